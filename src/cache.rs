@@ -1,0 +1,91 @@
+//! The cache folder: downloads, recordings, run results and snapshots.
+
+use std::fs::File;
+use std::path::{Path, PathBuf};
+
+use crate::{Error, Result, digest};
+
+/// A part of the cache. Nothing else in the folder is ours.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Shelf {
+    /// Source archives and recorded bodies, named by SHA-256.
+    Blobs,
+    /// What the gate was asked and answered, a folder per recipe.
+    Recordings,
+    /// The package hosts of images that we did not build.
+    Hosts,
+    /// Unpacked sources and their scrubbed archives.
+    Checkouts,
+    Runs,
+    Snapshots,
+    Scratch,
+}
+
+impl Shelf {
+    /// What can be made again with the same result.
+    pub const DERIVED: [Self; 4] = [Self::Checkouts, Self::Runs, Self::Snapshots, Self::Scratch];
+    /// What the network may answer differently next time.
+    pub const RECORDED: [Self; 3] = [Self::Blobs, Self::Recordings, Self::Hosts];
+
+    pub fn under(self, root: &Path) -> PathBuf {
+        root.join(match self {
+            Self::Blobs => "blobs-v1",
+            Self::Recordings => "recordings-v1",
+            Self::Hosts => "hosts-v1",
+            Self::Checkouts => "checkouts-v1",
+            Self::Runs => "runs-v1",
+            Self::Snapshots => "snapshots-v1",
+            Self::Scratch => "scratch-v1",
+        })
+    }
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Cache {
+    root: PathBuf,
+}
+
+impl Cache {
+    /// `BREAKME_CACHE`, or the user's cache folder.
+    pub fn open() -> Result<Self> {
+        let named = std::env::var_os("BREAKME_CACHE")
+            .filter(|path| !path.is_empty())
+            .map(PathBuf::from);
+        let root = named
+            .or_else(|| Some(dirs::cache_dir()?.join("breakme")))
+            .ok_or_else(|| Error::input("there is no home folder; set BREAKME_CACHE"))?;
+        Self::at(&root)
+    }
+
+    pub fn at(root: &Path) -> Result<Self> {
+        fs_err::create_dir_all(root).map_err(|cause| {
+            Error::Input(format!("{cause}; set BREAKME_CACHE to a writable folder"))
+        })?;
+        Ok(Self {
+            root: fs_err::canonicalize(root)?,
+        })
+    }
+
+    pub fn root(&self) -> &Path {
+        &self.root
+    }
+
+    pub fn shelf(&self, shelf: Shelf) -> PathBuf {
+        shelf.under(&self.root)
+    }
+
+    pub fn scratch(&self) -> Result<tempfile::TempDir> {
+        fs_err::create_dir_all(self.shelf(Shelf::Scratch))?;
+        Ok(tempfile::tempdir_in(self.shelf(Shelf::Scratch))?)
+    }
+
+    /// Names this folder in container labels.
+    pub fn id(&self) -> String {
+        digest::short(&self.root.to_string_lossy())
+    }
+
+    /// Every process that uses the cache holds this file's shared lock.
+    pub fn lock_file(&self) -> Result<File> {
+        Ok(fs_err::File::create(self.root.join("lock"))?.into_file())
+    }
+}

@@ -1,0 +1,67 @@
+//! The command line: one thin file per command.
+
+mod generate;
+mod options;
+mod parse;
+
+use std::io::{ErrorKind, Write};
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+use options::SandboxOptions;
+
+use crate::{Result, progress};
+
+/// Mutation testing for set-up instructions: break READMEs that work, prove it in Docker, and
+/// score agents on finding and fixing the faults.
+#[derive(Parser)]
+#[command(
+    version,
+    after_help = "Start with:\n  breakme demo --out demo\n\nExit codes: 0 done, 1 a finding, 2 bad input, 3 infrastructure."
+)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    Parse(parse::Parse),
+    Generate(generate::Generate),
+}
+
+impl Command {
+    async fn run(self) -> Result<()> {
+        match self {
+            Self::Parse(command) => command.run(),
+            Self::Generate(command) => command.run().await,
+        }
+    }
+}
+
+/// Writes a result to standard output. A reader that has gone away is no error.
+fn print(text: impl AsRef<str>) -> Result<()> {
+    match std::io::stdout().write_all(text.as_ref().as_bytes()) {
+        Err(cause) if cause.kind() != ErrorKind::BrokenPipe => Err(cause.into()),
+        _ => Ok(()),
+    }
+}
+
+/// Runs the `breakme` command with this process's arguments.
+pub fn run_cli() -> ExitCode {
+    let command = Cli::parse().command;
+    let result = tokio::runtime::Runtime::new()
+        .map_err(Into::into)
+        .and_then(|runtime| {
+            let result = runtime.block_on(Box::pin(command.run()));
+            runtime.shutdown_background();
+            result
+        });
+    result.map_or_else(
+        |error| {
+            progress::note(format_args!("error: {error}"));
+            ExitCode::from(error.exit_code())
+        },
+        |()| ExitCode::SUCCESS,
+    )
+}

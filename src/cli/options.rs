@@ -1,0 +1,121 @@
+//! The flags of every command that runs containers.
+
+use std::num::{NonZeroU16, NonZeroU32};
+use std::path::PathBuf;
+
+use clap::Args;
+
+use crate::cache::Cache;
+use crate::proof::{Conditions, Meter, Reuse};
+use crate::sandbox::{Engine, Mode, Settings};
+use crate::{Error, Result};
+
+const DEFAULT_SNAPSHOT_MB: u32 = 8192;
+
+#[derive(Args, Clone, Debug)]
+#[command(next_help_heading = "Sandbox")]
+pub(super) struct SandboxOptions {
+    /// Runs at once [default: the number of cores]
+    #[arg(long, short, value_name = "N")]
+    jobs: Option<NonZeroU16>,
+    /// Seconds that one run may take, in place of each recipe's limit
+    #[arg(long, value_name = "SECONDS")]
+    timeout: Option<NonZeroU32>,
+    /// Let containers download from this host too; may be repeated
+    #[arg(long, value_name = "HOST", value_parser = host)]
+    allow_host: Vec<String>,
+    /// Serve recorded packages only; a miss is inconclusive
+    #[arg(long)]
+    frozen: bool,
+    /// Run everything in a fresh container, with no cached results or packages
+    #[arg(long, conflicts_with = "frozen")]
+    no_reuse: bool,
+    /// Disk that snapshots may use; 0 takes none
+    #[arg(long, value_name = "MB", default_value_t = DEFAULT_SNAPSHOT_MB, env = "BREAKME_SNAPSHOT_MB")]
+    snapshot_mb: u32,
+    /// Write each proof run's steps and outcome to this file, as JSON Lines
+    #[arg(long, value_name = "FILE")]
+    trace: Option<PathBuf>,
+}
+
+impl Default for SandboxOptions {
+    fn default() -> Self {
+        Self {
+            jobs: None,
+            timeout: None,
+            allow_host: Vec::new(),
+            frozen: false,
+            no_reuse: false,
+            snapshot_mb: DEFAULT_SNAPSHOT_MB,
+            trace: None,
+        }
+    }
+}
+
+fn host(text: &str) -> Result<String, &'static str> {
+    let is_host = !text.is_empty() && !text.contains(['/', '@', '*']);
+    is_host
+        .then(|| text.to_lowercase())
+        .ok_or("give a host name, without scheme, path or wildcard")
+}
+
+#[cfg(unix)]
+async fn interruption() {
+    use tokio::signal::unix::{SignalKind, signal};
+    match (
+        signal(SignalKind::interrupt()),
+        signal(SignalKind::terminate()),
+    ) {
+        (Ok(mut interrupt), Ok(mut terminate)) => {
+            tokio::select! { _ = interrupt.recv() => {}, _ = terminate.recv() => {} }
+        }
+        _ => std::future::pending().await,
+    }
+}
+
+#[cfg(not(unix))]
+async fn interruption() {
+    tokio::signal::ctrl_c().await.ok();
+}
+
+impl SandboxOptions {
+    pub fn conditions(&self, reuse: Reuse) -> Result<Conditions> {
+        Ok(Conditions {
+            reuse: if self.no_reuse { Reuse::Nothing } else { reuse },
+            allowed_hosts: self.allow_host.iter().cloned().collect(),
+            seconds: self.timeout.map(NonZeroU32::get),
+            meter: Meter::new(self.trace.as_deref())?,
+        })
+    }
+
+    /// Does `work`, and removes its containers however it ends.
+    pub async fn with_engine<T>(
+        &self,
+        bundle: Option<PathBuf>,
+        work: impl AsyncFnOnce(&Engine) -> Result<T>,
+    ) -> Result<T> {
+        let cores = || std::thread::available_parallelism().map_or(1, usize::from);
+        let gate = match (self.frozen, self.no_reuse) {
+            (true, _) => Mode::Frozen,
+            (_, true) => Mode::Bypass,
+            _ => Mode::Record,
+        };
+        let settings = Settings {
+            jobs: self.jobs.map_or_else(cores, |jobs| jobs.get().into()),
+            gate,
+            bundle,
+            snapshot_bytes: u64::from(self.snapshot_mb) << 20,
+        };
+        let engine = Engine::new(Cache::open()?, settings);
+        let result = tokio::select! {
+            biased;
+            () = interruption() => Err(Error::Interrupted),
+            result = work(&engine) => result,
+        };
+        let closed = tokio::select! {
+            closed = engine.close() => closed,
+            () = interruption() => Err(Error::Interrupted),
+        };
+        result.and_then(|value| closed.map(|()| value))
+    }
+}

@@ -1,0 +1,199 @@
+//! The stored form of a benchmark: reading, writing, checking, merging and bundling it.
+
+mod instance;
+mod records;
+mod writer;
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
+
+pub(crate) use instance::{Instance, LocatedFault, Original};
+pub(crate) use records::{FORMAT, Manifest, Parameters, Proofs, Rejected, Shard};
+pub(crate) use writer::Writer;
+
+use crate::proof::{Conditions, Lab};
+use crate::recipe::{Project, RecipeFile};
+use crate::sandbox::Engine;
+use crate::{Error, Result, digest, limits, store};
+
+const MANIFEST: &str = "dataset.json";
+const INSTANCES: &str = "instances.jsonl";
+const REJECTED: &str = "rejected.jsonl";
+const BUNDLE: &str = "bundle";
+const FOLDERS: &[&str] = &["bundle/", "documents/", "proofs/", "recipes/", "sources/"];
+
+fn recipe_path(repo: &str) -> String {
+    format!("recipes/{repo}.toml")
+}
+
+fn proofs_path(repo: &str) -> String {
+    format!("proofs/{repo}.json")
+}
+
+fn document_path(repo: &str, document: &str) -> String {
+    format!(
+        "documents/{repo}/{}",
+        document.rsplit('/').next().unwrap_or(document)
+    )
+}
+
+/// A dataset folder, with its instances read.
+pub(crate) struct Dataset {
+    pub folder: PathBuf,
+    pub manifest: Manifest,
+    pub instances: Vec<Instance>,
+}
+
+fn read_manifest(folder: &Path) -> Result<Manifest> {
+    let path = folder.join(MANIFEST);
+    if !path.is_file() {
+        return Err(Error::Input(format!(
+            "{} is not a dataset: it has no {MANIFEST}; `breakme generate` makes one",
+            folder.display()
+        )));
+    }
+    let stated: serde_json::Value = store::read_json(&path)?;
+    if stated["format"] != FORMAT {
+        return Err(Error::Input(format!(
+            "{}: dataset format {} is unknown to this breakme, which reads {FORMAT}; upgrade it",
+            path.display(),
+            stated["format"]
+        )));
+    }
+    let manifest: Manifest = store::read_json(&path)?;
+    match manifest
+        .files
+        .keys()
+        .find(|file| !store::stays_inside(file))
+    {
+        Some(outside) => Err(Error::Input(format!(
+            "{}: {outside} is outside the dataset",
+            path.display()
+        ))),
+        None => Ok(manifest),
+    }
+}
+
+impl Dataset {
+    pub fn open(folder: &Path) -> Result<Self> {
+        let manifest = read_manifest(folder)?;
+        let instances: Vec<Instance> = store::read_json_lines(&folder.join(INSTANCES))?;
+        // Ids and names become file names.
+        if let Some(odd) = instances
+            .iter()
+            .flat_map(|instance| [&instance.id, &instance.repo])
+            .find(|name| !store::is_plain_name(name))
+        {
+            return Err(Error::Input(format!(
+                "{}: `{odd}` is not a plain name",
+                folder.join(INSTANCES).display()
+            )));
+        }
+        Ok(Self {
+            folder: folder.to_owned(),
+            manifest,
+            instances,
+        })
+    }
+
+    /// The folder of images and recordings, if this dataset is a bundle.
+    pub fn bundle(&self) -> Option<PathBuf> {
+        Some(self.folder.join(BUNDLE)).filter(|bundle| bundle.is_dir())
+    }
+
+    pub fn by_repo(&self) -> BTreeMap<&str, Vec<&Instance>> {
+        let mut groups: BTreeMap<&str, Vec<&Instance>> = BTreeMap::new();
+        for instance in &self.instances {
+            groups.entry(&instance.repo).or_default().push(instance);
+        }
+        groups
+    }
+
+    /// The one instance whose id begins with `prefix`.
+    pub fn find(&self, prefix: &str) -> Result<&Instance> {
+        let mut found = self
+            .instances
+            .iter()
+            .filter(|instance| instance.id.starts_with(prefix));
+        match (found.next(), found.next()) {
+            (Some(instance), None) => Ok(instance),
+            (Some(_), Some(_)) => Err(Error::Input(format!(
+                "several ids begin with `{prefix}`; give more of it"
+            ))),
+            (None, _) => Err(Error::Input(format!(
+                "no instance has the id `{prefix}`; `breakme show {}` lists them",
+                self.folder.display()
+            ))),
+        }
+    }
+
+    pub fn proofs(&self, repo: &str) -> Result<Proofs> {
+        store::read_json(&self.folder.join(proofs_path(repo)))
+    }
+
+    pub fn rejected(&self) -> Result<Vec<Rejected>> {
+        store::read_json_lines(&self.folder.join(REJECTED))
+    }
+
+    pub fn recipe_file(&self, repo: &str) -> RecipeFile {
+        RecipeFile {
+            name: repo.to_owned(),
+            path: self.folder.join(recipe_path(repo)),
+        }
+    }
+
+    /// The original document, unless the dataset leaves it out.
+    pub fn document(&self, instance: &Instance) -> Result<Option<String>> {
+        let path = self
+            .folder
+            .join(document_path(&instance.repo, &instance.document));
+        path.is_file()
+            .then(|| store::read_text(&path, limits::TEXT_BYTES))
+            .transpose()
+    }
+
+    /// Restores a project from its pinned source, and checks its document by hash.
+    pub async fn project(&self, repo: &str, engine: &Engine) -> Result<Project> {
+        let project = self.recipe_file(repo).load(engine).await?;
+        let sha256 = digest::of_bytes(project.procedure.document().text());
+        match self
+            .instances
+            .iter()
+            .find(|instance| instance.repo == repo && instance.original_sha256 != sha256)
+        {
+            Some(instance) => Err(Error::Finding(format!(
+                "{repo}: the source's document is not the one that instance {} was made from",
+                instance.id
+            ))),
+            None => Ok(project),
+        }
+    }
+
+    /// A lab on the image of the project's proofs.
+    pub async fn lab<'a>(
+        &self,
+        project: &'a Project,
+        proofs: &Proofs,
+        engine: &'a Engine,
+        conditions: &'a Conditions,
+    ) -> Result<Lab<'a>> {
+        let sandbox = engine.sandbox().await?;
+        Ok(Lab::new(
+            sandbox,
+            project,
+            sandbox
+                .recorded_image(&proofs.image, &project.recipe.image)
+                .await?,
+            conditions,
+        ))
+    }
+
+    /// Every name that a fault of this dataset made up.
+    pub fn invented_names(&self) -> BTreeSet<String> {
+        self.instances
+            .iter()
+            .flat_map(|instance| &instance.faults)
+            .flat_map(|located| located.fault.invented.iter().cloned())
+            .collect()
+    }
+}

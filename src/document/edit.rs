@@ -1,0 +1,96 @@
+//! Changes to a command, as the smallest splice that says so in the document's markup.
+
+use std::ops::Range;
+
+use super::outline::BlockKind;
+use super::{Command, Document, Splice};
+
+/// The length in bytes of what two runs of characters begin with.
+fn shared(left: impl Iterator<Item = char>, right: impl Iterator<Item = char>) -> usize {
+    left.zip(right)
+        .take_while(|(left, right)| left == right)
+        .map(|(c, _)| c.len_utf8())
+        .sum()
+}
+
+impl Document {
+    /// The splice that makes `command`, one of this document's, read `text`.
+    pub fn replace(&self, command: &Command, text: &str) -> Splice {
+        let old = command.text();
+        let head = shared(old.chars(), text.chars());
+        let tail = shared(old[head..].chars().rev(), text[head..].chars().rev());
+        let source = command.excerpt.source_of(head..old.len() - tail);
+        Splice {
+            start: source.start,
+            old: self.text[source].to_owned(),
+            new: self.marked_up(command, &text[head..text.len() - tail]),
+        }
+    }
+
+    /// Removes the command's lines. A command in a sentence has none of its own.
+    pub(crate) fn delete(&self, command: &Command) -> Option<Splice> {
+        let lines = self.own_lines(command)?;
+        Some(Splice {
+            start: lines.start,
+            old: self.text[lines].to_owned(),
+            new: String::new(),
+        })
+    }
+
+    /// Adds a command on a line above `anchor`, with the same margin and prompt.
+    pub(crate) fn insert_before(&self, anchor: &Command, text: &str) -> Option<Splice> {
+        let start = self.own_lines(anchor)?.start;
+        let margin = &self.text[start..anchor.span().start];
+        let new = format!(
+            "{margin}{}{}",
+            self.marked_up(anchor, text),
+            self.line_ending()
+        );
+        Some(Splice {
+            start,
+            old: String::new(),
+            new,
+        })
+    }
+
+    /// The bytes that belong to a command: its whole lines where it has any.
+    pub(crate) fn region(&self, command: &Command) -> Range<usize> {
+        self.own_lines(command).unwrap_or_else(|| command.span())
+    }
+
+    /// The bytes of a line with its ending; none if there is no such line.
+    pub(crate) fn line_range(&self, number: usize) -> Range<usize> {
+        let start = |number: usize| self.lines.start(number).unwrap_or(self.text.len());
+        start(number)..start(number.saturating_add(1))
+    }
+
+    fn own_lines(&self, command: &Command) -> Option<Range<usize>> {
+        let lines = self.line_range(command.line).start..self.line_range(command.last_line).end;
+        match self.outline.blocks[command.block].kind {
+            BlockKind::Inline => None,
+            BlockKind::Html if self.text[lines.clone()].contains('<') => None,
+            _ => Some(lines),
+        }
+    }
+
+    pub(crate) fn line_ending(&self) -> &'static str {
+        let first = self
+            .text
+            .find(['\r', '\n'])
+            .map_or("", |at| &self.text[at..]);
+        ["\r\n", "\r"]
+            .into_iter()
+            .find(|ending| first.starts_with(ending))
+            .unwrap_or("\n")
+    }
+
+    fn marked_up(&self, command: &Command, text: &str) -> String {
+        let text = match self.outline.blocks[command.block].kind {
+            BlockKind::Html => html_escape::encode_text(text),
+            _ => text.into(),
+        };
+        let before = &self.text[self.lines.start(command.line).unwrap_or(0)..command.span().start];
+        let margin = &before[..before.len() - before.trim_start_matches([' ', '\t', '>']).len()];
+        text.replace('\n', &format!("{}{margin}", self.line_ending()))
+    }
+}

@@ -1,0 +1,88 @@
+//! `pre` and `code` elements inside Markdown.
+
+use std::ops::Range;
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+use super::excerpt::Excerpt;
+use super::outline::{BlockKind, Outline};
+
+static OPENING: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r"(?i)<(pre|code|summary)(?:\s[^<>]*)?>").unwrap());
+static MARKUP: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r"(?i)</?(?:a|b|br|code|em|i|kbd|samp|span|strong|var)(?:\s[^<>]*)?/?>|&#?\w{1,10};")
+        .unwrap()
+});
+static LANGUAGE: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r#"^[^<>]*(?:>\s*<code[^<>]*)?(?:lang="|language-|lang-)([\w-]+)"#).unwrap()
+});
+static CLOSING: LazyLock<[Regex; 3]> = LazyLock::new(|| {
+    ["pre", "code", "summary"].map(|name| Regex::new(&format!("(?i)</{name}>")).unwrap())
+});
+
+/// Reads elements to their end, which may lie past the HTML block that opens them.
+#[derive(Default)]
+pub(super) struct Reader {
+    pub read_to: usize,
+    /// Remembered so that many unclosed elements cost one search each kind.
+    never_closed: [bool; 3],
+}
+
+impl Reader {
+    pub fn read(&mut self, source: &str, range: Range<usize>, outline: &mut Outline) {
+        for opening in OPENING.captures_iter(&source[range.clone()]) {
+            let tag = opening.get_match().range();
+            let (start, inside) = (range.start + tag.start, range.start + tag.end);
+            let name = opening[1].to_lowercase();
+            let kind = ["pre", "code"]
+                .iter()
+                .position(|known| *known == name)
+                .unwrap_or(2);
+            if start < self.read_to || self.never_closed[kind] {
+                continue;
+            }
+            let Some(closing) = CLOSING[kind].find_at(source, inside) else {
+                self.never_closed[kind] = true;
+                continue;
+            };
+            let content = text_of(source, inside..closing.start());
+            match name.as_str() {
+                "summary" => {
+                    outline.paragraph(inside..closing.start());
+                    self.read_to = closing.end().min(range.end);
+                    continue;
+                }
+                "code" if !content.text().trim().contains('\n') => {
+                    outline.block(BlockKind::Inline, "", content.trimmed());
+                }
+                _ => {
+                    let language = LANGUAGE.captures(&source[start + 1..closing.start()]);
+                    outline.block(
+                        BlockKind::Html,
+                        language.as_ref().map_or("", |found| &found[1]),
+                        content,
+                    );
+                }
+            }
+            self.read_to = closing.end();
+        }
+    }
+}
+
+fn text_of(source: &str, range: Range<usize>) -> Excerpt {
+    let mut text = Excerpt::default();
+    let mut at = range.start;
+    for markup in MARKUP.find_iter(&source[range.clone()]) {
+        let found = range.start + markup.start()..range.start + markup.end();
+        text.push(&source[at..found.start], at..found.start);
+        at = found.end;
+        if markup.as_str().starts_with('&') {
+            text.push(&html_escape::decode_html_entities(markup.as_str()), found);
+        } else if markup.as_str().to_lowercase().starts_with("<br") {
+            text.push("\n", found);
+        }
+    }
+    text.push(&source[at..range.end], at..range.end);
+    text
+}

@@ -1,0 +1,80 @@
+//! Markdown, through pulldown-cmark.
+
+use std::ops::Range;
+
+use pulldown_cmark::{CodeBlockKind, Event, Options, Parser, Tag, TagEnd};
+
+use super::excerpt::Excerpt;
+use super::outline::{BlockKind, Outline};
+use super::{html, plain};
+use crate::{Error, Result, limits};
+
+pub(super) fn read(source: &str) -> Result<Outline> {
+    let mut outline = Outline::default();
+    let mut events = Parser::new_ext(source, Options::ENABLE_TABLES).into_offset_iter();
+    let mut depth = 0_usize;
+    let mut html = html::Reader::default();
+    while let Some((event, range)) = events.next() {
+        match event {
+            Event::Start(Tag::BlockQuote(_) | Tag::List(_)) => depth += 1,
+            Event::End(TagEnd::BlockQuote(_) | TagEnd::List(_)) => depth -= 1,
+            _ if range.end <= html.read_to => {}
+            Event::Start(Tag::Heading { level, .. }) => {
+                let mut title = String::new();
+                for (event, _) in events.by_ref() {
+                    match event {
+                        Event::Text(text) | Event::Code(text) => title.push_str(&text),
+                        Event::End(TagEnd::Heading(_)) => break,
+                        _ => {}
+                    }
+                }
+                outline.heading(level as usize, &title);
+            }
+            Event::Start(Tag::CodeBlock(kind)) => {
+                let mut content = Excerpt::default();
+                while let Some((Event::Text(text), range)) = events.next() {
+                    content.push(&text, range);
+                }
+                let info = match &kind {
+                    CodeBlockKind::Fenced(info) => info,
+                    CodeBlockKind::Indented => "",
+                };
+                outline.block(BlockKind::Code, info, content);
+            }
+            Event::Start(Tag::Paragraph | Tag::TableRow) => outline.paragraph(range),
+            // A tight list has no paragraphs.
+            Event::Start(Tag::Item) => outline.paragraph(first_line(source, range)),
+            Event::Code(_) => {
+                let span = &source[range.clone()];
+                let ticks = span.len() - span.trim_start_matches('`').len();
+                outline.inline(source, range.start + ticks..range.end - ticks);
+            }
+            Event::Start(Tag::HtmlBlock)
+                if !source[range.clone()].trim_start().starts_with("<!--") =>
+            {
+                // A fence right after `<summary>` is HTML to CommonMark, yet people type it.
+                if source[range.clone()].contains("```") {
+                    plain::read_fences(source, range, &mut outline);
+                } else {
+                    html.read(source, range, &mut outline);
+                }
+            }
+            Event::InlineHtml(_) => html.read(source, range, &mut outline),
+            _ => {}
+        }
+        if depth > limits::NESTING {
+            return Err(Error::Input(format!(
+                "quotes and lists nest more than {} deep; flatten them",
+                limits::NESTING
+            )));
+        }
+    }
+    Ok(outline)
+}
+
+fn first_line(source: &str, range: Range<usize>) -> Range<usize> {
+    range.start
+        ..source[range.clone()]
+            .find('\n')
+            .map_or(range.end, |length| range.start + length)
+}

@@ -1,0 +1,109 @@
+//! What a markup reader finds: headings, and blocks that may hold commands.
+
+use std::ops::Range;
+
+use super::excerpt::Excerpt;
+use super::lines::Line;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum BlockKind {
+    /// Marked as code.
+    Code,
+    /// The content of an HTML `pre`.
+    Html,
+    /// A code span in a sentence.
+    Inline,
+    /// Unmarked lines, any of which may be prose.
+    Loose,
+}
+
+#[derive(Clone, Debug)]
+pub(super) struct Block {
+    pub kind: BlockKind,
+    /// The language named by the markup, in lower case; often empty.
+    pub tag: String,
+    pub content: Excerpt,
+    /// The paragraph that introduces the block, or holds the span.
+    pub lead: Range<usize>,
+    pub heading: Option<usize>,
+}
+
+#[derive(Clone, Debug)]
+pub(super) struct Heading {
+    pub level: usize,
+    pub title: String,
+    pub parent: Option<usize>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub(super) struct Outline {
+    pub blocks: Vec<Block>,
+    pub headings: Vec<Heading>,
+    paragraph: Range<usize>,
+}
+
+impl Outline {
+    pub fn heading(&mut self, level: usize, title: &str) {
+        let parent = self
+            .ancestors(self.headings.len().checked_sub(1))
+            .find(|at| self.headings[*at].level < level);
+        self.headings.push(Heading {
+            level,
+            title: title.trim().chars().take(200).collect(),
+            parent,
+        });
+        self.paragraph = 0..0;
+    }
+
+    /// `heading` and those above it, innermost first.
+    pub fn ancestors(&self, heading: Option<usize>) -> impl Iterator<Item = usize> {
+        std::iter::successors(heading, |at| self.headings[*at].parent)
+    }
+
+    pub fn paragraph(&mut self, range: Range<usize>) {
+        self.paragraph = range;
+    }
+
+    pub fn block(&mut self, kind: BlockKind, info: &str, content: Excerpt) {
+        // The language comes first in `sh {name=x}`, `{.bash}` and `bash,linenos` alike.
+        let is_tag = |c: char| c.is_alphanumeric() || "+-_#".contains(c);
+        let tag = info
+            .split(|c| !is_tag(c))
+            .find(|part| !part.is_empty())
+            .unwrap_or("");
+        self.blocks.push(Block {
+            kind,
+            tag: tag.to_lowercase(),
+            content,
+            lead: self.paragraph.clone(),
+            heading: self.headings.len().checked_sub(1),
+        });
+    }
+
+    /// Adds whole lines as a block, without the indentation they share.
+    pub fn line_block(&mut self, kind: BlockKind, info: &str, lines: &[Line<'_>]) {
+        let margins = lines
+            .iter()
+            .filter(|line| !line.is_blank())
+            .map(|line| line.margin().len());
+        let Some(margin) = margins.min() else { return };
+        let mut content = Excerpt::default();
+        for line in lines {
+            let cut = margin.min(line.margin().len());
+            content.push(&line.text[cut..], line.start + cut..line.end());
+            content.push("\n", line.end()..line.end());
+        }
+        self.block(kind, info, content);
+    }
+
+    /// Adds a code span, whose line breaks read as spaces.
+    pub fn inline(&mut self, source: &str, range: Range<usize>) {
+        let mut lines = Excerpt::of(source, range).lines().into_iter();
+        let mut content = lines.next().unwrap_or_default().trimmed();
+        for line in lines {
+            let marks = line.text().len() - line.text().trim_start_matches([' ', '\t', '>']).len();
+            content.join(" ", &line.from(marks).trimmed());
+        }
+        self.block(BlockKind::Inline, "", content.trimmed());
+    }
+}

@@ -1,0 +1,185 @@
+//! Whether a line or block is something a reader would type into a Unix shell.
+
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+/// Programs that set-up instructions call, and whose names begin no English sentence.
+const PROGRAMS: &str = "aclocal apk apt apt-get aptitude autoconf automake autoreconf bash bazel black brew \
+    bundle cargo cc cd chmod chown clang cmake conda coverage cp createdb ctest curl deactivate django-admin dnf \
+    docker docker-compose dpkg easy_install emerge flake8 flask flit g++ gcc gem git gmake gradle gunicorn hatch hg \
+    isort jupyter kubectl ldconfig libtoolize ln ls mamba maturin meson micromamba mkdir mkdocs mkvirtualenv mv \
+    mvn mypy ninja nosetests nox npm npx nvm pacman pdm pip pip-compile pip-sync pipenv pipx pixi pkg pnpm podman \
+    poetry popd pre-commit psql pushd py.test pyenv pylint pytest python rm ruff rustc rustup rye scons sed sh \
+    sphinx-build sqlite3 streamlit sudo svn systemctl tar tox twine unzip uv uvicorn uvx vcpkg virtualenv wget \
+    workon yarn yum zypper";
+/// Programs whose names are also words or appear in other languages.
+const WORDLIKE_PROGRAMS: &str =
+    ". cat echo env eval export go invoke just make node port set source touch unset";
+const VERBS: &str = "activate add build check clone create develop env init install run submodule sync test \
+    update venv -m";
+const ENGLISH: &str = "a an and are as be by can for from has have if in into is it of on or should sure that \
+    the then this to was which will with you your";
+
+fn listed(list: &str, word: &str) -> bool {
+    list.split(' ').any(|known| known == word)
+}
+
+/// How surely a line is a command.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Strength {
+    None,
+    /// An unknown program: a command in a shell block, anything elsewhere.
+    Possible,
+    /// A known program, a script or an option.
+    Likely,
+    /// A known program with one of its subcommands.
+    Certain,
+}
+
+fn is_prose(words: &[&str]) -> bool {
+    let unquoted = words
+        .iter()
+        .take_while(|word| !word.contains(['"', '\'', '#', ';']));
+    let english = unquoted.filter(|word| listed(ENGLISH, word)).count();
+    let has_option = words.iter().any(|word| word.starts_with('-'));
+    !matches!(words[0], "echo" | "for" | "if")
+        && !has_option
+        && (english >= 2 || words.get(1) == Some(&"sure"))
+}
+
+pub(super) fn strength(line: &str) -> Strength {
+    static PROGRAM: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r#"^["(]?(?:[a-z_~$./][A-Za-z0-9_./~${}<>+"-]*|[A-Z][A-Za-z0-9_.-]*/\S+|\[\[?|[({]|Rscript|R)[;)]?$"#).unwrap()
+    });
+    static ASSIGNMENT: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r"^[A-Za-z_][A-Za-z0-9_]*=[^=]").unwrap());
+    let words: Vec<&str> = line.split_whitespace().take(24).collect();
+    let Some(first) = words.first().map(|first| first.trim_end_matches(';')) else {
+        return Strength::None;
+    };
+    let second = words.get(1).copied().unwrap_or("");
+    if line.len() > crate::limits::COMMAND_LINE_BYTES {
+        return Strength::None;
+    }
+    if ASSIGNMENT.is_match(first) {
+        let calls_program = words[1..]
+            .iter()
+            .any(|word| listed(PROGRAMS, word) || *word == "make" || word.starts_with("./"));
+        return if calls_program {
+            Strength::Likely
+        } else {
+            Strength::Possible
+        };
+    }
+    let is_other_language = matches!(second, "=" | ":=" | "+=" | "==" | "=>" | "-" | ":")
+        && first != "cd"
+        || matches!(
+            first,
+            "or" | "and" | "import" | "from" | "def" | "class" | "..." | ".." | "then"
+        )
+        || first.starts_with("//")
+        || first.ends_with('/');
+    let is_function = first.ends_with("()") && second == "{";
+    if !(PROGRAM.is_match(first) || is_function) || is_other_language || is_prose(&words) {
+        return Strength::None;
+    }
+    let name = first
+        .trim_start_matches('(')
+        .rsplit('/')
+        .next()
+        .unwrap_or(first);
+    let unversioned = name.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.');
+    let is_known = listed(PROGRAMS, name) || matches!(unversioned, "python" | "pip");
+    let is_wordlike = listed(WORDLIKE_PROGRAMS, first) && (words.len() > 1 || first == "make");
+    // "python 3.8" and "cmake >= 3.10" are requirements.
+    let is_version = second
+        .trim_start_matches(['(', 'v'])
+        .starts_with(|c: char| c.is_ascii_digit() || "=≥".contains(c))
+        || second.starts_with(">=");
+    let has_option = words[1..]
+        .iter()
+        .any(|word| word.len() > 1 && word.starts_with('-') && !word.ends_with(['-', '>']));
+    if (is_known || is_wordlike) && listed(VERBS, second) {
+        Strength::Certain
+    } else if (is_known || is_wordlike) && !is_version
+        || first.starts_with("./")
+        || first.starts_with("../")
+        || has_option
+    {
+        Strength::Likely
+    } else {
+        Strength::Possible
+    }
+}
+
+/// The length of the Unix prompt that `line` begins with.
+pub(super) fn prompt(line: &str) -> Option<usize> {
+    static PROMPT: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(concat!(
+            r"^\s*(?:\([\w. -]+\)\s*)?(?:",
+            r"(?:\[[^\]]+\]|[\w.-]+@[\w.-]+(?:[: ][\w~/. -]*)?|~[\w/.-]*\s?|(?:ba|z)?sh-[\d.]+)[$#%>]\s+",
+            r"|(?:\$>?|%|❯|➜|λ)\s+)",
+        ))
+        .unwrap()
+    });
+    static TIGHT: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r"^\s*(?:\$|\([\w.-]+\)\s+)").unwrap());
+    let tight = || {
+        TIGHT.find(line).filter(|found| {
+            strength(&line[found.end()..]) >= Strength::Likely
+                && line[found.end()..].starts_with(char::is_lowercase)
+        })
+    };
+    PROMPT.find(line).or_else(tight).map(|found| found.end())
+}
+
+pub(super) fn is_windows(line: &str) -> bool {
+    static WINDOWS: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(concat!(
+            r"^(?:\([\w.-]+\)\s*)?(?:PS[ >]|[A-Za-z]:\\|\.\\|\$env:|py(?:\.exe)? -|set [A-Za-z_]+=|setx |choco |winget |nmake\b|msbuild\b|[A-Z][a-z]+-[A-Z][a-z]+)",
+            r"|^[^#'\x22]*(?:\\Scripts\\|/Scripts/[Aa]ctivate|%[A-Z_]{3,}%)",
+            r"|^(?:call )?[^\s#]*\.(?:bat|ps1|cmd|exe)\b",
+        ))
+        .unwrap()
+    });
+    WINDOWS.is_match(line)
+}
+
+/// Whether a heading or sentence speaks of Windows and of no other system.
+pub(super) fn is_about_windows(text: &str) -> bool {
+    static WINDOWS: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"(?i-u)\b(?:windows|powershell|visual studio|msvc)\b").unwrap()
+    });
+    static OTHERS: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"(?i-u)linux|unix|ubuntu|debian|mac|posix|wsl|not on|except|other than|unless")
+            .unwrap()
+    });
+    WINDOWS.is_match(text) && !OTHERS.is_match(text)
+}
+
+/// What a block's language tag promises.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Language {
+    Shell,
+    Windows,
+    Unstated,
+    Other,
+}
+
+pub(super) fn language(tag: &str) -> Language {
+    let shells = "bash bash-session cli command commandline console ksh posix sh sh-session shell shell-script \
+        shell-session shell_session shellscript shellsession term terminal zsh";
+    if listed(shells, tag) {
+        Language::Shell
+    } else if listed(
+        "bat batch batchfile cmd dos dosbatch doscon posh powershell ps ps1 ps1con pwsh winbatch",
+        tag,
+    ) {
+        Language::Windows
+    } else if tag.is_empty() || listed("code default none plain plaintext text txt", tag) {
+        Language::Unstated
+    } else {
+        Language::Other
+    }
+}

@@ -1,0 +1,135 @@
+//! reStructuredText. Read by lines, because its parsers give no spans inside directives.
+
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+use super::lines::Line;
+use super::outline::{BlockKind, Outline};
+use super::plain::Reader;
+
+const CODE_DIRECTIVES: &[&str] = &[
+    "code",
+    "code-block",
+    "code-tab",
+    "console",
+    "parsed-literal",
+    "prompt",
+    "shell",
+    "sourcecode",
+];
+/// Directives whose body is neither prose nor commands.
+const OPAQUE_DIRECTIVES: &[&str] = &[
+    "csv-table",
+    "doctest",
+    "math",
+    "raw",
+    "testcode",
+    "testoutput",
+    "testsetup",
+    "toctree",
+];
+
+static BULLET: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r"^(?:[-*+•]|\(?(?:\d+|#|[a-z])[.)])\s+").unwrap());
+static DIRECTIVE: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r"^\.\.\s*([\w:-]+?)\s?::(?:\s+(.*))?$").unwrap());
+static OPTION: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"^:[\w-]+:(?:\s|$)").unwrap());
+
+/// A line's content after its list bullet, and the column where that begins.
+fn after_bullet(line: Line<'_>) -> (&str, usize) {
+    let bullet = BULLET.find(line.content()).map_or(0, |found| found.end());
+    (&line.content()[bullet..], line.indent() + bullet)
+}
+
+fn is_explicit_markup(line: Line<'_>) -> bool {
+    let content = after_bullet(line).0;
+    content == ".." || content.starts_with(".. ") || DIRECTIVE.is_match(content)
+}
+
+/// The leading lines that are blank or begin right of `column`.
+fn indented<'a>(lines: &'a [Line<'a>], column: usize) -> &'a [Line<'a>] {
+    &lines[..lines
+        .iter()
+        .take_while(|line| line.is_blank() || line.indent() > column)
+        .count()]
+}
+
+pub(super) fn read(source: &str) -> Outline {
+    let lines = Line::all(source);
+    let mut reader = Reader::new(source, &lines);
+    let mut at = 0;
+    while at < lines.len() {
+        if is_explicit_markup(lines[at]) {
+            at += 1 + explicit_markup(lines[at], &lines[at + 1..], &mut reader.outline);
+            continue;
+        }
+        let first = at;
+        at = reader.prose(at, |next| {
+            is_explicit_markup(lines[next]) || BULLET.is_match(lines[next].content())
+        });
+        if let Some(last) = lines
+            .get(at - 1)
+            .filter(|last| last.content().ends_with("::"))
+        {
+            let opener = if at - 1 == first { lines[first] } else { *last };
+            let block = literal_block(opener, &lines[at..]);
+            reader.outline.line_block(BlockKind::Code, "", block);
+            at += block.len();
+        }
+    }
+    reader.outline
+}
+
+/// Reads a directive or comment, and returns how many of the `rest` lines it used.
+fn explicit_markup(line: Line<'_>, rest: &[Line<'_>], outline: &mut Outline) -> usize {
+    let (content, column) = after_bullet(line);
+    let Some(directive) = DIRECTIVE.captures(content) else {
+        return indented(rest, column).len();
+    };
+    let name = directive[1].to_lowercase();
+    let argument = directive.get(2);
+    if OPAQUE_DIRECTIVES.contains(&name.as_str()) {
+        return indented(rest, column).len();
+    }
+    if !CODE_DIRECTIVES.contains(&name.as_str()) {
+        // Notes and tabs hold ordinary content, and a tab's label introduces it.
+        if let Some(argument) = argument {
+            let end = line.start + line.text.trim_end().len();
+            outline.paragraph(end - argument.len()..end);
+        }
+        return 0;
+    }
+    let body = indented(rest, column);
+    let options = body
+        .iter()
+        .take_while(|line| OPTION.is_match(line.content()))
+        .count();
+    let implied = if matches!(name.as_str(), "console" | "prompt" | "shell") {
+        "sh"
+    } else {
+        ""
+    };
+    outline.line_block(
+        BlockKind::Code,
+        argument.map_or(implied, |found| found.as_str()),
+        &body[options..],
+    );
+    body.len()
+}
+
+fn literal_block<'a>(opener: Line<'_>, rest: &'a [Line<'a>]) -> &'a [Line<'a>] {
+    let blanks = rest.iter().take_while(|line| line.is_blank()).count();
+    let Some(first) = rest.get(blanks) else {
+        return &[];
+    };
+    if first.indent() > opener.indent() {
+        // People also align the block with a list item's text.
+        return indented(rest, after_bullet(opener).1.min(first.indent() - 1));
+    }
+    let quoted = rest[blanks..]
+        .iter()
+        .take_while(|line| line.content().starts_with(['$', '>', '%']))
+        .count();
+    &rest[..blanks + quoted]
+}

@@ -1,0 +1,65 @@
+//! Changes to a list of steps, and names for steps that stay the same through them.
+
+use serde::{Deserialize, Serialize};
+
+/// One change to the recipe's steps, which count from 0.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(tag = "edit", rename_all = "kebab-case")]
+pub(crate) enum Edit {
+    Replace { step: usize, text: String },
+    Delete { step: usize },
+    InsertBefore { step: usize, text: String },
+}
+
+/// A step of a faulty document.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub(crate) enum Place {
+    /// Where this step of the recipe stood, whatever it says now.
+    Step(usize),
+    /// Put in before this step of the recipe.
+    Before(usize),
+}
+
+impl Place {
+    pub fn step(self) -> usize {
+        let (Self::Step(step) | Self::Before(step)) = self;
+        step
+    }
+}
+
+impl Edit {
+    pub fn step(&self) -> usize {
+        let (Self::Replace { step, .. } | Self::Delete { step } | Self::InsertBefore { step, .. }) =
+            self;
+        *step
+    }
+
+    pub fn new_text(&self) -> Option<&str> {
+        match self {
+            Self::Replace { text, .. } | Self::InsertBefore { text, .. } => Some(text),
+            Self::Delete { .. } => None,
+        }
+    }
+
+    /// The steps that a document should have after `edits`.
+    pub fn plan<'a>(
+        edits: &[&'a Self],
+        steps: impl Iterator<Item = &'a str>,
+    ) -> Vec<(Place, &'a str)> {
+        let mut planned = Vec::new();
+        for (index, original) in steps.enumerate() {
+            let mut kept = Some(original);
+            for edit in edits.iter().filter(|edit| edit.step() == index) {
+                match edit {
+                    Self::InsertBefore { text, .. } => {
+                        planned.push((Place::Before(index), text.as_str()))
+                    }
+                    _ => kept = edit.new_text(),
+                }
+            }
+            planned.extend(kept.map(|text| (Place::Step(index), text)));
+        }
+        planned
+    }
+}

@@ -1,0 +1,75 @@
+//! Faults: their types, the edits that make them, and the mutators that propose them. No I/O.
+
+mod candidates;
+mod edit;
+mod error_type;
+mod mutators;
+mod needs;
+mod proposal;
+mod setup;
+mod slips;
+mod variant;
+
+use std::collections::BTreeSet;
+
+use serde::{Deserialize, Serialize};
+
+pub(crate) use candidates::{candidates, seeded};
+pub(crate) use edit::{Edit, Place};
+pub use error_type::ErrorType;
+pub(crate) use mutators::{MUTATORS, Mutator};
+use proposal::Proposal;
+use setup::{Setup, Site};
+pub(crate) use variant::{Passage, Step, Variant};
+
+use crate::digest;
+use crate::document::Splice;
+
+/// One injected error, whatever instances it is in.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct Fault {
+    pub id: String,
+    #[serde(rename = "type")]
+    pub error_type: ErrorType,
+    pub mutator: String,
+    pub description: String,
+    /// The commands that should stand at the first of `places`.
+    pub fix: String,
+    /// Deleting its command would cure it, so a fix has to keep the step.
+    pub removable: bool,
+    pub needs_gate: bool,
+    /// Package names that must never reach a registry.
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    pub invented: BTreeSet<String>,
+    /// The steps that count as locating it.
+    pub places: Vec<Place>,
+    /// The step that the fix also removes.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub drop: Option<Place>,
+    pub edits: Vec<Edit>,
+    pub splices: Vec<Splice>,
+}
+
+impl Fault {
+    pub fn id_of(repo: &str, document_sha256: &str, splices: &[Splice]) -> String {
+        digest::short(&(repo, document_sha256, splices))
+    }
+
+    /// The recipe's steps that no other fault of an instance may touch.
+    pub fn touched(&self) -> BTreeSet<usize> {
+        self.edits
+            .iter()
+            .map(Edit::step)
+            .chain(self.places.iter().map(|place| place.step()))
+            .collect()
+    }
+
+    /// Whether it takes a step away or moves one, and so shows at some other command.
+    pub fn displaces_a_step(&self) -> bool {
+        self.drop.is_some()
+            || self
+                .edits
+                .iter()
+                .any(|edit| matches!(edit, Edit::Delete { .. }))
+    }
+}

@@ -1,0 +1,46 @@
+//! Misspells a subcommand.
+
+use super::prelude::*;
+
+pub(super) const MUTATOR: Mutator = Mutator {
+    name: "subcommand-typo",
+    error_type: ErrorType::E2,
+    field_kinds: &["command-typo"],
+    propose,
+};
+
+const TOOLS: &[&str] = &[
+    "apt",
+    "cargo",
+    "conda",
+    "git",
+    "pip",
+    "poetry",
+    "pre-commit",
+    "uv",
+];
+
+fn propose(site: &Site<'_>, _: &Setup<'_>, rng: &mut ChaCha8Rng) -> Option<Proposal> {
+    let verb = site
+        .call
+        .operands()
+        .next()
+        .filter(|_| TOOLS.contains(&site.call.tool.as_str()))?;
+    let wrong = typo(&verb.value, rng)?;
+    let description = format!(
+        "`{}` is misspelled as `{wrong}`, which {} does not know.",
+        verb.value, site.call.tool
+    );
+    site.change(verb, &verb.value, &wrong, description)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn proposes_only_where_it_applies() {
+        assert_eq!(proposed(&MUTATOR, "uv sync"), ["uv snyc"]);
+        assert_eq!(proposed(&MUTATOR, "make test"), [""; 0]);
+    }
+}

@@ -1,0 +1,48 @@
+//! Activates an environment by another name than it was created with.
+
+use super::prelude::*;
+
+pub(super) const MUTATOR: Mutator = Mutator {
+    name: "wrong-environment-path",
+    error_type: ErrorType::E4,
+    field_kinds: &["wrong-environment-name", "wrong-file-path"],
+    propose,
+};
+
+fn propose(site: &Site<'_>, setup: &Setup<'_>, _: &mut ChaCha8Rng) -> Option<Proposal> {
+    let path = site.call.activated_environment()?;
+    let right = path.rsplit('/').next()?;
+    let wrong = neighbours(right).into_iter().next()?;
+    let description = format!(
+        "The environment is created as `{right}` but activated as `{wrong}`, which does not exist."
+    );
+    let proposal = site.change(
+        site.call.arguments.first()?,
+        &format!("{right}/bin/"),
+        &format!("{wrong}/bin/"),
+        description,
+    )?;
+    Some(
+        match setup
+            .before(site)
+            .find(|earlier| earlier.call.created_environment() == Some(path))
+        {
+            Some(creation) => proposal.also_at(creation.step),
+            None => proposal,
+        },
+    )
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn proposes_only_where_it_applies() {
+        assert_eq!(
+            proposed(&MUTATOR, "source .venv/bin/activate"),
+            ["source venv/bin/activate"]
+        );
+        assert_eq!(proposed(&MUTATOR, "source ~/.profile"), [""; 0]);
+    }
+}

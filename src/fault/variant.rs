@@ -1,0 +1,172 @@
+//! A document with some faults in it, and the steps that it then has.
+
+use std::collections::BTreeSet;
+
+use serde::{Deserialize, Serialize};
+
+use super::{Edit, Fault, Place};
+use crate::document::{Command, Document, Splice};
+use crate::recipe::Procedure;
+
+/// A command of a document, by its lines.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct Passage {
+    pub line: usize,
+    pub last_line: usize,
+    pub text: String,
+}
+
+impl Passage {
+    fn of(command: &Command) -> Self {
+        Self {
+            line: command.line(),
+            last_line: command.last_line(),
+            text: command.text().to_owned(),
+        }
+    }
+
+    pub fn covers(&self, line: usize) -> bool {
+        (self.line..=self.last_line).contains(&line)
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct Step {
+    pub place: Place,
+    #[serde(flatten)]
+    pub passage: Passage,
+    /// The names that a fault made this step ask for.
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    pub invented: BTreeSet<String>,
+}
+
+impl Step {
+    pub fn text(&self) -> &str {
+        &self.passage.text
+    }
+
+    /// A step that is run in place of this one.
+    pub fn with_text(&self, text: String) -> Self {
+        Self {
+            place: self.place,
+            passage: Passage {
+                text,
+                ..self.passage
+            },
+            invented: BTreeSet::new(),
+        }
+    }
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Variant {
+    pub text: String,
+    pub steps: Vec<Step>,
+    pub already_broken: Vec<Passage>,
+}
+
+impl Variant {
+    pub fn original(procedure: &Procedure) -> Self {
+        let step = |(index, command)| Step {
+            place: Place::Step(index),
+            passage: Passage::of(command),
+            invented: BTreeSet::new(),
+        };
+        Self {
+            text: procedure.document().text().to_owned(),
+            steps: procedure.steps().iter().enumerate().map(step).collect(),
+            already_broken: procedure.already_broken().iter().map(Passage::of).collect(),
+        }
+    }
+
+    /// Applies the faults' splices and parses the result. `None` unless the document then says
+    /// exactly what their edits mean, and undoing them restores it.
+    pub fn with(procedure: &Procedure, faults: &[&Fault]) -> Option<Self> {
+        let original = procedure.document();
+        let splices: Vec<Splice> = faults
+            .iter()
+            .flat_map(|fault| fault.splices.iter().cloned())
+            .collect();
+        let text = Splice::apply(&splices, original.text())?;
+        Splice::undo(&splices, &text).filter(|restored| restored == original.text())?;
+        let document = Document::parse(text, original.format()).ok()?;
+        let carried = |commands: &[Command]| {
+            let regions: Vec<_> = procedure
+                .regions(commands)
+                .iter()
+                .map(|region| Splice::carry(&splices, region))
+                .collect();
+            document.commands_in(&regions)
+        };
+        let edits: Vec<&Edit> = faults.iter().flat_map(|fault| &fault.edits).collect();
+        let planned = Edit::plan(&edits, procedure.steps().iter().map(Command::text));
+        let parsed = carried(procedure.steps());
+        if !planned
+            .iter()
+            .map(|(_, text)| *text)
+            .eq(parsed.iter().map(Command::text))
+        {
+            return None;
+        }
+        let steps = planned.iter().zip(&parsed).map(|((place, _), command)| {
+            let editing = faults
+                .iter()
+                .filter(|fault| fault.edits.iter().any(|edit| edit.step() == place.step()));
+            Step {
+                place: *place,
+                passage: Passage::of(command),
+                invented: editing
+                    .flat_map(|fault| fault.invented.iter().cloned())
+                    .collect(),
+            }
+        });
+        Some(Self {
+            steps: steps.collect(),
+            already_broken: carried(procedure.already_broken())
+                .iter()
+                .map(Passage::of)
+                .collect(),
+            text: document.text().to_owned(),
+        })
+    }
+
+    /// The steps with `fix` standing at `place`, and without the one at `drop`.
+    pub fn fixed(&self, place: Place, fix: &str, drop: Option<Place>) -> Vec<Step> {
+        let replacement = crate::document::commands_of_script(fix);
+        let mut steps = Vec::new();
+        for step in &self.steps {
+            if step.place == place {
+                steps.extend(replacement.iter().map(|text| step.with_text(text.clone())));
+            } else if Some(step.place) != drop {
+                steps.push(step.clone());
+            }
+        }
+        steps
+    }
+
+    /// The steps as if each invented name had found a package that provides nothing.
+    pub fn without_invented_packages(&self) -> Vec<Step> {
+        let absent = |step: &Step| {
+            let mut text = step.text().to_owned();
+            for call in crate::shell::calls(step.text()).iter().rev() {
+                let names = call.registry_names();
+                let invented: Vec<_> = names
+                    .iter()
+                    .filter(|(_, name)| step.invented.contains(&crate::shell::normalize_name(name)))
+                    .collect();
+                if !invented.is_empty()
+                    && invented.len() >= call.install_arguments().len().max(names.len())
+                {
+                    text.replace_range(call.range(), "true");
+                } else {
+                    invented
+                        .iter()
+                        .rev()
+                        .for_each(|(word, _)| text.replace_range(word.range.clone(), ""));
+                }
+            }
+            step.with_text(text)
+        };
+        self.steps.iter().map(absent).collect()
+    }
+}

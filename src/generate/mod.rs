@@ -1,0 +1,168 @@
+//! Recipes in, a proven dataset out.
+
+mod compose;
+mod harvest;
+mod tally;
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use futures_util::StreamExt;
+use serde::Serialize;
+pub(crate) use tally::{Counts, Tally};
+
+use crate::dataset::{self, Manifest, Parameters, Shard, Writer};
+use crate::progress::{self, Task};
+use crate::proof::{Conditions, Lab, Rejection, Totals};
+use crate::recipe::{Project, RecipeFile};
+use crate::sandbox::Engine;
+use crate::{Error, Result};
+use harvest::Harvest;
+
+pub(crate) struct Request<'a> {
+    pub recipes: Vec<RecipeFile>,
+    pub out: &'a Path,
+    pub parameters: Parameters,
+    pub shard: Shard,
+    pub with_documents: bool,
+}
+
+#[derive(Debug, Default, Serialize)]
+pub(crate) struct Summary {
+    /// How many each recipe gave.
+    pub instances: BTreeMap<String, usize>,
+    pub skipped: BTreeMap<String, String>,
+    pub types: Tally,
+    pub runs: Totals,
+    /// The gravest thing that went wrong.
+    #[serde(skip)]
+    pub problem: Option<Error>,
+}
+
+impl Summary {
+    fn note(&mut self, problem: Error) {
+        if self
+            .problem
+            .as_ref()
+            .is_none_or(|known| known.exit_code() < problem.exit_code())
+        {
+            self.problem = Some(problem);
+        }
+    }
+}
+
+async fn harvest(
+    file: &RecipeFile,
+    parameters: &Parameters,
+    engine: &Engine,
+    conditions: &Conditions,
+) -> Result<(Project, Harvest)> {
+    let task = Task::new(&file.name);
+    task.stage("getting the source", 0);
+    let project = file.load(engine).await?;
+    let gather = async {
+        let sandbox = engine.sandbox().await?;
+        let lab = Lab::new(
+            sandbox,
+            &project,
+            sandbox.image(&project.recipe.image).await?,
+            conditions,
+        );
+        Harvest::gather(&lab, parameters, &task).await
+    };
+    let harvest = gather
+        .await
+        .map_err(|error| error.at(file.path.display()))?;
+    Ok((project, harvest))
+}
+
+/// Writes the dataset. A recipe that gives nothing is reported and does not stop the others.
+pub(crate) async fn generate(
+    request: Request<'_>,
+    engine: &Engine,
+    conditions: &Conditions,
+) -> Result<Summary> {
+    let Request {
+        recipes,
+        out,
+        parameters,
+        shard,
+        with_documents,
+    } = request;
+    let offered = recipes.iter().map(|file| file.name.clone()).collect();
+    let recipes = shard.of(recipes);
+    if recipes.iter().any(|file| file.read().is_ok()) {
+        engine.sandbox().await?;
+    }
+    let mut writer = Writer::new(out)?;
+    let mut summary = Summary::default();
+    let (mut instances, mut rejected) = (Vec::new(), Vec::new());
+    let work = recipes.iter().map(async |file| {
+        (
+            &file.name,
+            harvest(file, &parameters, engine, conditions).await,
+        )
+    });
+    let mut harvests = futures_util::stream::iter(work).buffer_unordered(engine.projects_at_once());
+    while let Some((name, result)) = harvests.next().await {
+        let (project, mut harvest) = match result {
+            Ok(found) => found,
+            Err(error) => {
+                progress::note(format_args!("error: {error}"));
+                let headline = error.to_string().lines().next().unwrap_or("").to_owned();
+                summary.skipped.insert(name.clone(), headline);
+                summary.note(error.reworded(format!("recipe {name} gave no instances; see above")));
+                continue;
+            }
+        };
+        writer.add_project(&project, &harvest.proofs, with_documents)?;
+        progress::note(format_args!(
+            "{name}: {} instances from {} proven faults",
+            harvest.instances.len(),
+            harvest.proofs.faults.len()
+        ));
+        if let Some(unsettled) = harvest
+            .rejected
+            .iter()
+            .find(|rejected| rejected.reason == Rejection::Inconclusive)
+        {
+            summary.note(Error::Infrastructure(format!(
+                "{name}: a candidate stayed inconclusive ({}); run the same command again",
+                unsettled.run.outcome
+            )));
+        }
+        summary
+            .instances
+            .insert(name.clone(), harvest.instances.len());
+        summary.types.add(&harvest.tally);
+        instances.append(&mut harvest.instances);
+        rejected.append(&mut harvest.rejected);
+    }
+    drop(harvests);
+    summary.runs = conditions.meter.totals();
+    if instances.is_empty() && !recipes.is_empty() && summary.problem.is_none() {
+        summary.note(Error::Finding(format!(
+            "no recipe has room for {} proven faults on different steps; try a smaller --errors",
+            parameters.errors
+        )));
+    }
+    if instances.is_empty() && summary.problem.is_some() && writer.holds_a_dataset() {
+        progress::note(format_args!(
+            "the earlier dataset in {} is kept",
+            out.display()
+        ));
+        return Ok(summary);
+    }
+    let generator = format!("breakme {}", env!("CARGO_PKG_VERSION"));
+    let manifest = Manifest {
+        format: dataset::FORMAT,
+        generator,
+        parameters,
+        shard,
+        offered,
+        skipped: summary.skipped.clone(),
+        files: BTreeMap::new(),
+    };
+    writer.finish(manifest, instances, rejected)?;
+    Ok(summary)
+}

@@ -1,0 +1,23 @@
+#![allow(dead_code, unused_imports)]
+mod cache;
+mod digest;
+mod document;
+mod error;
+mod fault;
+mod limits;
+mod output;
+mod progress;
+mod proof;
+mod recipe;
+mod sandbox;
+mod shell;
+mod source;
+mod store;
+mod turns;
+pub use document::{Command, Document, Format, Splice};
+pub use error::{Error, Result};
+mod cli;
+mod dataset;
+mod generate;
+mod report;
+pub use cli::run_cli;

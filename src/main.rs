@@ -1,0 +1,5 @@
+//! The `breakme` command.
+
+fn main() -> std::process::ExitCode {
+    breakme::run_cli()
+}

@@ -1,0 +1,19 @@
+//! Which runs a recipe, a fault and an instance need, and what they show.
+
+mod combination;
+mod fault;
+mod lab;
+mod meter;
+mod pauses;
+mod recipe;
+mod results;
+mod run;
+mod trial;
+
+pub(crate) use combination::{combination_key, combinations};
+pub(crate) use fault::{FaultProof, Rejection, Verdict};
+pub(crate) use lab::{Conditions, Lab, Round};
+pub(crate) use meter::{Meter, Totals};
+pub(crate) use recipe::{RecipeFlaw, RecipeProof, explain};
+pub(crate) use results::Reuse;
+pub(crate) use run::{Outcome, Run, Stage};

@@ -1,0 +1,99 @@
+//! The record of one run.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+use crate::sandbox::{Traffic, Trouble};
+
+/// A part of a run.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub(crate) enum Stage {
+    /// Starting the container and laying out the workspace.
+    Start,
+    Prerequisites,
+    /// The run's own steps, counted from 1. An agent's script is one step.
+    Step(usize),
+    Check,
+}
+
+impl fmt::Display for Stage {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Start => write!(f, "the start"),
+            Self::Prerequisites => write!(f, "the prerequisites"),
+            Self::Step(number) => write!(f, "step {number}"),
+            Self::Check => write!(f, "the check"),
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(tag = "outcome", rename_all = "kebab-case")]
+pub(crate) enum Outcome {
+    Passed,
+    /// With exit code 0, a step ended the shell or the check lacked its expected output.
+    Failed {
+        at: Stage,
+        exit_code: i32,
+    },
+    Inconclusive {
+        at: Stage,
+        trouble: Trouble,
+    },
+}
+
+impl fmt::Display for Outcome {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Passed => write!(f, "passed"),
+            Self::Failed {
+                at: Stage::Check,
+                exit_code: 0,
+            } => write!(f, "failed at the check, which lacked the expected output"),
+            Self::Failed { at, exit_code: 0 } => write!(f, "failed at {at}, which ended the shell"),
+            Self::Failed { at, exit_code } => {
+                write!(f, "failed at {at} with exit code {exit_code}")
+            }
+            Self::Inconclusive { at, trouble } => write!(f, "inconclusive at {at}: {trouble}"),
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Run {
+    #[serde(flatten)]
+    pub outcome: Outcome,
+    /// The end of the last command's output.
+    pub log: String,
+    pub image: String,
+    pub platform: String,
+    /// After how many steps it was taken over from a snapshot, each time it was.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub resumed_after: Vec<usize>,
+    /// How long the start, each step that ran, and the check took.
+    pub milliseconds: Vec<u64>,
+    #[serde(default)]
+    pub traffic: Traffic,
+}
+
+impl Run {
+    pub fn passed(&self) -> bool {
+        self.outcome == Outcome::Passed
+    }
+
+    pub fn failed_at(&self) -> Option<Stage> {
+        match self.outcome {
+            Outcome::Failed { at, .. } => Some(at),
+            _ => None,
+        }
+    }
+
+    pub fn trouble(&self) -> Option<&Trouble> {
+        match &self.outcome {
+            Outcome::Inconclusive { trouble, .. } => Some(trouble),
+            _ => None,
+        }
+    }
+}

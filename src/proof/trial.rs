@@ -1,0 +1,289 @@
+//! One container's part in a run: set it up, run the steps in one shell, run the check in another.
+
+use std::collections::BTreeSet;
+use std::path::Path;
+use std::time::Duration;
+
+use tempfile::NamedTempFile;
+use tokio::time::Instant;
+
+use super::{Lab, Outcome, Run, Stage};
+use crate::sandbox::{Blueprint, Container, Ending, Policy, Session, Trouble};
+use crate::shell::{self, quote};
+
+const INHERITED: &str = "/run/breakme/inherited";
+const SCRIPT: &str = "/run/breakme/script.sh";
+
+/// A command with its placeholders filled in, and the names to answer "not found" from there on.
+#[derive(Clone, Debug, serde::Serialize)]
+pub(super) struct Instruction {
+    pub command: String,
+    pub invented: BTreeSet<String>,
+}
+
+#[derive(Clone, Copy)]
+pub(super) enum Work<'a> {
+    Steps(&'a [Instruction]),
+    /// An agent's script, which may well end with `exit`.
+    Script(&'a str),
+}
+
+#[derive(Clone, Copy)]
+pub(super) enum Origin<'a> {
+    Fresh { document: &'a str },
+    Snapshot { after: usize, file: &'a Path },
+}
+
+/// A point at which to take a snapshot and stop.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) struct Pause {
+    pub after: usize,
+    pub most_bytes: u64,
+}
+
+pub(super) struct Trial<'a> {
+    pub origin: Origin<'a>,
+    pub work: Work<'a>,
+    pub policy: Policy,
+    pub pauses: &'a [Pause],
+}
+
+/// A trial that stopped to be resumed from this file.
+pub(super) struct Paused {
+    pub after: usize,
+    pub file: NamedTempFile,
+}
+
+enum Stop {
+    Failed(i32),
+    Trouble(Trouble),
+    Paused(Paused),
+}
+
+impl From<Trouble> for Stop {
+    fn from(trouble: Trouble) -> Self {
+        Self::Trouble(trouble)
+    }
+}
+
+/// A trial under way.
+struct Progress<'a> {
+    session: Session<'a>,
+    stage: Stage,
+    deadline: Instant,
+    lap: Instant,
+    milliseconds: Vec<u64>,
+}
+
+impl Progress<'_> {
+    fn end_lap(&mut self) {
+        let now = Instant::now();
+        self.milliseconds
+            .push((now - std::mem::replace(&mut self.lap, now)).as_millis() as u64);
+    }
+
+    async fn require(&mut self, command: &str, may_exit: bool) -> Result<(), Stop> {
+        match self.session.run(command, self.deadline).await? {
+            Ending::Returned(0) => Ok(()),
+            Ending::ShellExited(0) if may_exit => Ok(()),
+            ending => {
+                self.session.rule_out_trouble(ending).await?;
+                Err(Stop::Failed(ending.code()))
+            }
+        }
+    }
+}
+
+impl Lab<'_> {
+    /// Runs `trial`. If it pauses, the run so far counts as passed.
+    pub(super) async fn try_once(&self, trial: &Trial<'_>) -> (Run, Option<Paused>) {
+        let mut run = Run {
+            outcome: Outcome::Passed,
+            log: String::new(),
+            image: self.image.id.clone(),
+            platform: self.image.platform.clone(),
+            resumed_after: Vec::new(),
+            milliseconds: Vec::new(),
+            traffic: Default::default(),
+        };
+        if let Origin::Snapshot { after, .. } = trial.origin {
+            run.resumed_after.push(after);
+        }
+        let mut at = Stage::Start;
+        let ended = async {
+            let _berth = self.sandbox.berth().await;
+            let blueprint = Blueprint {
+                image: &self.image.id,
+                volumes: self.image.volumes(),
+                limits: self.limits,
+                policy: trial.policy.clone(),
+            };
+            let container = Container::start(self.sandbox, blueprint).await?;
+            let session = Session::open(&container, &self.project.recipe.env).await?;
+            let _job = self.sandbox.job().await;
+            let now = Instant::now();
+            let deadline = now + Duration::from_secs(self.limits.seconds.into());
+            let mut progress = Progress {
+                session,
+                stage: Stage::Start,
+                deadline,
+                lap: now,
+                milliseconds: Vec::new(),
+            };
+            let ended = self.drive(trial, &container, &mut progress).await;
+            if !matches!(ended, Err(Stop::Paused(_))) {
+                progress.end_lap();
+            }
+            at = progress.stage;
+            run.log = progress.session.log.tail();
+            run.milliseconds = progress.milliseconds;
+            run.traffic = container.gate.take_traffic();
+            ended
+        };
+        match ended.await {
+            Ok(()) => return (run, None),
+            Err(Stop::Paused(paused)) => return (run, Some(paused)),
+            Err(Stop::Failed(exit_code)) => run.outcome = Outcome::Failed { at, exit_code },
+            Err(Stop::Trouble(trouble)) => run.outcome = Outcome::Inconclusive { at, trouble },
+        }
+        run.traffic.packages.clear();
+        (run, None)
+    }
+
+    async fn drive<'c>(
+        &self,
+        trial: &Trial<'_>,
+        container: &'c Container,
+        progress: &mut Progress<'c>,
+    ) -> Result<(), Stop> {
+        let done = match trial.origin {
+            Origin::Fresh { document } => self.lay_out(document, progress).await.map(|()| 0)?,
+            Origin::Snapshot { after, file } => {
+                progress.session.restore(file).await.map(|()| after)?
+            }
+        };
+        progress.end_lap();
+        // The values are read back as data: the steps could write anything into this file.
+        let hand_over = format!(
+            "for __breakme_name in {}; do [[ ! -v $__breakme_name ]] || builtin printf '%s=%s\\0' $__breakme_name \"${{!__breakme_name}}\"; done >|{INHERITED}",
+            self.project.recipe.check.inherited().join(" ")
+        );
+        match trial.work {
+            Work::Steps(steps) => {
+                for (index, step) in steps.iter().enumerate().skip(done) {
+                    if let Some(pause) = trial.pauses.iter().find(|pause| pause.after == index) {
+                        let mut file = self.sandbox.snapshots.draft().map_err(Trouble::disk)?;
+                        if progress.session.save(&mut file, pause.most_bytes).await? {
+                            return Err(Stop::Paused(Paused { after: index, file }));
+                        }
+                        progress.lap = Instant::now();
+                    }
+                    progress.stage = Stage::Step(index + 1);
+                    container.gate.add_invented(&step.invented);
+                    progress.require(&step.command, false).await?;
+                    progress.end_lap();
+                }
+                progress.require(&hand_over, false).await?;
+            }
+            Work::Script(script) => {
+                progress
+                    .session
+                    .feed(
+                        &format!("cat >{SCRIPT}"),
+                        script.as_bytes(),
+                        script.len() as u64,
+                    )
+                    .await?;
+                progress.stage = Stage::Step(1);
+                progress
+                    .require(
+                        &format!(
+                            "__breakme_hand_over() {{ {hand_over}; }}\n{}",
+                            include_str!("script.sh")
+                        ),
+                        true,
+                    )
+                    .await?;
+                progress.end_lap();
+            }
+        }
+        self.check(container, progress).await
+    }
+
+    async fn lay_out(&self, document: &str, progress: &mut Progress<'_>) -> Result<(), Stop> {
+        let workspace = &self.project.workspace;
+        let session = &mut progress.session;
+        session
+            .feed_file(&workspace.unpack_script(), &workspace.source)
+            .await?;
+        session
+            .feed(
+                &workspace.document_script(),
+                document.as_bytes(),
+                document.len() as u64,
+            )
+            .await?;
+        session
+            .expect(&format!(
+                "bash -c {} && cd {}",
+                quote(&workspace.history),
+                quote(&workspace.start)
+            ))
+            .await?;
+        let prerequisites = &self.project.recipe.prerequisites;
+        if !prerequisites.is_empty() {
+            progress.stage = Stage::Prerequisites;
+            progress
+                .require(
+                    &format!(
+                        "({})",
+                        shell::script(prerequisites.iter().map(String::as_str))
+                    ),
+                    false,
+                )
+                .await?;
+        }
+        Ok(())
+    }
+
+    async fn check<'c>(
+        &self,
+        container: &'c Container,
+        progress: &mut Progress<'c>,
+    ) -> Result<(), Stop> {
+        let (recipe, workspace) = (&self.project.recipe, &self.project.workspace);
+        progress.stage = Stage::Check;
+        let mut environment = recipe.env.clone();
+        environment.insert("BASH_ENV".to_owned(), String::new());
+        // The steps' shell stays open, and with it any service that it started.
+        let _steps = std::mem::replace(
+            &mut progress.session,
+            Session::open(container, &environment).await?,
+        );
+        progress
+            .require(&format!("cd {}", quote(&workspace.root)), false)
+            .await?;
+        let restore = format!(
+            "{} || touch /run/breakme/unrestored",
+            workspace.restore_script()
+        );
+        progress
+            .session
+            .feed_file(&restore, &workspace.check_files)
+            .await?;
+        let inherit = format!(
+            "[[ ! -e /run/breakme/unrestored ]] && : >>{INHERITED} && while IFS= read -r -d '' pair; do case ${{pair%%=*}} in {}) export \"$pair\";; esac; done <{INHERITED}",
+            recipe.check.inherited().join("|")
+        );
+        progress.require(&inherit, false).await?;
+        progress.lap = Instant::now();
+        progress
+            .require(&format!("(eval {})", quote(&recipe.check.run)), false)
+            .await?;
+        let output = progress.session.log.text();
+        if !recipe.check.is_satisfied_by(&output) {
+            return Err(Stop::Failed(0));
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,97 @@
+//! A document together with the commands in it that are the set-up steps. No I/O.
+
+use std::ops::Range;
+
+use super::{Quote, Recipe};
+use crate::document::{Command, Document, Format};
+use crate::{Error, Result};
+
+#[derive(Clone, Debug)]
+pub(crate) struct Procedure {
+    document: Document,
+    steps: Vec<Command>,
+    already_broken: Vec<Command>,
+}
+
+fn find(document: &Document, commands: &[Command], quote: &Quote) -> Result<Command> {
+    let text = quote.text.replace("\r\n", "\n");
+    let is_quoted = |command: &&Command| command.text() == text.trim();
+    // A recipe may also name a command that the parser would not have guessed.
+    let on_line = document.commands_in(&[document.line_range(quote.line)]);
+    if let Some(command) = commands
+        .iter()
+        .filter(|command| command.line() == quote.line)
+        .chain(&on_line)
+        .find(is_quoted)
+    {
+        return Ok(command.clone());
+    }
+    let there = on_line.first().map_or("no command".to_owned(), |command| {
+        format!("`{}`", command.text())
+    });
+    let remedy = match commands
+        .iter()
+        .filter(is_quoted)
+        .min_by_key(|command| command.line().abs_diff(quote.line))
+    {
+        Some(moved) => format!(
+            "that command is now on line {}, so update the recipe",
+            moved.line()
+        ),
+        None => {
+            "`breakme parse` lists its commands, and `breakme add` writes a new recipe".to_owned()
+        }
+    };
+    Err(Error::Input(format!(
+        "line {} no longer matches the recipe: it has {there}, not `{text}`; {remedy}",
+        quote.line
+    )))
+}
+
+impl Procedure {
+    /// Finds the recipe's steps in `text`, its document after any patch.
+    pub fn new(recipe: &Recipe, text: String) -> Result<Self> {
+        let build = || {
+            let format = Format::of(&recipe.document, &text);
+            let document = Document::parse(text, format)?;
+            let commands = document.commands();
+            let all = |quotes: &[Quote]| {
+                quotes
+                    .iter()
+                    .map(|quote| find(&document, &commands, quote))
+                    .collect::<Result<Vec<_>>>()
+            };
+            let (steps, already_broken) = (all(&recipe.steps)?, all(&recipe.already_broken)?);
+            if !steps.is_sorted_by(|earlier, later| earlier.span().end <= later.span().start) {
+                return Err(Error::input(
+                    "the recipe must list its steps once each, in the document's order; a patch can move one",
+                ));
+            }
+            Ok(Self {
+                document,
+                steps,
+                already_broken,
+            })
+        };
+        build().map_err(|error| error.at(&recipe.document))
+    }
+
+    pub fn document(&self) -> &Document {
+        &self.document
+    }
+
+    pub fn steps(&self) -> &[Command] {
+        &self.steps
+    }
+
+    pub fn already_broken(&self) -> &[Command] {
+        &self.already_broken
+    }
+
+    pub fn regions(&self, commands: &[Command]) -> Vec<Range<usize>> {
+        commands
+            .iter()
+            .map(|command| self.document.region(command))
+            .collect()
+    }
+}

@@ -1,0 +1,144 @@
+//! Removes second copies of the document, which would give every answer away. No I/O.
+
+use std::collections::HashSet;
+
+/// A line this long is rarely the same by chance.
+const DISTINCTIVE_LINE: usize = 25;
+
+pub(super) struct Scrubber<'a> {
+    document: &'a str,
+    lines: HashSet<&'a str>,
+    steps: Vec<&'a str>,
+}
+
+fn distinctive(text: &str) -> impl Iterator<Item = &str> {
+    text.lines()
+        .map(str::trim)
+        .filter(|line| line.len() >= DISTINCTIVE_LINE)
+}
+
+fn file_name(path: &str) -> String {
+    path.rsplit('/').next().unwrap_or(path).to_lowercase()
+}
+
+/// Packaging metadata without the description, in the body or, in old versions, in a header.
+fn headers_only(metadata: &str) -> String {
+    let mut in_description = false;
+    let headers = metadata
+        .split_inclusive('\n')
+        .take_while(|line| !line.trim_end_matches(['\r', '\n']).is_empty());
+    headers
+        .filter(|line| {
+            in_description =
+                line.starts_with("Description:") || in_description && line.starts_with([' ', '\t']);
+            !in_description
+        })
+        .collect()
+}
+
+impl<'a> Scrubber<'a> {
+    pub fn new(document: &'a str, text: &'a str, steps: impl Iterator<Item = &'a str>) -> Self {
+        let mut steps: Vec<&str> = steps
+            .filter_map(|step| step.lines().next())
+            .filter(|step| step.contains([' ', '/']))
+            .collect();
+        steps.dedup();
+        Self {
+            document,
+            lines: distinctive(text).collect(),
+            steps,
+        }
+    }
+
+    /// Whether a file of this name can be a copy.
+    pub fn concerns(&self, path: &str) -> bool {
+        let name = file_name(path);
+        let endings = [
+            ".md",
+            ".markdown",
+            ".rst",
+            ".txt",
+            ".adoc",
+            ".org",
+            ".html",
+            ".orig",
+            ".bak",
+            "~",
+        ];
+        let is_document = name.starts_with("readme")
+            || name.starts_with("install") && !name.contains('.')
+            || endings.iter().any(|ending| name.ends_with(ending));
+        is_document && name != "cmakelists.txt"
+            || matches!(name.as_str(), "pkg-info" | "metadata")
+            || name.ends_with(".egg-info")
+    }
+
+    /// What the file should hold instead, if it gives the document away.
+    pub fn scrub(&self, path: &str, text: &str) -> Option<String> {
+        if text.starts_with("Metadata-Version:") {
+            return Some(headers_only(text));
+        }
+        let shared: HashSet<&str> = distinctive(text)
+            .filter(|line| self.lines.contains(line))
+            .collect();
+        if shared.len() >= 3 && shared.len() * 2 > self.lines.len() {
+            return Some(format!("See {}.\n", self.document));
+        }
+        // A translation, or a page of the manual, shares the commands alone.
+        let quoted = self
+            .steps
+            .iter()
+            .filter(|step| text.contains(**step))
+            .count();
+        let repeats_steps = quoted >= 2 && quoted * 2 >= self.steps.len()
+            || quoted > 0 && file_name(path).starts_with("readme");
+        repeats_steps.then(|| {
+            text.split_inclusive('\n')
+                .filter(|line| !self.steps.iter().any(|step| line.contains(step)))
+                .collect()
+        })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const README: &str = "A tool that counts all the kelp.\nIt is fast and it is quite small.\nInstall it as shown below here:\n\n    cd kelp\n    pip install .\n";
+
+    fn scrub(path: &str, text: &str) -> Option<String> {
+        let scrubber = Scrubber::new(
+            "README.md",
+            README,
+            ["cd kelp", "pip install ."].into_iter(),
+        );
+        scrubber
+            .scrub(path, text)
+            .filter(|_| scrubber.concerns(path))
+    }
+
+    #[test]
+    fn metadata_keeps_its_headers_only() {
+        let headers = "Metadata-Version: 2.1\nName: kelp\n";
+        assert_eq!(
+            scrub("a.egg-info/PKG-INFO", &format!("{headers}\n{README}")).unwrap(),
+            headers
+        );
+        let old = "Metadata-Version: 1.1\nDescription: A tool\n        \n        cd kelp\nPlatform: any\n";
+        assert_eq!(
+            scrub("PKG-INFO", old).unwrap(),
+            "Metadata-Version: 1.1\nPlatform: any\n"
+        );
+    }
+
+    #[test]
+    fn copies_and_translations_lose_the_commands() {
+        assert_eq!(scrub("docs/index.md", README).unwrap(), "See README.md.\n");
+        assert_eq!(
+            scrub("README.de.md", "So:\n$ cd kelp\n$ pip install .\n").unwrap(),
+            "So:\n"
+        );
+        assert_eq!(scrub("CHANGES.md", "`pip install .` works again\n"), None);
+        assert_eq!(scrub("ci.sh", "cd kelp\npip install .\n"), None);
+    }
+}

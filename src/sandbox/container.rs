@@ -1,0 +1,247 @@
+//! One container: unprivileged, limited, labelled, without a network, and gone when dropped.
+
+use std::collections::{BTreeMap, HashMap};
+
+use bollard::Docker;
+use bollard::container::AttachContainerResults;
+use bollard::exec::{CreateExecOptions, StartExecResults};
+use bollard::models::{
+    ContainerCreateBody, HostConfig, HostConfigLogConfig, Mount, MountType, MountVolumeOptions,
+};
+use bollard::query_parameters::{AttachContainerOptions, CreateContainerOptions};
+use tokio::sync::oneshot;
+use tokio_util::task::{AbortOnDropHandle, TaskTracker};
+
+use super::gate::{Gate, Policy};
+use super::{Limits, Sandbox, Trouble, docker, relay};
+
+const CA_FILE: &str = "/run/breakme/ca.pem";
+const CA_VARIABLES: &[&str] = &[
+    "CARGO_HTTP_CAINFO",
+    "CONDA_SSL_VERIFY",
+    "CURL_CA_BUNDLE",
+    "GIT_SSL_CAINFO",
+    "NODE_EXTRA_CA_CERTS",
+    "PIP_CERT",
+    "REQUESTS_CA_BUNDLE",
+    "SSL_CERT_FILE",
+];
+/// The gate answers once it has the whole file, so clients must be patient.
+const TIMEOUT_VARIABLES: &[&str] = &[
+    "CARGO_HTTP_TIMEOUT",
+    "CONDA_REMOTE_READ_TIMEOUT_SECS",
+    "PIP_DEFAULT_TIMEOUT",
+    "POETRY_REQUESTS_TIMEOUT",
+    "UV_HTTP_TIMEOUT",
+];
+
+/// What a container is made from.
+pub(crate) struct Blueprint<'a> {
+    pub image: &'a str,
+    /// Folders kept off the layered file system, which is slow on some engines.
+    pub volumes: &'a [&'a str],
+    pub limits: Limits,
+    pub policy: Policy,
+}
+
+pub(crate) struct Container {
+    pub(super) docker: Docker,
+    pub(super) volumes: Vec<String>,
+    pub(super) limits: Limits,
+    pub gate: Gate,
+    removal: Removal,
+    _relay: AbortOnDropHandle<()>,
+}
+
+struct Removal {
+    docker: Docker,
+    id: String,
+    chores: TaskTracker,
+}
+
+impl Drop for Removal {
+    fn drop(&mut self) {
+        let (docker, id) = (self.docker.clone(), std::mem::take(&mut self.id));
+        self.chores
+            .spawn(async move { docker::remove(&docker, &id).await });
+    }
+}
+
+fn strings(words: &[&str]) -> Vec<String> {
+    words.iter().map(ToString::to_string).collect()
+}
+
+fn configuration(sandbox: &Sandbox, blueprint: &Blueprint<'_>) -> ContainerCreateBody {
+    let labels = HashMap::from([
+        (docker::KIND_LABEL.to_owned(), "container".to_owned()),
+        (docker::CACHE_LABEL.to_owned(), sandbox.cache.id()),
+        (docker::PROCESS_LABEL.to_owned(), sandbox.process.clone()),
+    ]);
+    let volume = |target: &&str| Mount {
+        target: Some((*target).to_owned()),
+        typ: Some(MountType::VOLUME),
+        volume_options: Some(MountVolumeOptions {
+            labels: Some(labels.clone()),
+            ..Default::default()
+        }),
+        ..Default::default()
+    };
+    let memory = Some(i64::from(blueprint.limits.memory_mb) << 20);
+    let host_config = HostConfig {
+        // With the relay ending when its input does, this cleans up even after `kill -9`.
+        auto_remove: Some(true),
+        cap_drop: Some(strings(&["MKNOD", "NET_RAW"])),
+        init: Some(true),
+        log_config: Some(HostConfigLogConfig {
+            typ: Some("none".to_owned()),
+            config: None,
+        }),
+        memory,
+        memory_swap: memory,
+        mounts: Some(blueprint.volumes.iter().map(volume).collect()),
+        network_mode: Some("none".to_owned()),
+        pids_limit: Some(blueprint.limits.processes.into()),
+        security_opt: Some(strings(&["no-new-privileges"])),
+        ..Default::default()
+    };
+    ContainerCreateBody {
+        image: Some(blueprint.image.to_owned()),
+        entrypoint: Some(strings(&[""])),
+        cmd: Some(strings(&[
+            "perl",
+            "-e",
+            relay::SCRIPT,
+            &relay::PORT.to_string(),
+            sandbox.gatehouse.certificate(),
+        ])),
+        // A name that resolves without a network, which sudo and many tests need.
+        hostname: Some("localhost".to_owned()),
+        user: Some("0".to_owned()),
+        attach_stdin: Some(true),
+        open_stdin: Some(true),
+        stdin_once: Some(true),
+        labels: Some(labels),
+        host_config: Some(host_config),
+        ..Default::default()
+    }
+}
+
+/// Set per exec, not on the container, so that a committed image keeps none of it.
+fn gate_environment() -> Vec<String> {
+    let proxy = format!("http://127.0.0.1:{}", relay::PORT);
+    let groups: [(&[&str], &str); 6] = [
+        (
+            &["http_proxy", "https_proxy", "HTTP_PROXY", "HTTPS_PROXY"],
+            &proxy,
+        ),
+        (&["no_proxy", "NO_PROXY"], "localhost,127.0.0.1,::1"),
+        (CA_VARIABLES, CA_FILE),
+        (TIMEOUT_VARIABLES, "600"),
+        (&["APT_CONFIG"], "/run/breakme/apt.conf"),
+        (&["PIP_DISABLE_PIP_VERSION_CHECK"], "1"),
+    ];
+    groups
+        .iter()
+        .flat_map(|(names, value)| names.iter().map(move |name| format!("{name}={value}")))
+        .collect()
+}
+
+impl Container {
+    pub async fn start(sandbox: &Sandbox, blueprint: Blueprint<'_>) -> Result<Self, Trouble> {
+        let docker = sandbox.docker.clone();
+        let body = configuration(sandbox, &blueprint);
+        // Its own task, so that Ctrl-C cannot lose a container whose creation is under way.
+        let created = sandbox.chores.spawn({
+            let (docker, chores) = (docker.clone(), sandbox.chores.clone());
+            async move {
+                let created = docker
+                    .create_container(None::<CreateContainerOptions>, body)
+                    .await;
+                created.map(|created| Removal {
+                    docker,
+                    id: created.id,
+                    chores,
+                })
+            }
+        });
+        let removal = created
+            .await
+            .map_err(|cause| Trouble::Engine(cause.to_string()))??;
+        let gate = sandbox.gatehouse.open(blueprint.policy, blueprint.limits)?;
+        let streams = AttachContainerOptions {
+            stream: true,
+            stdin: true,
+            stdout: true,
+            stderr: true,
+            ..Default::default()
+        };
+        let attached = docker.attach_container(&removal.id, Some(streams)).await?;
+        let (ready, is_ready) = oneshot::channel();
+        let relay =
+            AbortOnDropHandle::new(tokio::spawn(relay::serve(attached, gate.entrance(), ready)));
+        docker.start_container(&removal.id, None).await?;
+        if let Err(complaint) = is_ready.await.unwrap_or(Err(String::new())) {
+            return Err(Trouble::Engine(format!(
+                "the container ended at once; its image needs bash and perl. {}",
+                complaint.trim()
+            )));
+        }
+        let volumes = strings(blueprint.volumes);
+        Ok(Self {
+            docker,
+            volumes,
+            limits: blueprint.limits,
+            gate,
+            removal,
+            _relay: relay,
+        })
+    }
+
+    pub(super) fn id(&self) -> &str {
+        &self.removal.id
+    }
+
+    /// Starts `bash -c script`, and returns the exec's id and streams.
+    pub(super) async fn bash(
+        &self,
+        script: &str,
+        arguments: &[String],
+        environment: &BTreeMap<String, String>,
+    ) -> Result<(String, AttachContainerResults), Trouble> {
+        let added = environment
+            .iter()
+            .map(|(name, value)| format!("{name}={value}"));
+        let options = CreateExecOptions {
+            cmd: Some([&strings(&["bash", "-c", script, "bash"]), arguments].concat()),
+            env: Some(gate_environment().into_iter().chain(added).collect()),
+            working_dir: Some("/".to_owned()),
+            attach_stdin: Some(true),
+            attach_stdout: Some(true),
+            attach_stderr: Some(true),
+            ..Default::default()
+        };
+        let exec = self.docker.create_exec(self.id(), options).await?.id;
+        match self.docker.start_exec(&exec, None).await? {
+            StartExecResults::Attached { output, input } => {
+                Ok((exec, AttachContainerResults { output, input }))
+            }
+            StartExecResults::Detached => {
+                Err(Trouble::Engine("an exec came back detached".to_owned()))
+            }
+        }
+    }
+
+    /// The exit code of an exec whose output has ended.
+    pub(super) async fn exit_code(&self, exec: &str) -> Result<i32, Trouble> {
+        for _ in 0..100 {
+            let state = self.docker.inspect_exec(exec).await?;
+            if let (Some(false), Some(code)) = (state.running, state.exit_code) {
+                return Ok(i32::try_from(code).unwrap_or(i32::MAX));
+            }
+            tokio::time::sleep(std::time::Duration::from_millis(50)).await;
+        }
+        Err(Trouble::Engine(
+            "the connection to a running command was lost".to_owned(),
+        ))
+    }
+}

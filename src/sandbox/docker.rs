@@ -1,0 +1,88 @@
+//! The connection to Docker, and removal of what carries our labels.
+
+use std::collections::HashMap;
+use std::time::Duration;
+
+use bollard::Docker;
+use bollard::errors::Error as DockerError;
+use bollard::query_parameters::{ListContainersOptions, RemoveContainerOptions};
+
+use super::Trouble;
+use crate::error::with_causes;
+use crate::{Error, Result};
+
+/// `container` or `image`. A container inherits its image's labels, so one that somebody else
+/// starts from our image says `image` and is never taken for ours.
+pub(super) const KIND_LABEL: &str = "breakme.kind";
+pub(super) const CACHE_LABEL: &str = "breakme.cache";
+pub(super) const PROCESS_LABEL: &str = "breakme.process";
+
+/// Commits and imports answer only when they are done.
+const SLOWEST_REPLY: Duration = Duration::from_secs(1800);
+const FIRST_REPLY: Duration = Duration::from_secs(20);
+
+/// Connects to the engine that `DOCKER_HOST` names, or to the local one.
+pub(super) async fn connect() -> Result<Docker> {
+    let connected = async {
+        Docker::connect_with_defaults()?
+            .with_timeout(FIRST_REPLY)
+            .negotiate_version()
+            .await
+    };
+    match connected.await {
+        Ok(docker) => Ok(docker.with_timeout(SLOWEST_REPLY)),
+        Err(cause) => {
+            let host =
+                std::env::var("DOCKER_HOST").unwrap_or_else(|_| "the default socket".to_owned());
+            Err(Error::Infrastructure(format!(
+                "no Docker engine answers at {host} ({}); start Docker, or point DOCKER_HOST at a running engine",
+                with_causes(&cause)
+            )))
+        }
+    }
+}
+
+pub(super) fn has_status(error: &DockerError, status: u16) -> bool {
+    matches!(error, DockerError::DockerResponseServerError { status_code, .. } if *status_code == status)
+}
+
+pub(super) fn label_filter(labels: &[(&str, &str)]) -> HashMap<String, Vec<String>> {
+    let wanted = labels
+        .iter()
+        .map(|(label, value)| format!("{label}={value}"));
+    HashMap::from([("label".to_owned(), wanted.collect())])
+}
+
+/// Asks for removal. It may be gone or going already; [`sweep`] makes sure.
+pub(super) async fn remove(docker: &Docker, id: &str) {
+    let options = RemoveContainerOptions {
+        force: true,
+        v: true,
+        link: false,
+    };
+    docker.remove_container(id, Some(options)).await.ok();
+}
+
+/// Removes our containers with this label, waits until they are gone, and counts them.
+pub(super) async fn sweep(docker: &Docker, label: &str, value: &str) -> Result<usize, Trouble> {
+    let filters = Some(label_filter(&[(KIND_LABEL, "container"), (label, value)]));
+    let options = ListContainersOptions {
+        all: true,
+        filters,
+        ..Default::default()
+    };
+    let mut found = 0;
+    for _ in 0..300 {
+        let left = docker.list_containers(Some(options.clone())).await?;
+        if left.is_empty() {
+            return Ok(found);
+        }
+        found = found.max(left.len());
+        let ids = left.iter().filter_map(|container| container.id.as_deref());
+        futures_util::future::join_all(ids.map(|id| remove(docker, id))).await;
+        tokio::time::sleep(Duration::from_millis(100)).await;
+    }
+    Err(Trouble::Engine(
+        "containers could not be removed; try `breakme clean`".to_owned(),
+    ))
+}

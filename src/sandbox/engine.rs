@@ -1,0 +1,55 @@
+//! The sandbox, connected on first use: many commands need it only if the cache falls short.
+
+use tokio::sync::OnceCell;
+
+use super::{Mode, Recordings, Sandbox, Settings};
+use crate::Result;
+use crate::cache::Cache;
+
+pub(crate) struct Engine {
+    cache: Cache,
+    settings: Settings,
+    sandbox: OnceCell<Sandbox>,
+}
+
+impl Engine {
+    pub fn new(cache: Cache, settings: Settings) -> Self {
+        Self {
+            cache,
+            settings,
+            sandbox: OnceCell::new(),
+        }
+    }
+
+    pub fn cache(&self) -> &Cache {
+        &self.cache
+    }
+
+    /// More than there are jobs, because a recipe's own proof is one run at a time, and few
+    /// enough that their snapshots are still in the cache when they are needed.
+    pub fn projects_at_once(&self) -> usize {
+        2 * self.settings.jobs
+    }
+
+    pub fn is_frozen(&self) -> bool {
+        self.settings.gate == Mode::Frozen
+    }
+
+    pub fn recordings(&self) -> Recordings {
+        Recordings::new(&self.cache, self.settings.bundle.clone())
+    }
+
+    pub async fn sandbox(&self) -> Result<&Sandbox> {
+        self.sandbox
+            .get_or_try_init(|| Sandbox::connect(self.cache.clone(), self.settings.clone()))
+            .await
+    }
+
+    /// Removes this process's containers, if it made any.
+    pub async fn close(&self) -> Result<()> {
+        match self.sandbox.get() {
+            Some(sandbox) => sandbox.close().await,
+            None => Ok(()),
+        }
+    }
+}

@@ -1,0 +1,203 @@
+//! Answers one container's requests. The proxy library never forwards any itself.
+
+use std::sync::Arc;
+
+use http_body_util::{BodyExt, Limited};
+use hudsucker::hyper::{Method, Request, Response, StatusCode, Uri};
+use hudsucker::{Body, HttpContext, HttpHandler, RequestOrResponse};
+use reqwest::Url;
+use tokio_util::io::ReaderStream;
+
+use super::policy::{Decision, host_of, package_of};
+use super::upstream::{Question, redacted};
+use super::{Gatehouse, Mode, Recording, Visit};
+use crate::sandbox::{Limit, Trouble};
+use crate::store;
+
+/// hudsucker connects a tunnel that carries neither TLS nor HTTP straight to its target, past the
+/// policy. So every tunnel is pointed here, where nothing can listen.
+const NOWHERE: &str = "127.0.0.1:0";
+const LONGEST_REQUEST: usize = 1 << 20;
+const MOST_REFUSALS_KEPT: usize = 50;
+
+#[derive(Clone)]
+pub(super) struct Handler {
+    pub house: Arc<Gatehouse>,
+    pub visit: Arc<Visit>,
+    /// The real target of the tunnel that this connection is in.
+    pub tunnel: Option<String>,
+}
+
+fn plain(status: StatusCode, text: &str) -> Response<Body> {
+    let mut response = Response::new(Body::from(format!("breakme gate: {text}\n")));
+    *response.status_mut() = status;
+    response
+}
+
+impl HttpHandler for Handler {
+    async fn handle_request(
+        &mut self,
+        context: &HttpContext,
+        mut request: Request<Body>,
+    ) -> RequestOrResponse {
+        if !self.visit.state().callers.contains(&context.client_addr) {
+            return plain(StatusCode::FORBIDDEN, "for its container only").into();
+        }
+        let Some(url) = self.target(&request) else {
+            return plain(StatusCode::BAD_REQUEST, "not a proxy request").into();
+        };
+        if let Some(refusal) = self.screen(request.method(), &url) {
+            return refusal.into();
+        }
+        if request.method() == Method::CONNECT {
+            self.tunnel = Some(host_of(&url));
+            *request.uri_mut() = Uri::from_static(NOWHERE);
+            return request.into();
+        }
+        let (parts, body) = request.into_parts();
+        let Ok(body) = Limited::new(body, LONGEST_REQUEST).collect().await else {
+            return plain(StatusCode::PAYLOAD_TOO_LARGE, "the request is too large").into();
+        };
+        let question = Question {
+            method: parts.method,
+            url,
+            headers: parts.headers,
+            body: body.to_bytes(),
+        };
+        self.answer(&question)
+            .await
+            .unwrap_or_else(|trouble| {
+                let response = plain(StatusCode::BAD_GATEWAY, &trouble.to_string());
+                self.visit.trouble.set(trouble).ok();
+                response
+            })
+            .into()
+    }
+}
+
+impl Handler {
+    fn target(&self, request: &Request<Body>) -> Option<Url> {
+        let uri = request.uri();
+        let address = match &self.tunnel {
+            _ if request.method() == Method::CONNECT => format!("https://{}/", uri.authority()?),
+            Some(host) => format!("{}://{host}{}", uri.scheme_str()?, uri.path_and_query()?),
+            None => uri.to_string(),
+        };
+        Url::parse(&address)
+            .ok()
+            .filter(|url| matches!(url.scheme(), "http" | "https"))
+    }
+
+    /// The gate's own answer, if the request goes no further.
+    fn screen(&self, method: &Method, url: &Url) -> Option<Response<Body>> {
+        let mut state = self.visit.state();
+        let decision = state.policy.decide(method, url);
+        let (status, reason) = match decision {
+            Decision::Allow => return None,
+            Decision::Invented => return Some(plain(StatusCode::NOT_FOUND, "not found")),
+            Decision::Withheld => (
+                StatusCode::NOT_FOUND,
+                "the project's own releases are withheld",
+            ),
+            Decision::UnusedHost => (
+                StatusCode::FORBIDDEN,
+                "the working recipe does not use this host",
+            ),
+            Decision::UnlistedHost => (StatusCode::FORBIDDEN, "not a package host of the image"),
+            Decision::Upload => (StatusCode::FORBIDDEN, "only downloads are allowed"),
+        };
+        state.traffic.denied_a_package |=
+            matches!(decision, Decision::Withheld | Decision::UnusedHost);
+        if state.traffic.refused.len() < MOST_REFUSALS_KEPT {
+            state
+                .traffic
+                .refused
+                .insert(format!("{}: {reason}", host_of(url)));
+        }
+        Some(plain(status, reason))
+    }
+
+    async fn answer(&self, question: &Question) -> Result<Response<Body>, Trouble> {
+        let (recording, file) = self.obtain(question).await?;
+        let size = file.metadata().map_err(Trouble::disk)?.len();
+        {
+            let mut state = self.visit.state();
+            state.allowance = state
+                .allowance
+                .checked_sub(size)
+                .ok_or(Trouble::Limit(Limit::Download))?;
+            state.traffic.hosts.insert(host_of(&question.url));
+            if recording.status == 200 && question.method == Method::GET {
+                state.traffic.packages.extend(package_of(&question.url));
+                state
+                    .downloads
+                    .push((recording.url.clone(), recording.body.clone()));
+            }
+        }
+        let mut response = Response::builder().status(recording.status);
+        for (name, value) in &recording.headers {
+            response = response.header(name, value);
+        }
+        let body = Body::from_stream(ReaderStream::with_capacity(
+            tokio::fs::File::from_std(file),
+            1 << 16,
+        ));
+        response.body(body).map_err(|cause| {
+            Trouble::disk(format!(
+                "the recording of {} is damaged: {cause}",
+                recording.url
+            ))
+        })
+    }
+
+    /// The recorded answer, or else the host's, with its body opened.
+    async fn obtain(&self, question: &Question) -> Result<(Recording, std::fs::File), Trouble> {
+        let Gatehouse {
+            recordings,
+            upstream,
+            mode,
+            ..
+        } = &*self.house;
+        let (scope, keep_bodies, allowance) = {
+            let state = self.visit.state();
+            (
+                state.policy.scope.clone().filter(|_| *mode != Mode::Bypass),
+                state.policy.keep_bodies,
+                state.allowance,
+            )
+        };
+        let key = question.key();
+        // Two runs that ask at once must get the same answer.
+        let _turn = match &scope {
+            Some(scope) => Some(self.house.turns.take(format!("{scope}/{key}")).await),
+            None => None,
+        };
+        if let Some((recording, body)) = scope
+            .as_ref()
+            .and_then(|scope| recordings.find(scope, &key))
+        {
+            return Ok((recording, std::fs::File::open(body).map_err(Trouble::disk)?));
+        }
+        if *mode == Mode::Frozen {
+            return Err(Trouble::NotRecorded(redacted(&question.url)));
+        }
+        let mut draft = store::draft(&recordings.new_blob("new")).map_err(Trouble::disk)?;
+        let recording = upstream.fetch(question, &mut draft, allowance).await?;
+        let file = draft.reopen().map_err(Trouble::disk)?;
+        // A demand for credentials is answered by asking again with them, under the same key.
+        if (scope.is_some() || keep_bodies) && recording.status != 401 {
+            let (recordings, recording) = (recordings.clone(), recording.clone());
+            let stored = tokio::task::spawn_blocking(move || {
+                if recordings.blob(&recording.body).is_none() {
+                    store::publish(draft, &recordings.new_blob(&recording.body))?;
+                }
+                scope.map_or(Ok(()), |scope| recordings.add(&scope, &key, &recording))
+            });
+            stored
+                .await
+                .map_err(Trouble::disk)?
+                .map_err(Trouble::disk)?;
+        }
+        Ok((recording, file))
+    }
+}

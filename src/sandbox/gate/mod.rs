@@ -1,0 +1,202 @@
+//! The gate: a recording proxy, and a container's only way out.
+
+mod authority;
+mod handler;
+mod policy;
+mod recordings;
+mod upstream;
+
+use std::collections::{BTreeSet, HashSet};
+use std::net::{Ipv4Addr, SocketAddr};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use hudsucker::Proxy;
+use hudsucker::hyper_util::client::legacy::connect::HttpConnector;
+use serde::{Deserialize, Serialize};
+use tokio::net::{TcpSocket, TcpStream};
+use tokio::sync::SetOnce;
+use tokio_util::sync::{CancellationToken, DropGuard};
+
+use super::{Limits, Trouble};
+use crate::turns::Turns;
+use crate::{Error, Result};
+use authority::Authority;
+pub(crate) use policy::{Hosts, Policy};
+use recordings::Recording;
+pub(crate) use recordings::Recordings;
+use upstream::Upstream;
+
+/// Where answers come from.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) enum Mode {
+    /// From recordings, and else from the host, which adds a recording.
+    #[default]
+    Record,
+    /// From recordings only.
+    Frozen,
+    /// From the host every time.
+    Bypass,
+}
+
+/// What a container asked of its gate.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub(crate) struct Traffic {
+    #[serde(skip_serializing_if = "BTreeSet::is_empty")]
+    pub hosts: BTreeSet<String>,
+    /// Normalized names that were found.
+    #[serde(skip_serializing_if = "BTreeSet::is_empty")]
+    pub packages: BTreeSet<String>,
+    /// Each refusal, as host and reason.
+    #[serde(skip_serializing_if = "BTreeSet::is_empty")]
+    pub refused: BTreeSet<String>,
+    /// Whether the gate held back something that a reader's machine would have been given.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub denied_a_package: bool,
+}
+
+/// What all gates of a process share.
+pub(super) struct Gatehouse {
+    authority: Authority,
+    upstream: Upstream,
+    recordings: Recordings,
+    mode: Mode,
+    turns: Turns,
+}
+
+struct Visit {
+    state: Mutex<VisitState>,
+    trouble: SetOnce<Trouble>,
+}
+
+struct VisitState {
+    policy: Policy,
+    /// The relay's own connections. Other users of this machine can reach the port too.
+    callers: HashSet<SocketAddr>,
+    allowance: u64,
+    traffic: Traffic,
+    downloads: Vec<(String, String)>,
+}
+
+impl Visit {
+    fn state(&self) -> MutexGuard<'_, VisitState> {
+        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+fn loopback_socket() -> std::io::Result<TcpSocket> {
+    let socket = TcpSocket::new_v4()?;
+    socket.set_nodelay(true)?;
+    socket.bind((Ipv4Addr::LOCALHOST, 0).into())?;
+    Ok(socket)
+}
+
+impl Gatehouse {
+    pub fn new(recordings: Recordings, mode: Mode) -> Result<Arc<Self>> {
+        let authority = Authority::generate().map_err(|cause| {
+            Error::Infrastructure(format!("the gate has no certificate: {cause}"))
+        })?;
+        Ok(Arc::new(Self {
+            authority,
+            upstream: Upstream::new()?,
+            recordings,
+            mode,
+            turns: Turns::default(),
+        }))
+    }
+
+    pub fn certificate(&self) -> &str {
+        &self.authority.certificate
+    }
+
+    pub fn open(self: &Arc<Self>, policy: Policy, limits: Limits) -> Result<Gate, Trouble> {
+        let fault = |cause: &dyn std::error::Error| {
+            Trouble::Network(format!("the gate cannot listen on loopback: {cause}"))
+        };
+        let listener = loopback_socket()
+            .and_then(|socket| socket.listen(256))
+            .map_err(|cause| fault(&cause))?;
+        let address = listener.local_addr().map_err(|cause| fault(&cause))?;
+        let state = VisitState {
+            policy,
+            callers: HashSet::new(),
+            allowance: u64::from(limits.download_mb) << 20,
+            traffic: Traffic::default(),
+            downloads: Vec::new(),
+        };
+        let visit = Arc::new(Visit {
+            state: Mutex::new(state),
+            trouble: SetOnce::new(),
+        });
+        let closed = CancellationToken::new();
+        let proxy = Proxy::builder()
+            .with_listener(listener)
+            .with_ca(self.authority.clone())
+            .with_http_connector(HttpConnector::new())
+            .with_http_handler(handler::Handler {
+                house: Arc::clone(self),
+                visit: Arc::clone(&visit),
+                tunnel: None,
+            })
+            .with_graceful_shutdown(closed.clone().cancelled_owned())
+            .build()
+            .map_err(|cause| fault(&cause))?;
+        tokio::spawn(proxy.start());
+        Ok(Gate {
+            entrance: Entrance { address, visit },
+            _close: closed.drop_guard(),
+        })
+    }
+}
+
+/// One container's gate, closed when dropped.
+pub(crate) struct Gate {
+    entrance: Entrance,
+    _close: DropGuard,
+}
+
+/// Makes the connections that a gate accepts.
+#[derive(Clone)]
+pub(super) struct Entrance {
+    address: SocketAddr,
+    visit: Arc<Visit>,
+}
+
+impl Entrance {
+    pub async fn connect(&self) -> std::io::Result<TcpStream> {
+        let socket = loopback_socket()?;
+        self.visit.state().callers.insert(socket.local_addr()?);
+        socket.connect(self.address).await
+    }
+}
+
+impl Gate {
+    pub(super) fn entrance(&self) -> Entrance {
+        self.entrance.clone()
+    }
+
+    /// Answers "not found" for these names from now on.
+    pub fn add_invented(&self, names: &BTreeSet<String>) {
+        self.entrance
+            .visit
+            .state()
+            .policy
+            .invented
+            .extend(names.iter().cloned());
+    }
+
+    /// The traffic since the last call.
+    pub fn take_traffic(&self) -> Traffic {
+        std::mem::take(&mut self.entrance.visit.state().traffic)
+    }
+
+    /// The address and SHA-256 of each file served.
+    pub fn downloads(&self) -> Vec<(String, String)> {
+        self.entrance.visit.state().downloads.clone()
+    }
+
+    /// Waits until a request could not be answered, after which the run shows nothing.
+    pub(super) async fn trouble(&self) -> Trouble {
+        self.entrance.visit.trouble.wait().await.clone()
+    }
+}

@@ -1,0 +1,227 @@
+//! What the gate does with a request. Decided from its text alone: nothing is resolved.
+
+use std::collections::BTreeSet;
+
+use reqwest::{Method, Url};
+
+use crate::shell::normalize_name;
+
+/// What one container may ask for.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Policy {
+    /// Whose recordings to serve and add to; none for requests that are not worth keeping.
+    pub scope: Option<String>,
+    /// Stores what is downloaded among the blobs, even without a scope.
+    pub keep_bodies: bool,
+    pub hosts: Hosts,
+    /// Normalized names that a fault made up.
+    pub invented: BTreeSet<String>,
+    /// Normalized names of the project's own releases.
+    pub withheld: BTreeSet<String>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub(crate) enum Hosts {
+    #[default]
+    None,
+    /// Only while an image's own clients are at work, to learn where they go.
+    Any,
+    Listed {
+        allowed: BTreeSet<String>,
+        /// Package hosts that this run may not use. They are refused inside the tunnel, so that
+        /// an invented name still gets its "not found".
+        unused: BTreeSet<String>,
+    },
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Decision {
+    Allow,
+    Invented,
+    Withheld,
+    UnusedHost,
+    UnlistedHost,
+    /// Anything that could change what a host holds.
+    Upload,
+}
+
+/// A host as policies name it: with its port only where that is not 80 or 443.
+pub(super) fn host_of(url: &Url) -> String {
+    let host = url.host_str().unwrap_or("");
+    match url.port() {
+        None | Some(80 | 443) => host.to_owned(),
+        Some(port) => format!("{host}:{port}"),
+    }
+}
+
+/// The package that a registry path is about, in the layouts of PyPI, Cargo, Debian and conda.
+pub(super) fn package_of(url: &Url) -> Option<String> {
+    let path = percent_encoding::percent_decode_str(url.path()).decode_utf8_lossy();
+    let segments: Vec<&str> = path
+        .split('/')
+        .filter(|segment| !segment.is_empty())
+        .collect();
+    let is_version =
+        |text: &str| text.starts_with(|c: char| c.is_ascii_digit()) && text.contains('.');
+    let is_archive = |file: &str| {
+        [
+            ".whl",
+            ".metadata",
+            ".gz",
+            ".bz2",
+            ".xz",
+            ".zip",
+            ".crate",
+            ".conda",
+        ]
+        .iter()
+        .any(|ending| file.ends_with(ending))
+    };
+    let name = match segments[..] {
+        [.., name, version, "json" | "download"] if is_version(version) => name,
+        [.., name, "json"] => name,
+        [.., name, _] if segments.contains(&"pool") => name,
+        [.., file] if is_archive(file) && !path.ends_with('/') => {
+            let version = file
+                .match_indices(['-', '_'])
+                .find(|(at, _)| is_version(file[at + 1..].split('-').next().unwrap_or("")));
+            &file[..version.map_or(file.len(), |(at, _)| at)]
+        }
+        [.., name] => name,
+        [] => return None,
+    };
+    Some(normalize_name(name))
+}
+
+impl Policy {
+    pub(super) fn decide(&self, method: &Method, url: &Url) -> Decision {
+        let host = host_of(url);
+        let by_host = match &self.hosts {
+            Hosts::Any => Decision::Allow,
+            Hosts::Listed { allowed, .. } if allowed.contains(&host) => Decision::Allow,
+            Hosts::Listed { unused, .. } if unused.contains(&host) => Decision::UnusedHost,
+            _ => return Decision::UnlistedHost,
+        };
+        let package = package_of(url).unwrap_or_default();
+        let reads = matches!(*method, Method::GET | Method::HEAD)
+            || *method == Method::POST && url.path().ends_with("/git-upload-pack");
+        if *method == Method::CONNECT {
+            Decision::Allow
+        } else if self.invented.contains(&package) {
+            Decision::Invented
+        } else if self.withheld.contains(&package) {
+            Decision::Withheld
+        } else if reads {
+            by_host
+        } else {
+            Decision::Upload
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn set(names: &[&str]) -> BTreeSet<String> {
+        names.iter().map(ToString::to_string).collect()
+    }
+
+    #[test]
+    fn requests_are_decided_by_host_then_name_then_method() {
+        let policy = Policy {
+            scope: None,
+            keep_bodies: false,
+            hosts: Hosts::Listed {
+                allowed: set(&["index.test"]),
+                unused: set(&["apt.test"]),
+            },
+            invented: set(&["requirements-txt"]),
+            withheld: set(&["my-tool"]),
+        };
+        for (method, url, decision) in [
+            (
+                Method::GET,
+                "https://index.test/simple/six/",
+                Decision::Allow,
+            ),
+            (
+                Method::GET,
+                "https://INDEX.test:443/simple/my-tool-extras/",
+                Decision::Allow,
+            ),
+            (
+                Method::GET,
+                "https://index.test/simple/Requirements.txt/",
+                Decision::Invented,
+            ),
+            (
+                Method::GET,
+                "https://apt.test/simple/requirements-txt/",
+                Decision::Invented,
+            ),
+            (
+                Method::GET,
+                "https://index.test/simple/my%2Dtool/",
+                Decision::Withheld,
+            ),
+            (
+                Method::GET,
+                "https://index.test/pypi/my_tool/1.0/json",
+                Decision::Withheld,
+            ),
+            (
+                Method::GET,
+                "https://index.test/p/ab/my_tool-1.0-py3-none-any.whl.metadata",
+                Decision::Withheld,
+            ),
+            (
+                Method::GET,
+                "https://index.test/p/ab/my-tool-1.0.tar.gz",
+                Decision::Withheld,
+            ),
+            (
+                Method::GET,
+                "https://index.test/crates/my-tool/0.1.0/download",
+                Decision::Withheld,
+            ),
+            (
+                Method::GET,
+                "http://index.test/debian/pool/main/m/my-tool/libmy1_1.0_all.deb",
+                Decision::Withheld,
+            ),
+            (
+                Method::POST,
+                "https://index.test/a/b.git/git-upload-pack",
+                Decision::Allow,
+            ),
+            (Method::POST, "https://index.test/legacy/", Decision::Upload),
+            (
+                Method::GET,
+                "http://apt.test/debian/InRelease",
+                Decision::UnusedHost,
+            ),
+            (
+                Method::GET,
+                "https://index.test:8443/",
+                Decision::UnlistedHost,
+            ),
+            (
+                Method::GET,
+                "https://index.test@other.test/",
+                Decision::UnlistedHost,
+            ),
+            (
+                Method::CONNECT,
+                "https://127.0.0.1:2375/",
+                Decision::UnlistedHost,
+            ),
+        ] {
+            assert_eq!(
+                policy.decide(&method, &url.parse().unwrap()),
+                decision,
+                "{url}"
+            );
+        }
+    }
+}

@@ -1,0 +1,180 @@
+//! Fetching from the real host, through the machine's own proxy and certificates.
+
+use std::collections::BTreeMap;
+use std::io::Write;
+use std::time::Duration;
+
+use bytes::Bytes;
+use reqwest::header::HeaderMap;
+use reqwest::{Certificate, Client, Method, Url, redirect};
+use sha2::{Digest, Sha256};
+use tempfile::NamedTempFile;
+
+use super::Recording;
+use crate::error::with_causes;
+use crate::sandbox::{Limit, Trouble, trust};
+use crate::{Error, Result, digest};
+
+/// Request headers that choose between answers.
+const SELECTING: &[&str] = &["accept", "content-encoding", "content-type", "git-protocol"];
+/// Passed on and never stored. Ranges, validators and compression are dropped, so that every
+/// answer is whole.
+const PASSED_ON: &[&str] = &["authorization", "cookie", "user-agent"];
+const KEPT: &[&str] = &[
+    "content-disposition",
+    "content-encoding",
+    "content-length",
+    "content-type",
+    "last-modified",
+    "location",
+    "www-authenticate",
+];
+const TRIES: u32 = 3;
+
+/// A request that the policy allows.
+pub(super) struct Question {
+    pub method: Method,
+    pub url: Url,
+    pub headers: HeaderMap,
+    pub body: Bytes,
+}
+
+fn without_user(mut url: Url) -> Url {
+    url.set_username("").and(url.set_password(None)).ok();
+    url
+}
+
+/// An address that is safe to store and show.
+pub(super) fn redacted(url: &Url) -> String {
+    let mut url = without_user(url.clone());
+    url.set_query(None);
+    url.into()
+}
+
+impl Question {
+    pub fn key(&self) -> String {
+        let selecting: Vec<_> = SELECTING
+            .iter()
+            .map(|name| self.headers.get(*name).map(|value| value.as_bytes()))
+            .collect();
+        digest::of_value(&(
+            self.method.as_str(),
+            without_user(self.url.clone()).as_str(),
+            selecting,
+            digest::of_bytes(&self.body),
+        ))
+    }
+}
+
+pub(super) struct Upstream {
+    client: Client,
+}
+
+impl Upstream {
+    pub fn new() -> Result<Self> {
+        let extra = trust::host_certificates()?;
+        let client = Certificate::from_pem_bundle(extra.as_bytes()).and_then(|extra| {
+            Client::builder()
+                .tls_certs_merge(extra)
+                // The container follows redirects, so that the policy sees each host.
+                .redirect(redirect::Policy::none())
+                .connect_timeout(Duration::from_secs(20))
+                .read_timeout(Duration::from_secs(120))
+                .build()
+        });
+        Ok(Self {
+            client: client.map_err(|cause| {
+                Error::Input(format!(
+                    "check SSL_CERT_FILE and HTTPS_PROXY: {}",
+                    with_causes(&cause)
+                ))
+            })?,
+        })
+    }
+
+    /// Downloads the answer into `file`, which must stay under `most_bytes`.
+    pub async fn fetch(
+        &self,
+        question: &Question,
+        file: &mut NamedTempFile,
+        most_bytes: u64,
+    ) -> Result<Recording, Trouble> {
+        let mut tries = 1;
+        loop {
+            match self.fetch_once(question, file, most_bytes).await {
+                Err(Trouble::Network(_)) if tries < TRIES => {
+                    tokio::time::sleep(Duration::from_millis(200) * tries).await
+                }
+                settled => return settled,
+            }
+            tries += 1;
+        }
+    }
+
+    async fn fetch_once(
+        &self,
+        question: &Question,
+        file: &mut NamedTempFile,
+        most_bytes: u64,
+    ) -> Result<Recording, Trouble> {
+        let url = redacted(&question.url);
+        let fault = |cause: reqwest::Error| {
+            Trouble::Network(format!("{url}: {}", with_causes(&cause.without_url())))
+        };
+        let mut request = self
+            .client
+            .request(question.method.clone(), question.url.clone());
+        for (name, value) in question
+            .headers
+            .iter()
+            .filter(|(name, _)| [SELECTING, PASSED_ON].concat().contains(&name.as_str()))
+        {
+            request = request.header(name, value);
+        }
+        if !question.body.is_empty() {
+            request = request.body(question.body.clone());
+        }
+        let mut response = request.send().await.map_err(fault)?;
+        let status = response.status();
+        if status.is_server_error() || matches!(status.as_u16(), 407 | 408 | 429) {
+            return Err(Trouble::Network(format!("{url}: {status}")));
+        }
+        let mut headers: BTreeMap<String, String> = KEPT
+            .iter()
+            .filter_map(|name| {
+                Some((
+                    (*name).to_owned(),
+                    response.headers().get(*name)?.to_str().ok()?.to_owned(),
+                ))
+            })
+            .collect();
+        if let Some(location) = headers.get_mut("location")
+            && let Ok(absolute) = Url::parse(location)
+        {
+            *location = without_user(absolute).into();
+        }
+        file.as_file()
+            .set_len(0)
+            .and_then(|()| std::io::Seek::rewind(file))
+            .map_err(Trouble::disk)?;
+        let (mut hasher, mut size) = (Sha256::new(), 0);
+        let announced = response.content_length().unwrap_or(0);
+        while let Some(chunk) = response.chunk().await.map_err(fault)? {
+            size += chunk.len() as u64;
+            if size.max(announced) > most_bytes {
+                return Err(Trouble::Limit(Limit::Download));
+            }
+            hasher.update(&chunk);
+            file.write_all(&chunk).map_err(Trouble::disk)?;
+        }
+        if question.method != Method::HEAD {
+            headers.insert("content-length".to_owned(), size.to_string());
+        }
+        Ok(Recording {
+            url,
+            status: status.as_u16(),
+            headers,
+            body: hex::encode(hasher.finalize()),
+        })
+    }
+}

@@ -1,0 +1,120 @@
+//! Building one of our images, and observing any image's package hosts.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::time::Duration;
+
+use bollard::models::ContainerConfig;
+use bollard::query_parameters::CommitContainerOptions;
+use tokio::time::Instant;
+
+use super::{Builtin, HOSTS_LABEL};
+use crate::progress::Task;
+use crate::sandbox::{
+    Blueprint, Container, Ending, Hosts, Limits, Policy, Sandbox, Session, Trouble, docker,
+};
+use crate::shell::quote;
+use crate::{Error, Result};
+
+const TIME: Duration = Duration::from_secs(3600);
+const TIDY: &str = "rm -rf /tmp/* /root/.cache /root/.cargo /root/.conda /opt/conda/pkgs/* /run/breakme \
+    /var/lib/apt/lists/* /var/cache/apt/*.bin /var/cache/apt/archives/*.deb";
+
+async fn probe(
+    container: &Container,
+    environment: &BTreeMap<String, String>,
+) -> Result<BTreeSet<String>, Trouble> {
+    container.gate.take_traffic();
+    let mut session = Session::open(container, environment).await?;
+    session
+        .run(include_str!("probe.sh"), Instant::now() + TIME)
+        .await?;
+    Ok(container.gate.take_traffic().hosts)
+}
+
+impl Sandbox {
+    /// A container that runs no project's code, and so may reach any host.
+    async fn workshop(&self, image: &str) -> Result<Container, Trouble> {
+        let limits = Limits {
+            download_mb: 4096,
+            ..Limits::default()
+        };
+        let policy = Policy {
+            hosts: Hosts::Any,
+            ..Policy::default()
+        };
+        Container::start(
+            self,
+            Blueprint {
+                image,
+                volumes: &[],
+                limits,
+                policy,
+            },
+        )
+        .await
+    }
+
+    pub(super) async fn observe_hosts(&self, image: &str) -> Result<BTreeSet<String>, Trouble> {
+        probe(&self.workshop(image).await?, &BTreeMap::new()).await
+    }
+
+    pub(super) async fn build(
+        &self,
+        builtin: Builtin,
+        parent: &str,
+        certificates: &str,
+        task: &Task,
+    ) -> Result<()> {
+        task.stage("installing its tools", 0);
+        let container = self.workshop(parent).await?;
+        let quiet = BTreeMap::from([("DEBIAN_FRONTEND".to_owned(), "noninteractive".to_owned())]);
+        let mut session = Session::open(&container, &quiet).await?;
+        session
+            .feed(
+                "cat >/tmp/host.crt",
+                certificates.as_bytes(),
+                certificates.len() as u64,
+            )
+            .await?;
+        let command = format!("bash -c {}", quote(&builtin.script()));
+        if session.run(&command, Instant::now() + TIME).await? != Ending::Returned(0) {
+            return Err(Error::Infrastructure(format!(
+                "installing its tools failed:\n{}",
+                session.log.tail()
+            )));
+        }
+        task.stage("observing its package hosts", 0);
+        let path = builtin
+            .environment()
+            .into_iter()
+            .filter_map(|pair| Some(("PATH".to_owned(), pair.strip_prefix("PATH=")?.to_owned())));
+        let hosts = probe(&container, &path.collect()).await?;
+        session.expect(TIDY).await?;
+        task.stage("saving it", 0);
+        let labels = [
+            (docker::KIND_LABEL, "image".to_owned()),
+            (docker::CACHE_LABEL, String::new()),
+            (docker::PROCESS_LABEL, String::new()),
+            (HOSTS_LABEL, Vec::from_iter(hosts).join(" ")),
+        ];
+        let config = ContainerConfig {
+            cmd: Some(vec!["bash".to_owned()]),
+            env: Some(builtin.environment()),
+            labels: Some(HashMap::from(
+                labels.map(|(label, value)| (label.to_owned(), value)),
+            )),
+            ..Default::default()
+        };
+        let options = CommitContainerOptions {
+            container: Some(container.id().to_owned()),
+            ..Default::default()
+        };
+        let id = self
+            .docker
+            .commit_container(options, config)
+            .await
+            .map_err(Trouble::from)?
+            .id;
+        self.name_image(&id, &builtin.tag(certificates)).await
+    }
+}

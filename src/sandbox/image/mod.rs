@@ -1,0 +1,227 @@
+//! Finding, building and removing images.
+
+mod archive;
+mod base;
+mod build;
+mod builtin;
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use bollard::models::ImageInspect;
+use bollard::query_parameters::{ListImagesOptions, RemoveImageOptions, TagImageOptions};
+pub(crate) use builtin::Builtin;
+use serde::{Deserialize, Serialize};
+
+use super::{Mode, Sandbox, Trouble, docker, trust};
+use crate::cache::Shelf;
+use crate::progress::{self, Task};
+use crate::{Error, Result, store};
+
+const HOSTS_LABEL: &str = "breakme.hosts";
+
+/// An image that the engine has.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct Image {
+    /// What `docker run` takes.
+    pub name: String,
+    pub id: String,
+    pub platform: String,
+    /// Where its own package clients go.
+    pub hosts: BTreeSet<String>,
+    /// Whether we built it, and so know which of its folders are nearly empty.
+    pub builtin: bool,
+}
+
+impl Image {
+    /// A volume starts as a copy of the image's folder, so only small folders qualify.
+    pub fn volumes(&self) -> &'static [&'static str] {
+        if self.builtin {
+            &["/workspace", "/tmp", "/root", "/usr/local"]
+        } else {
+            &["/workspace", "/tmp"]
+        }
+    }
+
+    fn file_name(&self) -> String {
+        self.id
+            .chars()
+            .filter(char::is_ascii_alphanumeric)
+            .collect()
+    }
+
+    pub fn file_in(&self, bundle: &Path) -> PathBuf {
+        bundle.join("images").join(self.file_name() + ".tar.gz")
+    }
+}
+
+impl Sandbox {
+    async fn inspect(&self, name: &str) -> Result<Option<ImageInspect>, Trouble> {
+        match self.docker.inspect_image(name).await {
+            Err(cause) if docker::has_status(&cause, 404) => Ok(None),
+            found => Ok(Some(found?)),
+        }
+    }
+
+    async fn name_image(&self, id: &str, name: &str) -> Result<()> {
+        let (repo, tag) = name.split_once(':').expect("our names have tags");
+        let options = TagImageOptions {
+            repo: Some(repo.to_owned()),
+            tag: Some(tag.to_owned()),
+        };
+        Ok(self
+            .docker
+            .tag_image(id, Some(options))
+            .await
+            .map_err(Trouble::from)?)
+    }
+
+    pub async fn has_image(&self, builtin: Builtin) -> Result<bool> {
+        Ok(self
+            .inspect(&builtin.tag(&trust::host_certificates()?))
+            .await?
+            .is_some())
+    }
+
+    /// The image that a recipe names, built or pulled on first use.
+    pub async fn image(&self, name: &str) -> Result<Image> {
+        let cell = Arc::clone(self.images.lock().await.entry(name.to_owned()).or_default());
+        let prepared = cell.get_or_init(async || {
+            Box::pin(self.prepare(name))
+                .await
+                .map_err(|error| error.at(format_args!("image {name}")))
+        });
+        prepared.await.clone()
+    }
+
+    /// The very image of a proof if the engine or the bundle has it, else today's of that name.
+    pub async fn recorded_image(&self, recorded: &Image, name: &str) -> Result<Image> {
+        let loading = self.images.lock().await;
+        let file = self
+            .settings
+            .bundle
+            .as_deref()
+            .map(|bundle| recorded.file_in(bundle));
+        if let (Some(file), None) = (file, self.inspect(&recorded.id).await?) {
+            Task::new(name).stage("loading it from the bundle", 0);
+            self.load_image(&file).await?;
+        }
+        drop(loading);
+        if self.inspect(&recorded.id).await?.is_some() {
+            return Ok(recorded.clone());
+        }
+        progress::note(format_args!(
+            "note: the engine lacks the image of the proofs ({}); using {name} as it is today",
+            recorded.name
+        ));
+        self.image(name).await
+    }
+
+    async fn prepare(&self, name: &str) -> Result<Image> {
+        let builtin = Builtin::named(name);
+        let certificates = trust::host_certificates()?;
+        let tag = builtin.map_or_else(|| name.to_owned(), |builtin| builtin.tag(&certificates));
+        if self.inspect(&tag).await?.is_none() {
+            if self.settings.gate == Mode::Frozen {
+                return Err(Error::Infrastructure(
+                    "the engine lacks it, and --frozen is set; use a bundle".to_owned(),
+                ));
+            }
+            let task = Task::new(name);
+            match builtin {
+                Some(Builtin::Python) => {
+                    self.build(
+                        Builtin::Python,
+                        &self.debian(&task).await?,
+                        &certificates,
+                        &task,
+                    )
+                    .await?
+                }
+                Some(other) => {
+                    self.build(
+                        other,
+                        &self.image(&Builtin::Python.to_string()).await?.id,
+                        &certificates,
+                        &task,
+                    )
+                    .await?
+                }
+                None => {
+                    task.stage("pulling it", 0);
+                    self.pull(name).await.map_err(|cause| Error::Infrastructure(format!("the engine lacks it and cannot pull it ({cause}); load it, or name another")))?;
+                }
+            }
+        }
+        let found = self
+            .inspect(&tag)
+            .await?
+            .ok_or_else(|| Trouble::Engine("the image was removed".to_owned()))?;
+        let mut image = Image {
+            name: tag,
+            id: found.id.unwrap_or_default(),
+            platform: format!(
+                "{}/{}",
+                found.os.unwrap_or_default(),
+                found.architecture.unwrap_or_default()
+            ),
+            hosts: BTreeSet::new(),
+            builtin: builtin.is_some(),
+        };
+        // An image made from ours inherits the label, but may have other mirrors.
+        let labelled = found
+            .config
+            .and_then(|config| config.labels?.remove(HOSTS_LABEL))
+            .filter(|_| image.builtin);
+        image.hosts = match labelled {
+            Some(hosts) => hosts.split_whitespace().map(str::to_owned).collect(),
+            None => self.hosts_of(&image).await?,
+        };
+        Ok(image)
+    }
+
+    async fn hosts_of(&self, image: &Image) -> Result<BTreeSet<String>> {
+        let path = self.cache.shelf(Shelf::Hosts).join(image.file_name());
+        if let Ok(hosts) = store::read_json(&path) {
+            return Ok(hosts);
+        }
+        let task = Task::new(&image.name);
+        task.stage("observing its package hosts", 0);
+        let hosts = self.observe_hosts(&image.id).await?;
+        store::write(&path, store::to_json(&hosts))?;
+        Ok(hosts)
+    }
+
+    async fn remove_image(&self, name: &str) -> Result<(), Trouble> {
+        Ok(self
+            .docker
+            .remove_image(name, None::<RemoveImageOptions>, None)
+            .await
+            .map(drop)?)
+    }
+
+    /// Removes our own names for the images we built. Returns each with the engine's verdict.
+    pub async fn remove_images(&self) -> Result<Vec<(String, Result<(), Trouble>)>> {
+        let options = ListImagesOptions {
+            filters: Some(docker::label_filter(&[(docker::KIND_LABEL, "image")])),
+            ..Default::default()
+        };
+        let mut images = self
+            .docker
+            .list_images(Some(options))
+            .await
+            .map_err(Trouble::from)?;
+        images.sort_by_key(|image| std::cmp::Reverse(image.created));
+        let mut removed = Vec::new();
+        for name in images
+            .into_iter()
+            .flat_map(|image| image.repo_tags)
+            .filter(|name| Builtin::is_tag(name))
+        {
+            let verdict = self.remove_image(&name).await;
+            removed.push((name, verdict));
+        }
+        Ok(removed)
+    }
+}

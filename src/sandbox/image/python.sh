@@ -1,0 +1,38 @@
+# shellcheck shell=bash
+# The default image: Python as READMEs expect it, on a Debian that has the packages in $1.
+set -euo pipefail
+cat >/etc/apt/apt.conf.d/90breakme <<'END'
+// A reader answers yes at the prompt.
+APT::Get::Assume-Yes "true";
+APT::Install-Recommends "false";
+Acquire::Languages "none";
+Dpkg::Options { "--force-unsafe-io"; };
+END
+# shellcheck disable=SC2086
+dpkg --status $1 >/dev/null 2>&1 || { apt-get update && apt-get install $1; }
+
+# So that exported scripts work behind the same proxies without the gate.
+if [[ -s /tmp/host.crt ]]; then
+    mkdir -p /usr/share/ca-certificates/breakme
+    mv /tmp/host.crt /usr/share/ca-certificates/breakme/
+    echo breakme/host.crt >>/etc/ca-certificates.conf
+    cat /usr/share/ca-certificates/breakme/host.crt >>/etc/ssl/certs/ca-certificates.crt
+fi
+
+# pip works outside a virtual environment, as in the official Python image.
+rm -f /usr/lib/python3*/EXTERNALLY-MANAGED
+cat >/etc/pip.conf <<'END'
+[global]
+disable-pip-version-check = true
+root-user-action = ignore
+progress-bar = off
+END
+echo 'Defaults !env_reset, !secure_path, !fqdn' >/etc/sudoers.d/breakme
+
+# Apart from the system's Python, so that a project finds none of their dependencies.
+python -m venv /opt/tools
+/opt/tools/bin/pip install --no-cache-dir poetry uv virtualenv
+ln -s /opt/tools/bin/{poetry,uv,uvx,virtualenv} /usr/local/bin/
+
+# Compiling every installed module takes longer than the rest of most installs.
+printf '[install]\ncompile = false\n' >>/etc/pip.conf

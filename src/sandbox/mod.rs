@@ -1,0 +1,129 @@
+//! Docker, the shell session, snapshots, images and the gate. The only place that knows bollard.
+
+mod container;
+mod docker;
+mod engine;
+mod gate;
+mod image;
+mod log;
+mod relay;
+mod session;
+mod snapshot;
+mod trouble;
+mod trust;
+
+use std::collections::HashMap;
+use std::fs::File;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use bollard::Docker;
+use tokio::sync::{Mutex, OnceCell, Semaphore, SemaphorePermit};
+use tokio_util::task::TaskTracker;
+
+use crate::cache::{Cache, Shelf};
+use crate::{Error, Result};
+pub(crate) use container::{Blueprint, Container};
+pub(crate) use engine::Engine;
+use gate::Gatehouse;
+pub(crate) use gate::{Hosts, Mode, Policy, Recordings, Traffic};
+pub(crate) use image::{Builtin, Image};
+pub(crate) use log::Log;
+pub(crate) use session::{Ending, Session};
+pub(crate) use snapshot::Snapshots;
+pub(crate) use trouble::{Limit, Limits, Trouble};
+pub(crate) use trust::host_certificates;
+
+#[derive(Clone, Debug)]
+pub(crate) struct Settings {
+    /// How many containers may be at work at once.
+    pub jobs: usize,
+    pub gate: Mode,
+    /// A folder of images and recordings that comes before the cache.
+    pub bundle: Option<PathBuf>,
+    pub snapshot_bytes: u64,
+}
+
+/// A connection to the engine, with all that its containers share.
+pub(crate) struct Sandbox {
+    docker: Docker,
+    pub cache: Cache,
+    pub settings: Settings,
+    pub snapshots: Snapshots,
+    gatehouse: Arc<Gatehouse>,
+    /// Labels this process's containers.
+    process: String,
+    /// Creations and removals that must finish before we exit.
+    chores: TaskTracker,
+    images: Mutex<HashMap<String, Arc<OnceCell<Result<Image>>>>>,
+    berths: Semaphore,
+    jobs: Semaphore,
+    lock: File,
+}
+
+impl Sandbox {
+    async fn connect(cache: Cache, settings: Settings) -> Result<Self> {
+        let sandbox = Self {
+            docker: docker::connect().await?,
+            gatehouse: Gatehouse::new(
+                Recordings::new(&cache, settings.bundle.clone()),
+                settings.gate,
+            )?,
+            snapshots: Snapshots {
+                folder: cache.shelf(Shelf::Snapshots),
+                budget: settings.snapshot_bytes,
+            },
+            process: format!("{:016x}", rand::random::<u64>()),
+            chores: TaskTracker::new(),
+            images: Mutex::default(),
+            berths: Semaphore::new(settings.jobs + settings.jobs.div_ceil(2)),
+            jobs: Semaphore::new(settings.jobs),
+            lock: cache.lock_file()?,
+            cache,
+            settings,
+        };
+        sandbox.lock.lock_shared()?;
+        Ok(sandbox)
+    }
+
+    /// The right to have a container. There are more of these than jobs, because starting one
+    /// is mostly waiting.
+    pub async fn berth(&self) -> SemaphorePermit<'_> {
+        self.berths.acquire().await.expect("it is never closed")
+    }
+
+    /// The right to keep a core busy.
+    pub async fn job(&self) -> SemaphorePermit<'_> {
+        self.jobs.acquire().await.expect("it is never closed")
+    }
+
+    /// The engine's version and storage driver, for people.
+    pub async fn describe(&self) -> Result<String> {
+        let info = self.docker.info().await.map_err(Trouble::from)?;
+        Ok(format!(
+            "version {}, {}",
+            info.server_version.unwrap_or_default(),
+            info.driver.unwrap_or_default()
+        ))
+    }
+
+    /// Removes this process's containers.
+    async fn close(&self) -> Result<()> {
+        self.chores.close();
+        self.chores.wait().await;
+        docker::sweep(&self.docker, docker::PROCESS_LABEL, &self.process).await?;
+        Ok(())
+    }
+
+    /// Takes the cache for this process alone, and removes the containers that others left.
+    pub async fn remove_leftovers(&self) -> Result<usize> {
+        self.lock.unlock()?;
+        if self.lock.try_lock().is_err() {
+            return Err(Error::Input(format!(
+                "another breakme is using {}; wait until it ends",
+                self.cache.root().display()
+            )));
+        }
+        Ok(docker::sweep(&self.docker, docker::CACHE_LABEL, &self.cache.id()).await?)
+    }
+}

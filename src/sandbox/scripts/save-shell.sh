@@ -1,0 +1,30 @@
+# shellcheck shell=bash
+# Runs in a subshell of the steps' shell, and writes what a new shell needs to take over.
+# Fails while a service runs: a snapshot cannot hold it.
+__breakme_options=$(shopt -p; set +o)
+[[ $- == *e* ]] && __breakme_options+=$'\nset -e'
+set +eufx
+# The init process, the relay, the shell and this subshell.
+__breakme_processes=(/proc/[0-9]*)
+((${#__breakme_processes[@]} <= 4)) || exit 1
+{
+    # shellcheck disable=SC2016
+    echo 'unset $(compgen -e)'
+    for __breakme_name in $(compgen -v); do
+        case $__breakme_name in
+        BASH_ENV) ;;
+        __breakme_* | BASH* | _ | DIRSTACK | EPOCH* | EUID | FUNCNAME | GROUPS | HISTCMD | LINENO | \
+            OLDPWD | PIPESTATUS | PPID | PWD | *RANDOM | SECONDS | SHELLOPTS | UID) continue ;;
+        esac
+        declare -p "$__breakme_name"
+    done
+    declare -f
+    alias -p
+    umask -p
+    hash -l | while read -r __breakme_line; do [[ $__breakme_line == builtin* ]] && echo "$__breakme_line"; done
+    for ((__breakme_at = ${#DIRSTACK[@]} - 1; __breakme_at > 0; __breakme_at--)); do
+        printf 'pushd -n %q >/dev/null\n' "${DIRSTACK[__breakme_at]}"
+    done
+    printf 'builtin cd %q || exit\nexport PWD OLDPWD=%q\n' "$PWD" "$OLDPWD"
+    echo "$__breakme_options"
+} >|/run/breakme/shell

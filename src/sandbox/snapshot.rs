@@ -1,0 +1,149 @@
+//! Snapshots: a container's changed files and its shell's state, as one tar file in the cache.
+//!
+//! `docker commit` would leave out volumes and the shell, and compares the whole image on engines
+//! without a native overlay, which takes ten times as long.
+
+use std::collections::BTreeMap;
+use std::io::Write;
+use std::path::{Path, PathBuf};
+use std::time::{Duration, SystemTime};
+
+use bollard::container::LogOutput;
+use futures_util::StreamExt;
+use tempfile::NamedTempFile;
+use tokio::time::Instant;
+
+use super::{Ending, Session, Trouble};
+use crate::shell::quote;
+use crate::{Result, store};
+
+impl Session<'_> {
+    /// Writes the state to `file`. False if it cannot be kept: a service is running, the image
+    /// lacks GNU tar, or it takes more than `most_bytes`.
+    pub async fn save(
+        &mut self,
+        file: &mut NamedTempFile,
+        most_bytes: u64,
+    ) -> Result<bool, Trouble> {
+        let command = format!("({}) && :", include_str!("scripts/save-shell.sh"));
+        if self
+            .run(&command, Instant::now() + Duration::from_secs(60))
+            .await?
+            != Ending::Returned(0)
+        {
+            return Ok(false);
+        }
+        let container = self.container;
+        let (exec, mut streams) = container
+            .bash(
+                include_str!("scripts/save-files.sh"),
+                &container.volumes,
+                &BTreeMap::new(),
+            )
+            .await?;
+        let mut size = 0;
+        while let Some(chunk) = streams.output.next().await {
+            if let LogOutput::StdOut { message } = chunk? {
+                size += message.len() as u64;
+                if size > most_bytes {
+                    return Ok(false);
+                }
+                file.write_all(&message).map_err(Trouble::disk)?;
+            }
+        }
+        Ok(container.exit_code(&exec).await? == 0)
+    }
+
+    /// Takes over from a saved state. The container must be new.
+    pub async fn restore(&mut self, snapshot: &Path) -> Result<(), Trouble> {
+        let volumes: Vec<String> = self
+            .container
+            .volumes
+            .iter()
+            .map(|volume| quote(volume))
+            .collect();
+        let script = format!(
+            "set -- {}\n{}",
+            volumes.join(" "),
+            include_str!("scripts/restore-files.sh")
+        );
+        self.feed_file(&script, snapshot).await?;
+        self.expect("source /run/breakme/shell").await
+    }
+}
+
+/// The cache's snapshots, kept under a size by dropping the least recently used.
+pub(crate) struct Snapshots {
+    pub(super) folder: PathBuf,
+    pub budget: u64,
+}
+
+impl Snapshots {
+    fn path(&self, key: &str) -> PathBuf {
+        self.folder.join(format!("{key}.tar"))
+    }
+
+    /// The snapshot's file, now marked as used.
+    pub fn find(&self, key: &str) -> Option<PathBuf> {
+        let path = self.path(key);
+        std::fs::File::open(&path)
+            .ok()?
+            .set_modified(SystemTime::now())
+            .ok();
+        Some(path)
+    }
+
+    pub fn draft(&self) -> Result<NamedTempFile> {
+        store::draft(&self.path("new"))
+    }
+
+    pub fn keep(&self, key: &str, draft: NamedTempFile) -> Result<()> {
+        store::publish(draft, &self.path(key))?;
+        let mut kept: Vec<(SystemTime, u64, PathBuf)> = fs_err::read_dir(&self.folder)?
+            .filter_map(|entry| {
+                let path = entry.ok()?.path();
+                let metadata = path
+                    .metadata()
+                    .ok()
+                    .filter(|_| path.extension().is_some_and(|ending| ending == "tar"))?;
+                Some((metadata.modified().ok()?, metadata.len(), path))
+            })
+            .collect();
+        kept.sort();
+        let mut total: u64 = kept.iter().map(|(_, size, _)| size).sum();
+        for (_, size, path) in kept {
+            if total > self.budget {
+                // Another process may have been quicker.
+                fs_err::remove_file(path).ok();
+                total -= size;
+            }
+        }
+        Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_least_recently_used_snapshot_goes_first() {
+        let folder = tempfile::tempdir().unwrap();
+        let snapshots = Snapshots {
+            folder: folder.path().into(),
+            budget: 25,
+        };
+        for (key, age) in [("used", 30), ("idle", 20), ("new", 10)] {
+            let mut draft = snapshots.draft().unwrap();
+            draft.write_all(&[0; 10]).unwrap();
+            draft
+                .as_file()
+                .set_modified(SystemTime::now() - Duration::from_secs(age))
+                .unwrap();
+            snapshots.keep(key, draft).unwrap();
+            snapshots.find("used").unwrap();
+        }
+        assert!(snapshots.find("idle").is_none());
+        assert!(snapshots.find("new").is_some());
+    }
+}

@@ -1,0 +1,27 @@
+//! What a shell command says: its grammar, the programs it calls and the packages it asks for.
+
+mod call;
+mod packages;
+mod syntax;
+
+pub(crate) use call::{Call, calls};
+pub(crate) use packages::{InstallArgument, normalize_name, requested_packages};
+pub(crate) use syntax::{Word, heredoc_delimiter, is_complete, placeholders, without_comment};
+
+/// `text` as one shell word.
+pub(crate) fn quote(text: &str) -> String {
+    let text = text.replace('\0', "");
+    shlex::try_quote(&text)
+        .expect("only NUL cannot be quoted")
+        .into_owned()
+}
+
+/// A script that runs `steps` in one shell and stops at the first that fails.
+///
+/// `set -e` would not do: it overlooks a failure on the left of `&&`.
+pub(crate) fn script<'a>(steps: impl IntoIterator<Item = &'a str>) -> String {
+    steps
+        .into_iter()
+        .map(|step| format!("eval {} || exit\n", quote(step)))
+        .collect()
+}

@@ -1,0 +1,128 @@
+//! The bash grammar, through tree-sitter.
+
+use std::cell::RefCell;
+use std::ops::Range;
+use std::sync::LazyLock;
+
+use regex::Regex;
+use tree_sitter::{Node, Parser, Tree};
+
+/// One word of a command.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct Word {
+    /// Where it stands in the command's text, quotes included.
+    pub range: Range<usize>,
+    /// What it says once the quotes are gone.
+    pub value: String,
+}
+
+/// Where `text` has stand-ins such as `<your-fork>`, which bash would take for redirections.
+pub(crate) fn placeholders(text: &str) -> impl Iterator<Item = Range<usize>> {
+    static PLACEHOLDER: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r"<[A-Za-z](?:[A-Za-z0-9_ ./-]{0,60}[A-Za-z0-9])?>").unwrap());
+    PLACEHOLDER.find_iter(text).map(|found| found.range())
+}
+
+fn parse(text: &str) -> Tree {
+    thread_local! {
+        static PARSER: RefCell<Parser> = RefCell::new({
+            let mut parser = Parser::new();
+            parser.set_language(&tree_sitter_bash::LANGUAGE.into()).expect("versions match");
+            parser
+        });
+    }
+    // Masking keeps every offset. The grammar's scanner is not safe on all code points.
+    let plain = |byte: u8| {
+        if byte.is_ascii() && byte != 0 {
+            byte
+        } else {
+            b'_'
+        }
+    };
+    let mut bytes: Vec<u8> = text.bytes().map(plain).collect();
+    for range in placeholders(text) {
+        bytes[range].fill(b'_');
+    }
+    bytes.push(b'\n');
+    PARSER
+        .with_borrow_mut(|parser| parser.parse(&bytes, None))
+        .expect("no time limit is set")
+}
+
+/// Every node in source order, without recursion: nesting is the input's choice.
+fn nodes(tree: &Tree) -> impl Iterator<Item = Node<'_>> {
+    let mut cursor = Some(tree.walk());
+    std::iter::from_fn(move || {
+        let walker = cursor.as_mut()?;
+        let node = walker.node();
+        if !walker.goto_first_child() {
+            while !walker.goto_next_sibling() {
+                if !walker.goto_parent() {
+                    cursor = None;
+                    break;
+                }
+            }
+        }
+        Some(node)
+    })
+}
+
+/// Whether a shell would run `text` rather than wait for more.
+pub(crate) fn is_complete(text: &str) -> bool {
+    !parse(text).root_node().has_error()
+}
+
+/// `text` up to the comment that ends it.
+pub(crate) fn without_comment(text: &str) -> &str {
+    if !text.contains(" #") && !text.contains("\t#") {
+        return text.trim_end();
+    }
+    let tree = parse(text);
+    let comment = nodes(&tree).find(|node| {
+        node.kind() == "comment"
+            && node.end_byte() >= text.trim_end().len()
+            && text
+                .get(..node.start_byte())
+                .is_some_and(|code| code.ends_with([' ', '\t']))
+    });
+    comment
+        .map_or(text, |node| &text[..node.start_byte()])
+        .trim_end()
+}
+
+/// The word that will end the here-document which `line` opens.
+pub(crate) fn heredoc_delimiter(line: &str) -> Option<&str> {
+    static HEREDOC: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r#"(?:^|[^<])<<-?\s*['"\\]?([A-Za-z_][\w-]*)"#).unwrap());
+    Some(HEREDOC.captures(line)?.get(1)?.as_str())
+}
+
+/// The words of each simple command in `text`, leading assignments included.
+pub(super) fn simple_commands(text: &str) -> Vec<Vec<Word>> {
+    let tree = parse(text);
+    let word = |node: Node<'_>| {
+        let raw = text.get(node.byte_range())?;
+        let value = shlex::split(raw)
+            .filter(|parts| parts.len() == 1)
+            .map(|parts| parts.concat());
+        Some(Word {
+            range: node.byte_range(),
+            value: value.unwrap_or_else(|| raw.to_owned()),
+        })
+    };
+    nodes(&tree)
+        .filter(|node| {
+            matches!(
+                node.kind(),
+                "command" | "declaration_command" | "unset_command"
+            )
+        })
+        .map(|command| {
+            command
+                .children(&mut command.walk())
+                .filter(|child| !child.kind().ends_with("redirect") && child.kind() != "comment")
+                .filter_map(word)
+                .collect()
+        })
+        .collect()
+}

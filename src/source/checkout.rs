@@ -1,0 +1,112 @@
+//! A source unpacked in the cache. Its files are read, never run.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use super::pack::{self, Entry};
+use super::unpack::unpack;
+use super::{Facts, Source};
+use crate::cache::{Cache, Shelf};
+use crate::{Error, Result, limits, store};
+
+const LONGEST_MANIFEST: u64 = 1 << 19;
+
+pub(crate) struct Checkout {
+    /// With its version or commit filled in.
+    pub source: Source,
+    pub sha256: String,
+    pub archive: PathBuf,
+    pub root: PathBuf,
+    pub entries: Vec<Entry>,
+    pub facts: Facts,
+}
+
+impl Checkout {
+    pub(super) fn open(
+        cache: &Cache,
+        source: Source,
+        archive: PathBuf,
+        sha256: String,
+    ) -> Result<Self> {
+        let folder = cache.shelf(Shelf::Checkouts).join(&sha256);
+        if !folder.is_dir() {
+            let scratch = cache.scratch()?;
+            unpack(&archive, scratch.path()).map_err(|error| error.at(&source))?;
+            fs_err::create_dir_all(cache.shelf(Shelf::Checkouts))?;
+            // Losing a race to another process is as good as winning.
+            fs_err::rename(scratch.path(), &folder)
+                .or_else(|cause| if folder.is_dir() { Ok(()) } else { Err(cause) })?;
+        }
+        let root = only_subfolder(&folder)?.unwrap_or(folder);
+        let entries = pack::list(&root, true)?;
+        let mut checkout = Self {
+            source,
+            sha256,
+            archive,
+            root,
+            entries,
+            facts: Facts::default(),
+        };
+        let manifests = checkout
+            .entries
+            .iter()
+            .filter(|entry| Facts::is_manifest(&entry.path) && entry.size <= LONGEST_MANIFEST);
+        let manifests: BTreeMap<String, String> = manifests
+            .take(200)
+            .filter_map(|entry| Some((entry.path.clone(), checkout.read(&entry.path).ok()?)))
+            .collect();
+        checkout.facts = Facts::new(
+            checkout
+                .entries
+                .iter()
+                .map(|entry| (entry.path.clone(), entry.is_executable))
+                .collect(),
+            manifests,
+        );
+        Ok(checkout)
+    }
+
+    /// The file that `path` names once links are followed, if it is in the checkout.
+    pub fn resolve(&self, path: &str) -> Option<String> {
+        let real = self
+            .root
+            .join(path)
+            .canonicalize()
+            .ok()
+            .filter(|real| real.is_file())?;
+        Some(
+            real.strip_prefix(&self.root)
+                .ok()?
+                .to_str()?
+                .replace(std::path::MAIN_SEPARATOR, "/"),
+        )
+    }
+
+    pub fn read(&self, path: &str) -> Result<String> {
+        let real = self
+            .resolve(path)
+            .ok_or_else(|| Error::Input(format!("{} has no file {path}", self.source)))?;
+        store::read_text(&self.root.join(real), limits::TEXT_BYTES)
+    }
+
+    /// The name under which the project is published, if it says.
+    pub fn package_name(&self) -> Option<String> {
+        match &self.source {
+            Source::Package { name, .. } => Some(name.clone()),
+            _ => self.facts.name(),
+        }
+    }
+}
+
+fn only_subfolder(folder: &Path) -> Result<Option<PathBuf>> {
+    let entries = fs_err::read_dir(folder)?.collect::<Result<Vec<_>, _>>()?;
+    // The Finder adds this one to the archives that it makes.
+    let entries: Vec<_> = entries
+        .iter()
+        .filter(|entry| entry.file_name() != "__MACOSX")
+        .collect();
+    Ok(match entries[..] {
+        [only] if only.file_type()?.is_dir() => Some(only.path()),
+        _ => None,
+    })
+}

@@ -1,0 +1,117 @@
+//! Pinned projects: fetching, hashing and unpacking them.
+
+mod checkout;
+mod facts;
+mod git;
+pub(crate) mod pack;
+mod registry;
+mod spec;
+mod unpack;
+
+use std::io::BufWriter;
+use std::path::{Path, PathBuf};
+
+pub(crate) use checkout::Checkout;
+pub(crate) use facts::{Facts, captures};
+pub(crate) use spec::{Registry, Source};
+
+use crate::cache::{Cache, Shelf};
+use crate::sandbox::Engine;
+use crate::{Error, Result, digest, store};
+
+/// Gets `source`, with paths taken from `base`, and checks it against the hash that pins it.
+pub(crate) async fn fetch(
+    source: &Source,
+    pinned: Option<&str>,
+    base: &Path,
+    engine: &Engine,
+) -> Result<Checkout> {
+    let cache = engine.cache().clone();
+    let stored = pinned.and_then(|sha256| engine.recordings().blob(sha256));
+    let (source, archive) = match (source, stored) {
+        // What is on this machine is read again: it may have been edited.
+        (Source::Path(path), _) => (source.clone(), local_archive(&cache, &base.join(path))?),
+        (_, Some(archive)) => (source.clone(), archive),
+        _ if engine.is_frozen() => {
+            return Err(Error::Infrastructure(format!(
+                "{source} is not in the cache, and --frozen is set; use a bundle"
+            )));
+        }
+        (Source::Git { url, revision }, None) => {
+            let scratch = cache.scratch()?;
+            let commit = git::check_out(url, revision.as_deref(), scratch.path())
+                .await
+                .map_err(|error| error.at(source))?;
+            (
+                Source::Git {
+                    url: url.clone(),
+                    revision: Some(commit),
+                },
+                pack_folder(&cache, scratch.path(), true)?,
+            )
+        }
+        (
+            Source::Package {
+                registry,
+                name,
+                version,
+            },
+            None,
+        ) => {
+            let fetched =
+                registry::fetch(engine.sandbox().await?, *registry, name, version.as_deref()).await;
+            let (sha256, version) = fetched.map_err(|error| error.at(source))?;
+            let archive = cache.shelf(Shelf::Blobs).join(sha256);
+            (
+                Source::Package {
+                    registry: *registry,
+                    name: name.clone(),
+                    version: Some(version),
+                },
+                archive,
+            )
+        }
+    };
+    let pinned = pinned.map(str::to_owned);
+    let open = move || {
+        let sha256 = digest::of_file(&archive)?;
+        if let Some(pinned) = pinned.filter(|pinned| *pinned != sha256) {
+            return Err(Error::Input(format!(
+                "hash mismatch: {source} has sha256 {sha256}, but the recipe pins {pinned}. If the change is meant, update sha256"
+            )));
+        }
+        Checkout::open(&cache, source, archive, sha256)
+    };
+    tokio::task::spawn_blocking(open)
+        .await
+        .map_err(|cause| Error::Infrastructure(cause.to_string()))?
+}
+
+fn local_archive(cache: &Cache, path: &Path) -> Result<PathBuf> {
+    match fs_err::metadata(path) {
+        Ok(metadata) if metadata.is_dir() => pack_folder(cache, path, false),
+        Ok(_) => Ok(path.to_owned()),
+        Err(cause) => Err(Error::Input(format!(
+            "{cause}; a source is a folder, an archive, URL@REVISION, pypi:NAME==V, crate:NAME@V or deb:NAME=V"
+        ))),
+    }
+}
+
+fn pack_folder(cache: &Cache, folder: &Path, keep_residue: bool) -> Result<PathBuf> {
+    let draft = store::draft(&cache.shelf(Shelf::Blobs).join("new"))?;
+    let mut packer = pack::Packer::new(BufWriter::new(draft), folder, "source/");
+    for entry in pack::list(folder, keep_residue).map_err(|error| error.at(folder.display()))? {
+        packer.add(&entry)?;
+    }
+    let draft = packer
+        .finish()?
+        .into_inner()
+        .map_err(std::io::IntoInnerError::into_error)?;
+    let path = cache
+        .shelf(Shelf::Blobs)
+        .join(digest::of_file(draft.path())?);
+    if !path.is_file() {
+        store::publish(draft, &path)?;
+    }
+    Ok(path)
+}

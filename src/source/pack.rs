@@ -1,0 +1,143 @@
+//! Folders as tar files whose bytes depend on names, content and execute bits only.
+
+use std::io::{Read, Write};
+use std::path::{Path, PathBuf};
+
+use tar::{Builder, EntryType, Header};
+use walkdir::{DirEntry, WalkDir};
+
+use crate::{Error, Result, limits};
+
+/// 2020-01-01: wheels are zip files, which cannot hold dates before 1980.
+pub(crate) const FILE_TIME: u64 = 1_577_836_800;
+
+/// A file or link below some root.
+#[derive(Clone, Debug)]
+pub(crate) struct Entry {
+    /// Relative, with `/` between its parts.
+    pub path: String,
+    pub is_link: bool,
+    pub is_executable: bool,
+    pub size: u64,
+}
+
+/// What using a project leaves in its folder, and `.env`, which holds secrets.
+fn is_residue(entry: &DirEntry) -> bool {
+    let holds = |marker: &str| entry.path().join(marker).is_file();
+    if entry.file_type().is_dir() {
+        ["__pycache__", "node_modules", ".tox"]
+            .iter()
+            .any(|name| entry.file_name() == *name)
+            || holds("pyvenv.cfg")
+            || holds("CACHEDIR.TAG")
+    } else {
+        entry.file_name() == ".env"
+    }
+}
+
+/// The files below `root` in a fixed order, without git's history.
+pub(crate) fn list(root: &Path, keep_residue: bool) -> Result<Vec<Entry>> {
+    let walk = WalkDir::new(root)
+        .min_depth(1)
+        .sort_by_file_name()
+        .into_iter();
+    let (mut entries, mut total) = (Vec::new(), 0);
+    for found in walk
+        .filter_entry(|entry| entry.file_name() != ".git" && (keep_residue || !is_residue(entry)))
+    {
+        let found = found.map_err(Error::input)?;
+        let metadata = fs_err::symlink_metadata(found.path()).map_err(Error::input)?;
+        let relative = found.path().strip_prefix(root).ok().and_then(Path::to_str);
+        let Some(path) = relative.filter(|_| metadata.is_file() || metadata.is_symlink()) else {
+            continue;
+        };
+        #[cfg(unix)]
+        let is_executable =
+            std::os::unix::fs::PermissionsExt::mode(&metadata.permissions()) & 0o100 != 0;
+        #[cfg(not(unix))]
+        let is_executable = false;
+        let path = path.replace(std::path::MAIN_SEPARATOR, "/");
+        entries.push(Entry {
+            path,
+            is_link: metadata.is_symlink(),
+            is_executable,
+            size: metadata.len(),
+        });
+        total += metadata.len();
+        within_limits(entries.len(), total)?;
+    }
+    Ok(entries)
+}
+
+pub(super) fn within_limits(files: usize, bytes: u64) -> Result<()> {
+    if files > limits::SOURCE_FILES || bytes > limits::SOURCE_BYTES {
+        return Err(Error::Input(format!(
+            "the source is over the limit of {} files or {} GiB; leave out its data",
+            limits::SOURCE_FILES,
+            limits::SOURCE_BYTES >> 30
+        )));
+    }
+    Ok(())
+}
+
+pub(crate) struct Packer<W: Write> {
+    builder: Builder<W>,
+    root: PathBuf,
+    prefix: &'static str,
+}
+
+impl<W: Write> Packer<W> {
+    /// Packs files from `root` under `prefix`.
+    pub fn new(target: W, root: &Path, prefix: &'static str) -> Self {
+        Self {
+            builder: Builder::new(target),
+            root: root.to_owned(),
+            prefix,
+        }
+    }
+
+    fn header(kind: EntryType, is_executable: bool, size: u64) -> Header {
+        let mut header = Header::new_gnu();
+        header.set_entry_type(kind);
+        header.set_mode(if is_executable { 0o755 } else { 0o644 });
+        header.set_size(size);
+        header.set_mtime(FILE_TIME);
+        header.set_uid(0);
+        header.set_gid(0);
+        header
+    }
+
+    fn append(&mut self, entry: &Entry, size: u64, content: impl Read) -> Result<()> {
+        let mut header = Self::header(EntryType::Regular, entry.is_executable, size);
+        Ok(self.builder.append_data(
+            &mut header,
+            format!("{}{}", self.prefix, entry.path),
+            content,
+        )?)
+    }
+
+    pub fn add(&mut self, entry: &Entry) -> Result<()> {
+        let path = self.root.join(&entry.path);
+        if !entry.is_link {
+            return self.append(
+                entry,
+                entry.size,
+                fs_err::File::open(path)?.take(entry.size),
+            );
+        }
+        let mut header = Self::header(EntryType::Symlink, true, 0);
+        Ok(self.builder.append_link(
+            &mut header,
+            format!("{}{}", self.prefix, entry.path),
+            fs_err::read_link(path)?,
+        )?)
+    }
+
+    pub fn add_with_text(&mut self, entry: &Entry, text: &str) -> Result<()> {
+        self.append(entry, text.len() as u64, text.as_bytes())
+    }
+
+    pub fn finish(self) -> Result<W> {
+        Ok(self.builder.into_inner()?)
+    }
+}

@@ -1,0 +1,205 @@
+//! How a source is written, in a recipe and on the command line.
+
+use std::fmt;
+use std::str::FromStr;
+
+use serde::{Deserialize, Serialize};
+
+/// A package registry, asked through its own client.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Registry {
+    Pypi,
+    Crates,
+    Debian,
+}
+
+impl Registry {
+    const ALL: [Self; 3] = [Self::Pypi, Self::Crates, Self::Debian];
+
+    /// The prefix, and what stands between name and version.
+    fn syntax(self) -> (&'static str, &'static str) {
+        match self {
+            Self::Pypi => ("pypi:", "=="),
+            Self::Crates => ("crate:", "@"),
+            Self::Debian => ("deb:", "="),
+        }
+    }
+}
+
+/// Where a project comes from. A missing version or revision means the newest.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(try_from = "String", into = "String")]
+pub(crate) enum Source {
+    /// A folder or an archive.
+    Path(String),
+    Git {
+        url: String,
+        revision: Option<String>,
+    },
+    Package {
+        registry: Registry,
+        name: String,
+        version: Option<String>,
+    },
+}
+
+impl Source {
+    fn package(registry: Registry, text: &str) -> Result<Self, String> {
+        let (prefix, separator) = registry.syntax();
+        let (name, version) = text
+            .split_once(separator)
+            .map_or((text, None), |(name, version)| (name, Some(version)));
+        let is_plain = |part: &str, also: &str| {
+            part.starts_with(|c: char| c.is_ascii_alphanumeric())
+                && part
+                    .chars()
+                    .all(|c| c.is_ascii_alphanumeric() || also.contains(c))
+        };
+        let (name, version) = (name.trim(), version.map(str::trim));
+        if !is_plain(name, "._+-") || !version.is_none_or(|version| is_plain(version, "._+-~:!")) {
+            return Err(format!(
+                "`{prefix}{text}` is not a package; write {prefix}NAME{separator}VERSION"
+            ));
+        }
+        Ok(Self::Package {
+            registry,
+            name: name.to_owned(),
+            version: version.map(str::to_owned),
+        })
+    }
+
+    fn git(text: &str) -> Result<Self, String> {
+        let path_start = match text.find("://") {
+            Some(scheme) => text[scheme + 3..]
+                .find('/')
+                .map_or(text.len(), |at| scheme + 3 + at),
+            None => text.find(':').unwrap_or(0),
+        };
+        if text.starts_with("http") && text[..path_start].contains('@') {
+            return Err("a source's address must hold no credentials, since recipes store it; use git's credential helper".to_owned());
+        }
+        let (url, revision) = match text[path_start..].rfind('@') {
+            Some(at) => (&text[..path_start + at], Some(&text[path_start + at + 1..])),
+            None => (text, None),
+        };
+        if url.starts_with('-')
+            || revision.is_some_and(|revision| revision.is_empty() || revision.starts_with('-'))
+        {
+            return Err(format!("`{text}` is not a git source; write URL@REVISION"));
+        }
+        Ok(Self::Git {
+            url: url.to_owned(),
+            revision: revision.map(str::to_owned),
+        })
+    }
+
+    /// Whether it lives on this machine only, so that a dataset has to carry it.
+    pub fn is_local(&self) -> bool {
+        match self {
+            Self::Path(_) => true,
+            Self::Git { url, .. } => url.starts_with("file://"),
+            Self::Package { .. } => false,
+        }
+    }
+}
+
+impl FromStr for Source {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let text = text.trim();
+        for registry in Registry::ALL {
+            let prefix = registry.syntax().0;
+            if text
+                .get(..prefix.len())
+                .is_some_and(|start| start.eq_ignore_ascii_case(prefix))
+            {
+                return Self::package(registry, &text[prefix.len()..]);
+            }
+        }
+        if text.contains("://") || text.starts_with("git@") {
+            return Self::git(text.trim_start_matches("git+"));
+        }
+        if text.is_empty() {
+            return Err(
+                "the source is empty; name a folder, an archive, URL@REVISION or a package"
+                    .to_owned(),
+            );
+        }
+        Ok(Self::Path(text.to_owned()))
+    }
+}
+
+impl fmt::Display for Source {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let (start, separator, pin) = match self {
+            Self::Path(path) => (path.clone(), "", &None),
+            Self::Git { url, revision } => (url.clone(), "@", revision),
+            Self::Package {
+                registry,
+                name,
+                version,
+            } => (
+                format!("{}{name}", registry.syntax().0),
+                registry.syntax().1,
+                version,
+            ),
+        };
+        write!(f, "{start}")?;
+        pin.iter().try_for_each(|pin| write!(f, "{separator}{pin}"))
+    }
+}
+
+impl TryFrom<String> for Source {
+    type Error = String;
+
+    fn try_from(text: String) -> Result<Self, String> {
+        text.parse()
+    }
+}
+
+impl From<Source> for String {
+    fn from(source: Source) -> Self {
+        source.to_string()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn sources_read_back_as_written() {
+        for text in [
+            "pypi:a_b==1.0",
+            "crate:hx@0.7.1",
+            "deb:x=1:2.0-1",
+            "../a b",
+            "git@example.org:a/b.git@v1",
+            "file:///a/b@release/1",
+        ] {
+            assert_eq!(text.parse::<Source>().unwrap().to_string(), text);
+        }
+        let expected = Source::Git {
+            url: "ssh://git@example.org/a".into(),
+            revision: None,
+        };
+        assert_eq!("ssh://git@example.org/a".parse(), Ok(expected));
+    }
+
+    #[test]
+    fn options_and_secrets_are_refused() {
+        for text in [
+            "pypi:--index-url==1",
+            "pypi:a>=1",
+            "crate:a@1;id",
+            "file:///a@--upload-pack=x",
+            "https://me:secret@example.org/a",
+        ] {
+            assert!(
+                !text.parse::<Source>().unwrap_err().contains("secret"),
+                "{text}"
+            );
+        }
+    }
+}

@@ -1,0 +1,111 @@
+//! Reading text and records, and writing them so that a kill never leaves half a file.
+
+use std::io::Write;
+use std::path::{Component, Path};
+
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use tempfile::NamedTempFile;
+
+use crate::{Error, Result, limits};
+
+/// Reads a file that a person may have saved, of at most `limit` bytes.
+pub(crate) fn read_text(path: &Path, limit: u64) -> Result<String> {
+    let size = fs_err::metadata(path).map_err(Error::input)?.len();
+    if size > limit {
+        return Err(Error::Input(format!(
+            "{}: {size} bytes is over the limit of {} MiB; use a smaller file",
+            path.display(),
+            limit >> 20
+        )));
+    }
+    Ok(decode(&fs_err::read(path).map_err(Error::input)?))
+}
+
+pub(crate) fn decode(bytes: &[u8]) -> String {
+    encoding_rs::UTF_8.decode(bytes).0.into_owned()
+}
+
+pub(crate) fn read_json<T: DeserializeOwned>(path: &Path) -> Result<T> {
+    serde_json::from_str(&read_text(path, limits::RECORDS_BYTES)?)
+        .map_err(|cause| Error::input(cause).at(path.display()))
+}
+
+pub(crate) fn read_json_lines<T: DeserializeOwned>(path: &Path) -> Result<Vec<T>> {
+    read_text(path, limits::RECORDS_BYTES)?
+        .lines()
+        .zip(1..)
+        .filter(|(line, _)| !line.trim().is_empty())
+        .map(|(line, number)| {
+            serde_json::from_str(line)
+                .map_err(|cause| Error::input(cause).at(format!("{}:{number}", path.display())))
+        })
+        .collect()
+}
+
+pub(crate) fn to_json(value: &impl Serialize) -> String {
+    serde_json::to_string(value).expect("records have string keys only")
+}
+
+pub(crate) fn to_pretty_json(value: &impl Serialize) -> String {
+    serde_json::to_string_pretty(value).expect("records have string keys only") + "\n"
+}
+
+pub(crate) fn to_json_lines<T: Serialize>(values: impl IntoIterator<Item = T>) -> String {
+    values
+        .into_iter()
+        .map(|value| to_json(&value) + "\n")
+        .collect()
+}
+
+/// A temporary file beside `path`, to be [`publish`]ed once it is whole.
+pub(crate) fn draft(path: &Path) -> Result<NamedTempFile> {
+    let folder = path
+        .parent()
+        .filter(|folder| !folder.as_os_str().is_empty());
+    let folder = folder.unwrap_or(Path::new("."));
+    fs_err::create_dir_all(folder)?;
+    let mut builder = tempfile::Builder::new();
+    builder.prefix(".draft");
+    #[cfg(unix)]
+    builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o666));
+    Ok(builder.tempfile_in(folder)?)
+}
+
+pub(crate) fn publish(draft: NamedTempFile, path: &Path) -> Result<()> {
+    let published = draft
+        .as_file()
+        .sync_data()
+        .and_then(|()| Ok(draft.persist(path)?));
+    published
+        .map(drop)
+        .map_err(|cause| Error::from(cause).at(path.display()))
+}
+
+pub(crate) fn write(path: &Path, bytes: impl AsRef<[u8]>) -> Result<()> {
+    let mut file = draft(path)?;
+    file.write_all(bytes.as_ref())
+        .map_err(|cause| Error::from(cause).at(path.display()))?;
+    publish(file, path)
+}
+
+pub(crate) fn copy(from: &Path, to: &Path) -> Result<()> {
+    let mut file = draft(to)?;
+    std::io::copy(&mut fs_err::File::open(from)?, &mut file)?;
+    publish(file, to)
+}
+
+/// Whether `path`, joined to a folder, stays in it.
+pub(crate) fn stays_inside(path: &str) -> bool {
+    let plain = |part: Component<'_>| matches!(part, Component::Normal(_));
+    !path.is_empty() && Path::new(path).components().all(plain)
+}
+
+/// Whether `name` can serve as a file name on every system.
+pub(crate) fn is_plain_name(name: &str) -> bool {
+    name.len() <= 200
+        && name.starts_with(char::is_alphanumeric)
+        && name
+            .chars()
+            .all(|c| c.is_alphanumeric() || "._+-".contains(c))
+}
