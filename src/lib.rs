@@ -1,23 +1,37 @@
-#![allow(dead_code, unused_imports)]
+//! Mutation testing for set-up instructions.
+//!
+//! `breakme` takes READMEs that work, injects typed errors, proves in Docker that each one breaks
+//! the set-up, and scores agents on finding and fixing them. The `breakme` command does all of
+//! that; this library offers its [`Document`] parser with reversible [`Splice`] edits, and the
+//! command itself as [`run_cli`].
+
+#![warn(missing_docs)]
+#![forbid(unsafe_code)]
+
+mod agent;
 mod cache;
+mod cli;
+mod dataset;
 mod digest;
 mod document;
 mod error;
+mod exchange;
 mod fault;
+mod generate;
 mod limits;
 mod output;
 mod progress;
 mod proof;
 mod recipe;
+mod report;
 mod sandbox;
+mod score;
 mod shell;
 mod source;
 mod store;
 mod turns;
+
+pub use cli::run_cli;
 pub use document::{Command, Document, Format, Splice};
 pub use error::{Error, Result};
-mod cli;
-mod dataset;
-mod generate;
-mod report;
-pub use cli::run_cli;
+pub use fault::ErrorType;

@@ -31,6 +31,15 @@ pub(crate) fn read_json<T: DeserializeOwned>(path: &Path) -> Result<T> {
         .map_err(|cause| Error::input(cause).at(path.display()))
 }
 
+/// Refuses a JSON file of another format version, before its fields are looked at.
+pub(crate) fn require_format(path: &Path, known: u32) -> Result<()> {
+    let stated = &read_json::<serde_json::Value>(path)?["format"];
+    if *stated == known {
+        return Ok(());
+    }
+    Err(Error::Input(format!("{}: format {stated} is unknown to this breakme, which reads {known}; upgrade it", path.display())))
+}
+
 pub(crate) fn read_json_lines<T: DeserializeOwned>(path: &Path) -> Result<Vec<T>> {
     read_text(path, limits::RECORDS_BYTES)?
         .lines()

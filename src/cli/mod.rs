@@ -1,8 +1,19 @@
 //! The command line: one thin file per command.
 
+mod bundle;
+mod clean;
+mod demo;
+mod doctor;
+mod export;
 mod generate;
+mod merge;
+mod mutators;
 mod options;
 mod parse;
+mod run;
+mod score;
+mod show;
+mod verify;
 
 use std::io::{ErrorKind, Write};
 use std::process::ExitCode;
@@ -26,15 +37,37 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    Demo(demo::Demo),
     Parse(parse::Parse),
     Generate(generate::Generate),
+    Show(show::Show),
+    Verify(verify::Verify),
+    Run(run::Run),
+    Score(score::Score),
+    Export(export::Export),
+    Bundle(bundle::Bundle),
+    Merge(merge::Merge),
+    Mutators(mutators::Mutators),
+    Doctor(doctor::Doctor),
+    Clean(clean::Clean),
 }
 
 impl Command {
     async fn run(self) -> Result<()> {
         match self {
+            Self::Demo(command) => command.run().await,
             Self::Parse(command) => command.run(),
             Self::Generate(command) => command.run().await,
+            Self::Show(command) => command.run(),
+            Self::Verify(command) => command.run().await,
+            Self::Run(command) => command.run().await,
+            Self::Score(command) => command.run().await,
+            Self::Export(command) => command.run().await,
+            Self::Bundle(command) => command.run().await,
+            Self::Merge(command) => command.run(),
+            Self::Mutators(command) => command.run(),
+            Self::Doctor(command) => command.run().await,
+            Self::Clean(command) => command.run().await,
         }
     }
 }

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use crate::digest;
 use crate::document::Splice;
 use crate::fault::{Fault, Passage, Place, Step, Variant};
-use crate::recipe::Origin;
+use crate::recipe::{Origin, Project};
 
 /// A fault with its lines in one faulty document.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -44,6 +44,13 @@ pub(crate) struct Original<'a> {
     pub origin: Origin,
     pub path: &'a str,
     pub text: &'a str,
+}
+
+impl<'a> Original<'a> {
+    pub fn of(project: &'a Project) -> Self {
+        let Project { name, recipe, procedure, .. } = project;
+        Self { repo: name, origin: recipe.origin, path: &recipe.document, text: procedure.document().text() }
+    }
 }
 
 impl Instance {

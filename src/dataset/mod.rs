@@ -1,7 +1,11 @@
 //! The stored form of a benchmark: reading, writing, checking, merging and bundling it.
 
+mod bundle;
 mod instance;
+mod merge;
 mod records;
+mod rerun;
+mod verify;
 mod writer;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -9,6 +13,10 @@ use std::path::{Path, PathBuf};
 
 pub(crate) use instance::{Instance, LocatedFault, Original};
 pub(crate) use records::{FORMAT, Manifest, Parameters, Proofs, Rejected, Shard};
+pub(crate) use bundle::bundle;
+pub(crate) use merge::merge;
+pub(crate) use rerun::rerun;
+pub(crate) use verify::{Verification, verify, verify_or_refuse};
 pub(crate) use writer::Writer;
 
 use crate::proof::{Conditions, Lab};
@@ -52,14 +60,7 @@ fn read_manifest(folder: &Path) -> Result<Manifest> {
             folder.display()
         )));
     }
-    let stated: serde_json::Value = store::read_json(&path)?;
-    if stated["format"] != FORMAT {
-        return Err(Error::Input(format!(
-            "{}: dataset format {} is unknown to this breakme, which reads {FORMAT}; upgrade it",
-            path.display(),
-            stated["format"]
-        )));
-    }
+    store::require_format(&path, FORMAT)?;
     let manifest: Manifest = store::read_json(&path)?;
     match manifest
         .files
@@ -99,6 +100,10 @@ impl Dataset {
     /// The folder of images and recordings, if this dataset is a bundle.
     pub fn bundle(&self) -> Option<PathBuf> {
         Some(self.folder.join(BUNDLE)).filter(|bundle| bundle.is_dir())
+    }
+
+    pub fn instances_sha256(&self) -> Result<String> {
+        Ok(digest::of_file(&self.folder.join(INSTANCES))?)
     }
 
     pub fn by_repo(&self) -> BTreeMap<&str, Vec<&Instance>> {

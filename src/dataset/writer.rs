@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use super::{
-    FOLDERS, INSTANCES, Instance, MANIFEST, Manifest, Proofs, REJECTED, Rejected, document_path,
+    Dataset, FOLDERS, INSTANCES, Instance, MANIFEST, Manifest, Proofs, REJECTED, Rejected, document_path,
     proofs_path, recipe_path,
 };
 use crate::output::{self, Claim};
@@ -18,6 +18,10 @@ pub(crate) struct Writer {
     staging: PathBuf,
     files: BTreeMap<String, String>,
     _claim: Claim,
+}
+
+fn is_in_our_folders(path: &str) -> bool {
+    store::stays_inside(path) && FOLDERS.iter().any(|folder| path.starts_with(folder))
 }
 
 impl Writer {
@@ -41,10 +45,16 @@ impl Writer {
         Ok(())
     }
 
-    pub fn add_file(&mut self, path: String, from: &Path) -> Result<()> {
+    fn add_file(&mut self, path: String, from: &Path) -> Result<()> {
         store::copy(from, &self.staging.join(&path))?;
         self.files.insert(path, digest::of_file(from)?);
         Ok(())
+    }
+
+    /// Takes over the recipes, proofs, documents and sources of another dataset.
+    pub(super) fn add_files_of(&mut self, dataset: &Dataset) -> Result<()> {
+        let mut paths = dataset.manifest.files.keys().filter(|path| is_in_our_folders(path));
+        paths.try_for_each(|path| self.add_file(path.clone(), &dataset.folder.join(path)))
     }
 
     /// Where a file is written that [`Writer::adopt`] will then take in.
@@ -104,14 +114,7 @@ impl Writer {
             fs_err::create_dir_all(target.parent().unwrap_or(&self.folder))?;
             fs_err::rename(self.staging.join(path), target)?;
         }
-        let is_ours = |path: &&String| {
-            store::stays_inside(path) && FOLDERS.iter().any(|folder| path.starts_with(folder))
-        };
-        for stale in earlier
-            .keys()
-            .filter(is_ours)
-            .filter(|path| !self.files.contains_key(*path))
-        {
+        for stale in earlier.keys().filter(|path| is_in_our_folders(path) && !self.files.contains_key(*path)) {
             fs_err::remove_file(self.folder.join(stale)).ok();
         }
         manifest.files = std::mem::take(&mut self.files);

@@ -119,12 +119,7 @@ impl Harvest {
 
     async fn combine(&mut self, lab: &Lab<'_>, most: usize, task: &Task) -> Result<()> {
         let project = lab.project;
-        let original = Original {
-            repo: &project.name,
-            origin: project.recipe.origin,
-            path: &project.recipe.document,
-            text: project.procedure.document().text(),
-        };
+        let original = Original::of(project);
         loop {
             let sets = self.composer.by_ref().map(|set| {
                 set.iter()

@@ -1,7 +1,11 @@
 //! Views for a terminal. No I/O.
 
 mod generation;
+mod instance;
+mod scores;
 mod table;
 
 pub(crate) use generation::generation;
+pub(crate) use instance::{instance, instances};
+pub(crate) use scores::scores;
 pub(crate) use table::table;

@@ -35,35 +35,30 @@ fn is_residue(entry: &DirEntry) -> bool {
     }
 }
 
+fn entry(root: &Path, found: &Path) -> Result<Option<Entry>> {
+    let metadata = fs_err::symlink_metadata(found).map_err(Error::input)?;
+    #[cfg(unix)]
+    let is_executable = std::os::unix::fs::PermissionsExt::mode(&metadata.permissions()) & 0o100 != 0;
+    #[cfg(not(unix))]
+    let is_executable = false;
+    let path = found.strip_prefix(root).ok().and_then(Path::to_str).filter(|_| metadata.is_file() || metadata.is_symlink());
+    Ok(path.map(|path| Entry { path: path.replace(std::path::MAIN_SEPARATOR, "/"), is_link: metadata.is_symlink(), is_executable, size: metadata.len() }))
+}
+
 /// The files below `root` in a fixed order, without git's history.
-pub(crate) fn list(root: &Path, keep_residue: bool) -> Result<Vec<Entry>> {
-    let walk = WalkDir::new(root)
-        .min_depth(1)
-        .sort_by_file_name()
-        .into_iter();
+pub(crate) fn walk(root: &Path, keep_residue: bool) -> impl Iterator<Item = Result<Entry>> {
+    let walk = WalkDir::new(root).min_depth(1).sort_by_file_name().into_iter();
+    walk.filter_entry(move |found| found.file_name() != ".git" && (keep_residue || !is_residue(found)))
+        .filter_map(move |found| found.map_err(Error::input).and_then(|found| entry(root, found.path())).transpose())
+}
+
+/// As [`walk`], for a source, which has limits.
+pub(super) fn list(root: &Path, keep_residue: bool) -> Result<Vec<Entry>> {
     let (mut entries, mut total) = (Vec::new(), 0);
-    for found in walk
-        .filter_entry(|entry| entry.file_name() != ".git" && (keep_residue || !is_residue(entry)))
-    {
-        let found = found.map_err(Error::input)?;
-        let metadata = fs_err::symlink_metadata(found.path()).map_err(Error::input)?;
-        let relative = found.path().strip_prefix(root).ok().and_then(Path::to_str);
-        let Some(path) = relative.filter(|_| metadata.is_file() || metadata.is_symlink()) else {
-            continue;
-        };
-        #[cfg(unix)]
-        let is_executable =
-            std::os::unix::fs::PermissionsExt::mode(&metadata.permissions()) & 0o100 != 0;
-        #[cfg(not(unix))]
-        let is_executable = false;
-        let path = path.replace(std::path::MAIN_SEPARATOR, "/");
-        entries.push(Entry {
-            path,
-            is_link: metadata.is_symlink(),
-            is_executable,
-            size: metadata.len(),
-        });
-        total += metadata.len();
+    for entry in walk(root, keep_residue) {
+        let entry = entry?;
+        total += entry.size;
+        entries.push(entry);
         within_limits(entries.len(), total)?;
     }
     Ok(entries)

@@ -8,14 +8,14 @@ use flate2::{Compression, write::GzEncoder};
 use futures_util::{StreamExt, TryStreamExt};
 use tokio_util::io::ReaderStream;
 
-use crate::sandbox::{Sandbox, Trouble};
+use crate::sandbox::{Image, Sandbox, Trouble};
 use crate::{Result, store};
 
 impl Sandbox {
     /// Saves by id, so that loading it elsewhere takes no name from another image.
-    pub async fn save_image(&self, id: &str, path: &Path) -> Result<()> {
+    pub async fn save_image(&self, image: &Image, path: &Path) -> Result<()> {
         let mut file = GzEncoder::new(store::draft(path)?, Compression::fast());
-        let mut chunks = self.docker.export_image(id);
+        let mut chunks = self.docker.export_image(&image.id);
         while let Some(chunk) = chunks.next().await {
             file.write_all(&chunk.map_err(Trouble::from)?)?;
         }

@@ -1,0 +1,34 @@
+//! `breakme bundle`
+
+use std::path::PathBuf;
+
+use clap::Args;
+use indicatif::DecimalBytes;
+
+use super::{SandboxOptions, print};
+use crate::{Result, dataset};
+
+/// Copy a dataset with its images, sources and recordings, for use without a network
+#[derive(Args, Debug)]
+#[command(after_help = "Example:\n  breakme bundle demo/dataset --out bundled\n  breakme verify bundled --rerun --frozen")]
+pub(super) struct Bundle {
+    dataset: PathBuf,
+    /// The bundle's folder, which every command takes in place of the dataset
+    #[arg(long, value_name = "DIR")]
+    out: PathBuf,
+}
+
+impl Bundle {
+    pub async fn run(self) -> Result<()> {
+        let dataset = dataset::verify_or_refuse(&self.dataset)?;
+        let size = SandboxOptions::default().with_engine(dataset.bundle(), async |engine| dataset::bundle(&dataset, &self.out, engine).await).await?;
+        print(format!(
+            "{}: {}, of which images {}, sources and {} recordings {}\n",
+            self.out.display(),
+            DecimalBytes(size.image_bytes + size.download_bytes),
+            DecimalBytes(size.image_bytes),
+            size.recordings,
+            DecimalBytes(size.download_bytes)
+        ))
+    }
+}

@@ -1,0 +1,80 @@
+//! `breakme demo`
+
+use std::path::{Path, PathBuf};
+
+use clap::Args;
+use include_dir::{Dir, DirEntry, include_dir};
+
+use super::{SandboxOptions, print};
+use crate::agent::{self, Agent};
+use crate::dataset::{self, Parameters, Shard};
+use crate::fault::MUTATORS;
+use crate::generate::{Request, generate};
+use crate::proof::Reuse;
+use crate::recipe::RecipeFile;
+use crate::sandbox::Engine;
+use crate::score::Scores;
+use crate::{Result, output, report, shell, store};
+
+static EXAMPLES: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/repos/examples");
+
+/// Generate, verify and score a small dataset from the built-in examples
+#[derive(Args, Debug)]
+#[command(after_help = "Example:\n  breakme demo --out demo")]
+pub(super) struct Demo {
+    /// Gets the examples, the dataset and two runs
+    #[arg(long, value_name = "DIR", default_value = "demo")]
+    out: PathBuf,
+    #[command(flatten)]
+    sandbox: SandboxOptions,
+}
+
+fn unpack(folder: &Dir<'_>, target: &Path) -> Result<()> {
+    for entry in folder.entries() {
+        match entry {
+            DirEntry::Dir(inner) => unpack(inner, target)?,
+            DirEntry::File(file) => {
+                let path = target.join(file.path());
+                store::write(&path, file.contents())?;
+                // Embedding loses the execute bit, which in the examples goes with `#!`.
+                #[cfg(unix)]
+                if file.contents().starts_with(b"#!") {
+                    fs_err::set_permissions(path, std::os::unix::fs::PermissionsExt::from_mode(0o755))?;
+                }
+            }
+        }
+    }
+    Ok(())
+}
+
+impl Demo {
+    async fn pipeline(&self, engine: &Engine) -> Result<()> {
+        engine.sandbox().await?;
+        let _claim = output::claim(&self.out, "demo")?;
+        let (repos, folder) = (self.out.join("repos"), self.out.join("dataset"));
+        unpack(&EXAMPLES, &repos)?;
+        let mutators = MUTATORS.iter().map(|mutator| mutator.name.to_owned()).collect();
+        let parameters = Parameters { seed: 0, instances: 3, errors: 2, mutators, exportable: true };
+        let request = Request { recipes: RecipeFile::find(&[repos])?, out: &folder, parameters, shard: Shard::WHOLE, with_documents: true };
+        let conditions = self.sandbox.conditions(Reuse::Everything)?;
+        let summary = generate(request, engine, &conditions).await?;
+        print(report::generation(&summary, &folder))?;
+        summary.problem.map_or(Ok(()), Err)?;
+
+        let dataset = dataset::verify_or_refuse(&folder)?;
+        let score = async |agent: Agent, name: &str| {
+            // An earlier demo's run may be of other instances; its results are in the cache.
+            let run = self.out.join("runs").join(name);
+            fs_err::remove_dir_all(&run).ok();
+            agent::run(agent, &dataset, &run, engine, &conditions).await.map(|attempts| Scores::new(&dataset.instances, &attempts, true))
+        };
+        let (oracle, unchanged) = tokio::try_join!(score(Agent::Oracle, "oracle"), score(Agent::Unchanged, "unchanged"))?;
+        print(format!("\n{}", report::scores(&[("oracle", &oracle), ("unchanged", &unchanged)])))?;
+        let first = dataset.instances.first().map_or("", |instance| &instance.id);
+        print(format!("\nSee an instance and its proof:\n  breakme show {} {first}\n", shell::quote(&folder.to_string_lossy())))
+    }
+
+    pub async fn run(self) -> Result<()> {
+        self.sandbox.with_engine(None, async |engine| self.pipeline(engine).await).await
+    }
+}

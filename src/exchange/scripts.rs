@@ -1,0 +1,99 @@
+//! A folder per instance that replays its proof with nothing but `docker run`.
+
+use std::path::Path;
+
+use crate::dataset::{Dataset, Instance};
+use crate::fault::{Fault, Step, Variant};
+use crate::recipe::Project;
+use crate::sandbox::Engine;
+use crate::shell::{self, quote};
+use crate::{Error, Result, output, store};
+
+pub(crate) struct Exported {
+    pub instances: usize,
+    /// Left out, because without the gate their invented names would reach a registry.
+    pub needing_gate: usize,
+}
+
+/// Sets up the workspace as the sandbox does, runs `steps`, and ends with the check.
+fn script(project: &Project, steps: &[Step]) -> String {
+    let (recipe, workspace) = (&project.recipe, &project.workspace);
+    let variables: String = recipe.env.iter().map(|(name, value)| format!("export {name}={}\n", quote(value))).collect();
+    let steps: Vec<String> = steps.iter().map(|step| recipe.fill(step.text())).collect();
+    let expectation = recipe.check.expect.iter().map(|expected| format!("grep -qawF -e {} /tmp/check.log\n", quote(expected)));
+    format!(
+        r#"#!/bin/bash
+# Run as: docker run --rm -v "$PWD":/replay:ro "$(cat image)" bash /replay/SCRIPT
+exec </dev/null
+shopt -s expand_aliases
+
+# The workspace
+{variables}export -p >/run/replay-environment
+({unpack}) </replay/source.tar || exit
+({document}) </replay/original-document || exit
+bash -c {history} || exit
+cd {start} || exit
+(:
+{prerequisites}) || exit
+
+# The steps
+{steps}
+# The check, in a new shell
+(cd {root} && tar -xf /replay/check-files.tar) || exit
+declare -p {inherited} >>/run/replay-environment 2>/dev/null
+cd {root} || exit
+/usr/bin/env -i "$BASH" -c 'source /run/replay-environment; eval "$0"' {check} >/tmp/check.log 2>&1
+status=$?
+cat /tmp/check.log
+[[ $status == 0 ]] || exit "$status"
+{expectation}"#,
+        unpack = workspace.unpack_script(),
+        document = workspace.document_script(),
+        history = quote(&workspace.history),
+        start = quote(&workspace.start),
+        prerequisites = shell::script(recipe.prerequisites.iter().map(String::as_str)),
+        steps = shell::script(steps.iter().map(String::as_str)),
+        root = quote(&workspace.root),
+        inherited = recipe.check.inherited().join(" "),
+        check = quote(&recipe.check.run),
+        expectation = expectation.collect::<String>(),
+    )
+}
+
+fn export_instance(project: &Project, instance: &Instance, image: &str, folder: &Path) -> Result<()> {
+    let variant = |faults: &[&Fault]| Variant::with(&project.procedure, faults).ok_or_else(|| Error::Finding(format!("the edits of {} do not fit its document", instance.id)));
+    let faults = instance.bare_faults();
+    let (original, broken) = (variant(&[])?, variant(&faults)?);
+    let mut files = vec![
+        ("image".to_owned(), format!("{image}\n")),
+        ("original.sh".to_owned(), script(project, &original.steps)),
+        ("broken.sh".to_owned(), script(project, &broken.steps)),
+        ("original-document".to_owned(), original.text),
+        ("faulty-document".to_owned(), broken.text),
+    ];
+    for (fault, number) in faults.iter().zip(1..) {
+        files.push((format!("only-{number}.sh"), script(project, &variant(&[fault])?.steps)));
+    }
+    files.iter().try_for_each(|(name, text)| store::write(&folder.join(name), text))?;
+    store::copy(&project.workspace.source, &folder.join("source.tar"))?;
+    store::copy(&project.workspace.check_files, &folder.join("check-files.tar"))
+}
+
+pub(crate) async fn export_scripts(dataset: &Dataset, out: &Path, engine: &Engine) -> Result<Exported> {
+    let _claim = output::claim(out, "script export")?;
+    let mut exported = Exported { instances: 0, needing_gate: 0 };
+    for (repo, instances) in dataset.by_repo() {
+        let project = dataset.project(repo, engine).await?;
+        let sandbox = engine.sandbox().await?;
+        let image = sandbox.runnable_name(&sandbox.recorded_image(&dataset.proofs(repo)?.image, &project.recipe.image).await?).await?;
+        for instance in instances {
+            if instance.needs_gate {
+                exported.needing_gate += 1;
+            } else {
+                export_instance(&project, instance, &image, &out.join(&instance.id))?;
+                exported.instances += 1;
+            }
+        }
+    }
+    Ok(exported)
+}

@@ -1,0 +1,62 @@
+//! One prediction, with what came of running it.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+use crate::agent::Prediction;
+use crate::proof::Run;
+use crate::sandbox::Trouble;
+
+/// What came of a fix or a script.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "verdict", content = "run", rename_all = "kebab-case")]
+pub(crate) enum Judgement {
+    /// No script, no fix, or a fault that was not located.
+    NotGiven,
+    /// It cures a removable fault by doing away with the step.
+    DropsTheStep,
+    Passed(Run),
+    /// Going past a stated limit is failing too.
+    Failed(Run),
+    Inconclusive(Run),
+}
+
+impl From<Run> for Judgement {
+    fn from(run: Run) -> Self {
+        match run.trouble() {
+            None if run.passed() => Self::Passed(run),
+            None | Some(Trouble::Limit(_)) => Self::Failed(run),
+            Some(_) => Self::Inconclusive(run),
+        }
+    }
+}
+
+impl Judgement {
+    pub fn passed(&self) -> bool {
+        matches!(self, Self::Passed(_))
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Attempt {
+    pub prediction: Prediction,
+    pub script: Judgement,
+    /// By fault id.
+    pub fixes: BTreeMap<String, Judgement>,
+}
+
+impl Attempt {
+    /// A prediction of which nothing was run.
+    pub fn unexecuted(prediction: Prediction) -> Self {
+        Self { prediction, script: Judgement::NotGiven, fixes: BTreeMap::new() }
+    }
+
+    /// What kept a fix or the script from a verdict, if anything did.
+    pub fn trouble(&self) -> Option<&Trouble> {
+        self.fixes.values().chain([&self.script]).find_map(|judgement| match judgement {
+            Judgement::Inconclusive(run) => run.trouble(),
+            _ => None,
+        })
+    }
+}
