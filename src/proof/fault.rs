@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::{Lab, RecipeProof, Round, Run, Stage};
-use crate::fault::{Fault, Place, Variant};
+use crate::fault::{Fault, Place, Step, Variant};
 use crate::{Error, Result};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -13,8 +13,9 @@ pub(crate) struct FaultProof {
     /// With an invented package simply absent.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub package_absent: Option<Run>,
-    /// With the fault's own fix.
-    pub fixed: Run,
+    /// With the fault's own fix, unless that gives back the recipe's steps.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub fixed: Option<Run>,
     /// With its command deleted. If this passes, the fault is removable.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub command_deleted: Option<Run>,
@@ -55,7 +56,7 @@ impl FaultProof {
             .is_some_and(|run| run.failed_at().is_some());
         first.failed_at().is_some()
             && first.failed_at() == second.failed_at()
-            && self.fixed.passed()
+            && self.fixed.as_ref().is_none_or(Run::passed)
             && fault.needs_gate != fault.invented.is_empty()
             && (absence_breaks || !fault.needs_gate)
             && fault.removable == self.makes_removable()
@@ -115,13 +116,13 @@ impl Lab<'_> {
             require!(run, !run.passed(), Rejection::HarmlessOnceRegistered);
             package_absent = Some(run);
         }
-        let mut fixed = self
-            .run(&variant.fixed(place, &fault.fix, fault.drop), Round::First)
-            .await?;
-        require!(fixed, fixed.passed(), Rejection::FixFails);
-        // Most fixes restore the recipe, whose proof has these already.
-        fixed.traffic.packages.clear();
-        fixed.log.clear();
+        let mut fixed = None;
+        let fixed_steps = variant.fixed(place, &fault.fix, fault.drop);
+        if !self.project.procedure.has_steps(fixed_steps.iter().map(Step::text)) {
+            let run = self.run(&fixed_steps, Round::First).await?;
+            require!(run, run.passed(), Rejection::FixFails);
+            fixed = Some(run);
+        }
         let mut command_deleted = None;
         // Deleting a step that the fault put in is a proper fix.
         if matches!(place, Place::Step(_)) {

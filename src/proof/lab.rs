@@ -168,13 +168,14 @@ impl<'a> Lab<'a> {
         let keys = self.keys(steps);
         let whole = round.key(&keys[steps.len() + 1]);
         let _turn = self.turns.take(whole.clone()).await;
-        if let Some(run) = keys[1..]
-            .iter()
-            .find_map(|key| self.results.get(&round.key(key)))
-        {
-            self.conditions
-                .meter
-                .count(&self.project.name, steps, &run, false)?;
+        let known = || keys[1..].iter().find_map(|key| self.results.get(&round.key(key)));
+        // Looked up again after the wait, in which another run may have failed inside this prefix.
+        let _berth = match known() {
+            Some(_) => None,
+            None => Some(self.sandbox.berth().await),
+        };
+        if let Some(run) = known() {
+            self.conditions.meter.count(&self.project.name, steps, &run, false)?;
             return Ok(run);
         }
         let run = executed(&keys).await?;
@@ -372,6 +373,7 @@ impl<'a> Lab<'a> {
             },
             pauses: &[],
         };
+        let _berth = self.sandbox.berth().await;
         let (mut run, _) = self.try_once(&trial).await;
         // Going past a stated limit is the agent's own failure, so it gets no second try.
         let is_settled = |run: &Run| matches!(run.trouble(), None | Some(Trouble::Limit(_)));

@@ -95,7 +95,7 @@ impl Progress<'_> {
 }
 
 impl Lab<'_> {
-    /// Runs `trial`. If it pauses, the run so far counts as passed.
+    /// Runs `trial`, for a caller that holds a berth. If it pauses, the run so far counts as passed.
     pub(super) async fn try_once(&self, trial: &Trial<'_>) -> (Run, Option<Paused>) {
         let mut run = Run {
             outcome: Outcome::Passed,
@@ -111,7 +111,7 @@ impl Lab<'_> {
         }
         let mut at = Stage::Start;
         let ended = async {
-            let _berth = self.sandbox.berth().await;
+            
             let blueprint = Blueprint {
                 image: &self.image.id,
                 volumes: self.image.volumes(),

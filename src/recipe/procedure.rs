@@ -84,6 +84,10 @@ impl Procedure {
         &self.steps
     }
 
+    pub fn has_steps<'a>(&self, texts: impl Iterator<Item = &'a str>) -> bool {
+        texts.eq(self.steps.iter().map(Command::text))
+    }
+
     pub fn already_broken(&self) -> &[Command] {
         &self.already_broken
     }

@@ -52,7 +52,7 @@ fn fault(number: usize, located: &LocatedFault, proofs: &Proofs) -> String {
     let others = [
         ("alone, again", Some(&proof.runs[1])),
         ("package absent", proof.package_absent.as_ref()),
-        ("fixed", Some(&proof.fixed)),
+        ("fixed", proof.fixed.as_ref()),
         ("command deleted", proof.command_deleted.as_ref()),
     ];
     text.extend(others.into_iter().filter_map(|(label, run)| Some(outcome(label, run?))));

@@ -117,6 +117,8 @@ fn configuration(sandbox: &Sandbox, blueprint: &Blueprint<'_>) -> ContainerCreat
         // A name that resolves without a network, which sudo and many tests need.
         hostname: Some("localhost".to_owned()),
         user: Some("0".to_owned()),
+        // Spares the engine setting up an empty network, a third of the time to start.
+        network_disabled: Some(true),
         attach_stdin: Some(true),
         open_stdin: Some(true),
         stdin_once: Some(true),

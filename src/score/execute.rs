@@ -46,7 +46,7 @@ impl Judge<'_> {
             return Ok(Judgement::DropsTheStep);
         }
         // The recipe's own steps cannot have been copied out of the document, so one run serves all.
-        let run = if fixed.iter().map(Step::text).eq(original.iter().map(Step::text)) {
+        let run = if self.lab.project.procedure.has_steps(fixed.iter().map(Step::text)) {
             self.lab.run(&original, Round::First).await?
         } else {
             self.lab.attempt_steps(&alone.text, &fixed, &self.invented).await?

@@ -15,8 +15,8 @@ my ( %socket, %unsent, %closing );
 my ( $inbox, $connections ) = ( q{}, 0 );
 
 sub save {
-    my ( $name, $text ) = @_;
-    open my $file, '>', "/run/breakme/$name" or die "$name: $!\n";
+    my ( $path, $text ) = @_;
+    open my $file, '>', $path or die "$path: $!\n";
     print {$file} $text;
     return close $file;
 }
@@ -50,9 +50,10 @@ local $| = 1;
 binmode STDIN;
 binmode STDOUT;
 mkdir for qw(/run /run/breakme);
-save( 'ca.pem',   $certificate );
-save( 'apt.conf', qq{Acquire::https::CAInfo "/run/breakme/ca.pem";\nAcquire::Check-Valid-Until "false";\n} );
-save( 'started',  q{} );
+save( '/etc/hosts',            "127.0.0.1 localhost\n::1 localhost\n" ) if !-s '/etc/hosts';
+save( '/run/breakme/ca.pem',   $certificate );
+save( '/run/breakme/apt.conf', qq{Acquire::https::CAInfo "/run/breakme/ca.pem";\nAcquire::Check-Valid-Until "false";\n} );
+save( '/run/breakme/started',  q{} );
 socket my $listener, PF_INET, SOCK_STREAM, 0 or die "socket: $!\n";
 bind $listener, pack_sockaddr_in( $port, INADDR_LOOPBACK ) or die "bind: $!\n";
 listen $listener, SOMAXCONN or die "listen: $!\n";

@@ -1,0 +1,165 @@
+//! A folder with a cache of its own, small projects in it, and the binary to run there.
+
+use std::io::Write;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::sync::LazyLock;
+
+use serde_json::Value;
+
+pub fn docker(arguments: &[&str]) -> Outcome {
+    Outcome::of(Command::new("docker").args(arguments))
+}
+
+/// The default image's name, built once before any test that needs it.
+static IMAGE: LazyLock<Option<String>> = LazyLock::new(|| {
+    if !Command::new("docker").arg("version").output().is_ok_and(|output| output.status.success()) {
+        return None;
+    }
+    let place = Place::new();
+    place.project("first", &["touch a"], "test -e a", "");
+    place.run(&["generate", "first.toml", "--out", "d"]).assert(1, "no recipe has room");
+    Some(place.read_json("d/proofs/first.json")["image"]["name"].as_str().unwrap().to_owned())
+});
+
+/// `None`, loudly, on a machine without Docker. In CI that is a failure.
+pub fn default_image() -> Option<&'static str> {
+    if IMAGE.is_none() {
+        assert!(std::env::var_os("CI").is_none(), "CI must have Docker");
+        // Past the test runner's capture, so that it is seen.
+        writeln!(std::io::stderr(), "SKIPPED for want of Docker: {}", std::thread::current().name().unwrap()).unwrap();
+    }
+    IMAGE.as_deref()
+}
+
+/// A [`Place`], or a return from the test if there is no Docker.
+macro_rules! place_with_docker {
+    () => {
+        match $crate::harness::default_image() {
+            Some(_) => $crate::harness::Place::new(),
+            None => return,
+        }
+    };
+}
+pub(crate) use place_with_docker;
+
+#[derive(Debug)]
+pub struct Outcome {
+    pub code: i32,
+    pub stdout: String,
+    pub stderr: String,
+}
+
+impl Outcome {
+    pub fn of(command: &mut Command) -> Self {
+        let output = command.output().unwrap();
+        let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
+        Self { code: output.status.code().unwrap_or(-1), stdout: text(&output.stdout), stderr: text(&output.stderr) }
+    }
+
+    #[track_caller]
+    pub fn assert(&self, code: i32, says: &str) -> &Self {
+        assert!(self.code == code && (self.stdout.contains(says) || self.stderr.contains(says)), "expected {code} and `{says}`, got {}:\n{}\n{}", self.code, self.stdout, self.stderr);
+        self
+    }
+
+    #[track_caller]
+    pub fn json(&self) -> Value {
+        serde_json::from_str(&self.assert(0, "").stdout).unwrap()
+    }
+}
+
+pub struct Place {
+    folder: tempfile::TempDir,
+    pub variables: Vec<(&'static str, String)>,
+}
+
+impl Place {
+    pub fn new() -> Self {
+        Self { folder: tempfile::Builder::new().prefix("breakme tëst").tempdir().unwrap(), variables: Vec::new() }
+    }
+
+    /// With an address at which no engine listens.
+    pub fn without_engine() -> Self {
+        let mut place = Self::new();
+        place.variables.push(("DOCKER_HOST", format!("unix://{}", place.path("no.sock").display())));
+        place
+    }
+
+    pub fn path(&self, name: &str) -> PathBuf {
+        self.folder.path().join(name)
+    }
+
+    pub fn write(&self, name: &str, content: impl AsRef<[u8]>) {
+        std::fs::create_dir_all(self.path(name).parent().unwrap()).unwrap();
+        std::fs::write(self.path(name), content).unwrap();
+    }
+
+    pub fn read(&self, name: &str) -> String {
+        std::fs::read_to_string(self.path(name)).unwrap()
+    }
+
+    pub fn edit(&self, name: &str, from: &str, to: &str) {
+        assert!(self.read(name).contains(from), "{name} lacks {from}");
+        self.write(name, self.read(name).replacen(from, to, 1));
+    }
+
+    pub fn read_json(&self, name: &str) -> Value {
+        serde_json::from_str(&self.read(name)).unwrap()
+    }
+
+    pub fn read_lines(&self, name: &str) -> Vec<Value> {
+        self.read(name).lines().map(|line| serde_json::from_str(line).unwrap()).collect()
+    }
+
+    /// Copies a folder of the repository here.
+    pub fn copy(&self, from: &str, to: &str) {
+        let from = Path::new(env!("CARGO_MANIFEST_DIR")).join(from);
+        assert!(Command::new("cp").arg("-r").arg(from).arg(self.path(to)).status().unwrap().success());
+    }
+
+    /// Writes a project whose README has `steps` from line 4, and its recipe with `more` in it.
+    pub fn project(&self, name: &str, steps: &[&str], check: &str, more: &str) {
+        self.write(&format!("{name}/README.md"), format!("# {name}\n\n```sh\n{}\n```\n", steps.join("\n")));
+        let steps: Vec<String> = steps.iter().zip(4..).map(|(step, line)| format!("{{ line = {line}, text = {} }}", Value::from(*step))).collect();
+        let recipe = format!("source = '{name}'\ndocument = 'README.md'\nsteps = [{}]\ncheck.run = {}\n{more}\n", steps.join(", "), Value::from(check));
+        self.write(&format!("{name}.toml"), recipe);
+    }
+
+    pub fn command(&self, arguments: &[&str]) -> Command {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_breakme"));
+        command.args(arguments).current_dir(self.folder.path()).env("BREAKME_CACHE", self.path("cache")).envs(self.variables.iter().cloned());
+        command
+    }
+
+    /// Runs breakme, and requires that it leaves no container behind.
+    #[track_caller]
+    pub fn run(&self, arguments: &[&str]) -> Outcome {
+        let outcome = Outcome::of(&mut self.command(arguments));
+        assert!(!outcome.stderr.contains("panicked"), "{}", outcome.stderr);
+        assert_eq!(self.containers(), [""; 0], "left behind by {arguments:?}");
+        outcome
+    }
+
+    /// The label of the containers that belong to this place's cache.
+    pub fn label(&self) -> String {
+        use sha2::Digest;
+        let cache = self.folder.path().canonicalize().unwrap().join("cache");
+        format!("breakme.cache={}", &hex::encode(sha2::Sha256::digest(Value::from(cache.to_str()).to_string()))[..16])
+    }
+
+    pub fn containers(&self) -> Vec<String> {
+        let listed = Command::new("docker").args(["ps", "--all", "--quiet", &format!("--filter=label={}", self.label())]).output();
+        listed.map_or(Vec::new(), |output| String::from_utf8_lossy(&output.stdout).lines().map(str::to_owned).collect())
+    }
+
+    /// Proves a recipe without any fault, and returns the record of that.
+    #[track_caller]
+    pub fn prove(&self, name: &str, flags: &[&str]) -> Value {
+        let recipe = format!("{name}.toml");
+        let out = format!("{name}-dataset");
+        std::fs::remove_dir_all(self.path(&out)).ok();
+        self.run(&[&["generate", &recipe, "--out", &out, "--mutators=wrong-extra"], flags].concat()).assert(1, "no recipe has room");
+        self.read_json(&format!("{out}/proofs/{name}.json"))["recipe"].clone()
+    }
+}
