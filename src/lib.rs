@@ -13,6 +13,7 @@ mod cache;
 mod cli;
 mod dataset;
 mod digest;
+mod discover;
 mod document;
 mod error;
 mod exchange;

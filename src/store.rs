@@ -37,7 +37,10 @@ pub(crate) fn require_format(path: &Path, known: u32) -> Result<()> {
     if *stated == known {
         return Ok(());
     }
-    Err(Error::Input(format!("{}: format {stated} is unknown to this breakme, which reads {known}; upgrade it", path.display())))
+    Err(Error::Input(format!(
+        "{}: format {stated} is unknown to this breakme, which reads {known}; upgrade it",
+        path.display()
+    )))
 }
 
 pub(crate) fn read_json_lines<T: DeserializeOwned>(path: &Path) -> Result<Vec<T>> {

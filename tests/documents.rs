@@ -1,5 +1,7 @@
 //! The parser and its edits, through the library.
 
+mod readmes;
+
 use std::path::Path;
 
 use breakme::{Document, Format, Splice};
@@ -8,49 +10,122 @@ use proptest::test_runner::RngSeed;
 
 fn commands(name: &str, text: &str) -> Vec<(usize, String)> {
     let document = Document::parse(text, Format::of(name, text)).unwrap();
-    document.commands().iter().map(|command| (command.line(), command.text().to_owned())).collect()
+    document
+        .commands()
+        .iter()
+        .map(|command| (command.line(), command.text().to_owned()))
+        .collect()
 }
 
 #[track_caller]
 fn assert_commands(name: &str, text: &str, expected: &[(usize, &str)]) {
-    let expected: Vec<_> = expected.iter().map(|(line, text)| (*line, text.to_string())).collect();
+    let expected: Vec<_> = expected
+        .iter()
+        .map(|(line, text)| (*line, text.to_string()))
+        .collect();
     assert_eq!(commands(name, text), expected, "{text}");
-    assert_eq!(commands(name, &text.replace('\n', "\r\n")), expected, "with CRLF: {text}");
+    assert_eq!(
+        commands(name, &text.replace('\n', "\r\n")),
+        expected,
+        "with CRLF: {text}"
+    );
 }
 
 #[test]
 fn the_cases_give_their_answers() {
-    let cases: Vec<_> = std::fs::read_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/cases")).unwrap().collect();
+    let cases: Vec<_> =
+        std::fs::read_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/cases"))
+            .unwrap()
+            .collect();
     assert_eq!(cases.len(), 24);
     for case in cases {
         let folder = case.unwrap().path();
-        let name = ["README.md", "README.rst", "README.txt"].into_iter().find(|name| folder.join(name).exists()).unwrap();
-        let answer: serde_json::Value = serde_json::from_slice(&std::fs::read(folder.join("expected.json")).unwrap()).unwrap();
+        let name = ["README.md", "README.rst", "README.txt"]
+            .into_iter()
+            .find(|name| folder.join(name).exists())
+            .unwrap();
+        let answer: serde_json::Value =
+            serde_json::from_slice(&std::fs::read(folder.join("expected.json")).unwrap()).unwrap();
         let expected = answer["commands"].as_array().unwrap().iter();
-        let expected: Vec<_> = expected.map(|command| (command["line"].as_u64().unwrap() as usize, command["text"].as_str().unwrap())).collect();
-        assert_commands(name, &std::fs::read_to_string(folder.join(name)).unwrap().replace('\r', ""), &expected);
+        let expected: Vec<_> = expected
+            .map(|command| {
+                (
+                    command["line"].as_u64().unwrap() as usize,
+                    command["text"].as_str().unwrap(),
+                )
+            })
+            .collect();
+        assert_commands(
+            name,
+            &std::fs::read_to_string(folder.join(name))
+                .unwrap()
+                .replace('\r', ""),
+            &expected,
+        );
     }
 }
 
 #[test]
 fn markdown_in_its_rarer_forms() {
     for (text, expected) in [
-        ("> ```sh\n> pip install \\\n>   tox\n> ```\n", &[(2, "pip install \\\n  tox")][..]),
-        ("~~~ {.bash name=x}\nmytool init\n~~~\n", &[(2, "mytool init")]),
-        ("```python\npip install tox\n```\n", &[(2, "pip install tox")]),
-        ("```sh\nfor f in a b; do\n  make $f\ndone\nls\n```\n", &[(2, "for f in a b; do\n  make $f\ndone"), (5, "ls")]),
-        ("```sh\npython -c \"\nimport a\n\"\n```\n", &[(2, "python -c \"\nimport a\n\"")]),
-        ("```sh\nmake &&\n  make check\n```\n", &[(2, "make &&\n  make check")]),
-        ("```console\n$ pip install \\\n> tox\nok\n```\n", &[(2, "pip install \\\ntox")]),
-        ("```console\n$ cat install.sh\npip install .\n```\n", &[(2, "cat install.sh")]),
-        ("```console\n# apt-get install git\nDone\n```\n", &[(2, "apt-get install git")]),
-        ("```\nme@box:~/x$ make\n[me@box x]$ make check\n% ls\n```\n", &[(2, "make"), (3, "make check"), (4, "ls")]),
-        ("```sh\nsource v/bin/activate\nv\\Scripts\\activate  # Windows\n```\n", &[(2, "source v/bin/activate")]),
+        (
+            "> ```sh\n> pip install \\\n>   tox\n> ```\n",
+            &[(2, "pip install \\\n  tox")][..],
+        ),
+        (
+            "~~~ {.bash name=x}\nmytool init\n~~~\n",
+            &[(2, "mytool init")],
+        ),
+        (
+            "```python\npip install tox\n```\n",
+            &[(2, "pip install tox")],
+        ),
+        (
+            "```sh\nfor f in a b; do\n  make $f\ndone\nls\n```\n",
+            &[(2, "for f in a b; do\n  make $f\ndone"), (5, "ls")],
+        ),
+        (
+            "```sh\npython -c \"\nimport a\n\"\n```\n",
+            &[(2, "python -c \"\nimport a\n\"")],
+        ),
+        (
+            "```sh\nmake &&\n  make check\n```\n",
+            &[(2, "make &&\n  make check")],
+        ),
+        (
+            "```console\n$ pip install \\\n> tox\nok\n```\n",
+            &[(2, "pip install \\\ntox")],
+        ),
+        (
+            "```console\n$ cat install.sh\npip install .\n```\n",
+            &[(2, "cat install.sh")],
+        ),
+        (
+            "```console\n# apt-get install git\nDone\n```\n",
+            &[(2, "apt-get install git")],
+        ),
+        (
+            "```\nme@box:~/x$ make\n[me@box x]$ make check\n% ls\n```\n",
+            &[(2, "make"), (3, "make check"), (4, "ls")],
+        ),
+        (
+            "```sh\nsource v/bin/activate\nv\\Scripts\\activate  # Windows\n```\n",
+            &[(2, "source v/bin/activate")],
+        ),
         ("On Windows:\n\n    pip install pywin32\n", &[]),
-        ("<details>\n<summary>More</summary>\n```sh\nmake\n```\n</details>\n", &[(4, "make")]),
-        ("<div>\n<pre>\nmake\n\nmake check\n</pre>\n</div>\n", &[(3, "make"), (5, "make check")]),
+        (
+            "<details>\n<summary>More</summary>\n```sh\nmake\n```\n</details>\n",
+            &[(4, "make")],
+        ),
+        (
+            "<div>\n<pre>\nmake\n\nmake check\n</pre>\n</div>\n",
+            &[(3, "make"), (5, "make check")],
+        ),
         ("<!--\n<pre>make</pre>\n-->\n", &[]),
-        ("Then run `make`, not `pip`. Or `pip install\ntox`.\n", &[(1, "make"), (1, "pip install tox")]),
+        (
+            "Then run `make`, not `pip`. Or `pip install\ntox`.\n",
+            &[(1, "make"), (1, "pip install tox")],
+        ),
         ("```\npython 3.9\ncmake >= 3.10\n```\n", &[]),
     ] {
         assert_commands("README.md", text, expected);
@@ -60,13 +135,28 @@ fn markdown_in_its_rarer_forms() {
 #[test]
 fn restructured_text_in_its_rarer_forms() {
     for (text, expected) in [
-        ("1. Build::\n\n     make\n\n   Then make sure it is there.\n", &[(3, "make")][..]),
-        (".. note::\n\n   Like so:\n\n   .. code:: sh\n\n      mytool init\n", &[(7, "mytool init")]),
-        (".. prompt:: bash $\n\n   mytool init\n", &[(3, "mytool init")]),
-        ("Run::\n\n$ make\n$ make check\n", &[(3, "make"), (4, "make check")]),
+        (
+            "1. Build::\n\n     make\n\n   Then make sure it is there.\n",
+            &[(3, "make")][..],
+        ),
+        (
+            ".. note::\n\n   Like so:\n\n   .. code:: sh\n\n      mytool init\n",
+            &[(7, "mytool init")],
+        ),
+        (
+            ".. prompt:: bash $\n\n   mytool init\n",
+            &[(3, "mytool init")],
+        ),
+        (
+            "Run::\n\n$ make\n$ make check\n",
+            &[(3, "make"), (4, "make check")],
+        ),
         ("Run this:\n\n    pip install .\n", &[(3, "pip install .")]),
         ("..\n   pip install commented-out\n", &[]),
-        ("Create a\nconda environment, and run::\n\n\tmake\n", &[(4, "make")]),
+        (
+            "Create a\nconda environment, and run::\n\n\tmake\n",
+            &[(4, "make")],
+        ),
         ("Work in the\nsource checkout as follows:\n", &[]),
     ] {
         assert_commands("README.rst", text, expected);
@@ -75,8 +165,16 @@ fn restructured_text_in_its_rarer_forms() {
 
 #[test]
 fn asciidoc_and_org_are_read_as_text() {
-    assert_commands("README.adoc", "= Tool\n\n[source,bash]\n----\nmytool init\n----\n\n[source,python]\n----\nimport a\n----\n", &[(5, "mytool init")]);
-    assert_commands("README.org", "* Tool\n#+BEGIN_SRC sh\n  mytool init\n#+END_SRC\n", &[(3, "mytool init")]);
+    assert_commands(
+        "README.adoc",
+        "= Tool\n\n[source,bash]\n----\nmytool init\n----\n\n[source,python]\n----\nimport a\n----\n",
+        &[(5, "mytool init")],
+    );
+    assert_commands(
+        "README.org",
+        "* Tool\n#+BEGIN_SRC sh\n  mytool init\n#+END_SRC\n",
+        &[(3, "mytool init")],
+    );
 }
 
 #[test]
@@ -85,26 +183,120 @@ fn an_edit_changes_only_what_differs() {
     let document = Document::parse(text, Format::Markdown).unwrap();
     let splice = document.replace(&document.commands()[0], "pip install \\\n    -r .");
     assert_eq!((splice.old.as_str(), splice.new.as_str()), ("e", "r"));
-    assert_eq!(Splice::apply(&[splice], text).unwrap(), text.replace("-e", "-r"));
+    assert_eq!(
+        Splice::apply(&[splice], text).unwrap(),
+        text.replace("-e", "-r")
+    );
 }
 
 #[test]
 fn documents_past_the_limits_are_refused() {
-    let refusal = |text: String| Document::parse(text, Format::Markdown).unwrap_err().to_string();
+    let refusal = |text: String| {
+        Document::parse(text, Format::Markdown)
+            .unwrap_err()
+            .to_string()
+    };
     assert!(refusal(">".repeat(101) + " a").contains("nest more than 100"));
     assert!(refusal("a".repeat((8 << 20) + 1)).contains("8 MiB"));
 }
 
+#[test]
+#[ignore = "needs BREAKME_DOCUMENTS, a folder with the EnConda-Bench release"]
+fn thousands_of_real_documents_parse() {
+    let documents = readmes::below(std::env::var("BREAKME_DOCUMENTS").unwrap().as_ref());
+    assert!(documents.len() >= 4201);
+    let mut with_commands = 0;
+    for (path, text) in &documents {
+        let commands = Document::parse(text.as_str(), Format::of(path, text))
+            .unwrap()
+            .commands();
+        let first_word = |command: &breakme::Command| {
+            command
+                .text()
+                .split([' ', '\t', '\n', '&', '<', '>', '"'])
+                .next()
+                .unwrap()
+                .to_owned()
+        };
+        assert!(
+            commands
+                .iter()
+                .all(|command| text[command.span()].starts_with(&first_word(command))),
+            "{path}"
+        );
+        with_commands += usize::from(!commands.is_empty());
+    }
+    assert!(with_commands * 10 >= documents.len() * 9, "{with_commands}");
+}
+
 fn documents() -> impl Strategy<Value = (String, Format)> {
     let fragments = [
-        "```", "```sh", "~~~", "    ", "\t", "> ", "- ", "1. ", "$ ", "# ", "(v) $ ", "pip install é", "make", "cd 日本", "./a -b",
-        " \\", " &&", "\"", "'", "`", "``", "<<EOF", "EOF", "<pre>", "</pre>", "<code>", "</code>", "&amp;", "<you>", "::", "..",
-        ".. code:: sh", "====", "----", "for a in b; do", "done", "{", "(", "\u{a0}", "\u{1f980}", "\r", "\0", "run ", "\n", "\n",
-        "\n", "\n", "\n\n", "\n\n",
+        "```",
+        "```sh",
+        "~~~",
+        "    ",
+        "\t",
+        "> ",
+        "- ",
+        "1. ",
+        "$ ",
+        "# ",
+        "(v) $ ",
+        "pip install é",
+        "make",
+        "cd 日本",
+        "./a -b",
+        " \\",
+        " &&",
+        "\"",
+        "'",
+        "`",
+        "``",
+        "<<EOF",
+        "EOF",
+        "<pre>",
+        "</pre>",
+        "<code>",
+        "</code>",
+        "&amp;",
+        "<you>",
+        "::",
+        "..",
+        ".. code:: sh",
+        "====",
+        "----",
+        "for a in b; do",
+        "done",
+        "{",
+        "(",
+        "\u{a0}",
+        "\u{1f980}",
+        "\r",
+        "\0",
+        "run ",
+        "\n",
+        "\n",
+        "\n",
+        "\n",
+        "\n\n",
+        "\n\n",
     ];
     let formats = prop::sample::select(vec![Format::Markdown, Format::Rst, Format::Text]);
-    (prop::collection::vec(prop::sample::select(fragments.to_vec()), 0..60), any::<bool>(), formats)
-        .prop_map(|(parts, crlf, format)| (if crlf { parts.concat().replace('\n', "\r\n") } else { parts.concat() }, format))
+    (
+        prop::collection::vec(prop::sample::select(fragments.to_vec()), 0..60),
+        any::<bool>(),
+        formats,
+    )
+        .prop_map(|(parts, crlf, format)| {
+            (
+                if crlf {
+                    parts.concat().replace('\n', "\r\n")
+                } else {
+                    parts.concat()
+                },
+                format,
+            )
+        })
 }
 
 proptest! {

@@ -18,10 +18,26 @@ const SAVE_SHELL: &str = "{ export -p; declare -f; printf 'cd %q\\n' \"$PWD\"; }
 
 /// An exported instance of each recipe, which has its source and scripts.
 fn contexts(cold: &Generation, cache: &Path, folder: &Path) -> BTreeMap<String, PathBuf> {
-    let exported = breakme(cache).args(["export", "scripts"]).arg(&cold.dataset).arg("--out").arg(folder).output().unwrap();
+    let exported = breakme(cache)
+        .args(["export", "scripts"])
+        .arg(&cold.dataset)
+        .arg("--out")
+        .arg(folder)
+        .output()
+        .unwrap();
     assert!(exported.status.success());
-    let instances = cold.instances.lines().map(|line| serde_json::from_str::<Value>(line).unwrap());
-    instances.map(|instance| (instance["repo"].as_str().unwrap().to_owned(), folder.join(instance["id"].as_str().unwrap()))).collect()
+    let instances = cold
+        .instances
+        .lines()
+        .map(|line| serde_json::from_str::<Value>(line).unwrap());
+    instances
+        .map(|instance| {
+            (
+                instance["repo"].as_str().unwrap().to_owned(),
+                folder.join(instance["id"].as_str().unwrap()),
+            )
+        })
+        .collect()
 }
 
 fn dockerfile(context: &Path, steps: &[String], label: &str) -> String {
@@ -30,20 +46,56 @@ fn dockerfile(context: &Path, steps: &[String], label: &str) -> String {
     let (workspace, rest) = script.split_once("# The steps").unwrap();
     let check = &rest[rest.find("# The check").unwrap()..];
     let run = |script: &str, step: &str| format!("RUN {}\n", json!(["bash", "-c", script, step]));
-    let mut text = format!("FROM {}LABEL {label}\nCOPY . /replay\n{}", read("image"), run(&format!("{workspace}{SAVE_SHELL}"), ""));
-    text.extend(steps.iter().map(|step| run(&format!("source /shell; eval \"$0\" || exit; {SAVE_SHELL}"), step)));
+    let mut text = format!(
+        "FROM {}LABEL {label}\nCOPY . /replay\n{}",
+        read("image"),
+        run(&format!("{workspace}{SAVE_SHELL}"), "")
+    );
+    text.extend(steps.iter().map(|step| {
+        run(
+            &format!("source /shell; eval \"$0\" || exit; {SAVE_SHELL}"),
+            step,
+        )
+    }));
     text + &run(&format!("source /shell\n{check}"), "")
 }
 
 fn build(context: &Path, dockerfile: &str) -> Option<usize> {
     let mut command = Command::new("docker");
-    command.args(["build", "--force-rm", "--file=-"]).arg(context).env("DOCKER_BUILDKIT", "0");
-    let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
-    child.stdin.take().unwrap().write_all(dockerfile.as_bytes()).unwrap();
+    command
+        .args(["build", "--force-rm", "--file=-"])
+        .arg(context)
+        .env("DOCKER_BUILDKIT", "0");
+    let mut child = command
+        .stdin(Stdio::piped())
+        .stdout(Stdio::piped())
+        .stderr(Stdio::piped())
+        .spawn()
+        .unwrap();
+    child
+        .stdin
+        .take()
+        .unwrap()
+        .write_all(dockerfile.as_bytes())
+        .unwrap();
     let output = child.wait_with_output().unwrap();
     let log = String::from_utf8_lossy(&output.stdout);
-    let reached = log.lines().filter_map(|line| line.strip_prefix("Step ")?.split_once('/')?.0.parse::<usize>().ok()).next_back().unwrap_or(0);
-    assert!(reached > LINES_BEFORE_STEPS, "docker build did not get to the steps:\n{log}{}", String::from_utf8_lossy(&output.stderr));
+    let reached = log
+        .lines()
+        .filter_map(|line| {
+            line.strip_prefix("Step ")?
+                .split_once('/')?
+                .0
+                .parse::<usize>()
+                .ok()
+        })
+        .next_back()
+        .unwrap_or(0);
+    assert!(
+        reached > LINES_BEFORE_STEPS,
+        "docker build did not get to the steps:\n{log}{}",
+        String::from_utf8_lossy(&output.stderr)
+    );
     (!output.status.success()).then_some(reached - LINES_BEFORE_STEPS)
 }
 
@@ -59,7 +111,8 @@ pub fn prove(cold: &Generation, cache: &Path, folder: &Path, jobs: usize) -> (Ve
             for _ in 0..jobs {
                 scope.spawn(|| {
                     while let Some(run @ (repo, steps)) = next() {
-                        let verdict = build(&contexts[repo], &dockerfile(&contexts[repo], steps, &label));
+                        let verdict =
+                            build(&contexts[repo], &dockerfile(&contexts[repo], steps, &label));
                         verdicts.lock().unwrap().insert(run.clone(), verdict);
                     }
                 });
@@ -68,12 +121,24 @@ pub fn prove(cold: &Generation, cache: &Path, folder: &Path, jobs: usize) -> (Ve
     };
     // Each recipe's own run comes first, and fills the layer cache for the others.
     let mut started_recipes = std::collections::BTreeSet::new();
-    let (first, rest) = cold.runs.iter().map(|(run, _)| run).partition(|(repo, _)| started_recipes.insert(repo));
+    let (first, rest) = cold
+        .runs
+        .iter()
+        .map(|(run, _)| run)
+        .partition(|(repo, _)| started_recipes.insert(repo));
     let started = Instant::now();
     build_all(first);
     build_all(rest);
     let seconds = started.elapsed().as_secs_f64();
     eprintln!("docker build: {seconds:.1} s");
-    Command::new("docker").args(["image", "prune", "--force", &format!("--filter=label={label}")]).output().unwrap();
+    Command::new("docker")
+        .args([
+            "image",
+            "prune",
+            "--force",
+            &format!("--filter=label={label}"),
+        ])
+        .output()
+        .unwrap();
     (verdicts.into_inner().unwrap(), seconds)
 }

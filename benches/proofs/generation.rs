@@ -37,23 +37,54 @@ pub fn breakme(cache: &Path) -> Command {
 
 fn peak_kilobytes(process: u32) -> Option<f64> {
     let status = std::fs::read_to_string(format!("/proc/{process}/status")).ok()?;
-    status.split_once("VmHWM:")?.1.split_whitespace().next()?.parse().ok()
+    status
+        .split_once("VmHWM:")?
+        .1
+        .split_whitespace()
+        .next()?
+        .parse()
+        .ok()
 }
 
 fn traced(line: &str) -> (RunId, Option<usize>) {
     let run: Value = serde_json::from_str(line).unwrap();
     let steps: Vec<String> = serde_json::from_value(run["steps"].clone()).unwrap();
-    let failed_at = (run["outcome"] != "passed").then(|| run["at"]["step"].as_u64().map_or(steps.len() + 1, |step| step as usize));
+    let failed_at = (run["outcome"] != "passed").then(|| {
+        run["at"]["step"]
+            .as_u64()
+            .map_or(steps.len() + 1, |step| step as usize)
+    });
     ((run["repo"].as_str().unwrap().to_owned(), steps), failed_at)
 }
 
 /// Leaves out faults that need the gate, since `docker build` has none.
-pub fn generate(recipes: &[PathBuf], cache: &Path, dataset: &Path, instances: usize, flags: &[&str]) -> Generation {
+pub fn generate(
+    recipes: &[PathBuf],
+    cache: &Path,
+    dataset: &Path,
+    instances: usize,
+    flags: &[&str],
+) -> Generation {
     let trace = tempfile::NamedTempFile::new().unwrap();
     let mut command = breakme(cache);
-    command.arg("generate").args(recipes).args(["--json", "--exportable", &format!("--instances={instances}")]).args(flags);
+    command
+        .arg("generate")
+        .args(recipes)
+        .args([
+            "--json",
+            "--exportable",
+            &format!("--instances={instances}"),
+        ])
+        .args(flags);
     let started = Instant::now();
-    let mut child = command.arg("--out").arg(dataset).arg("--trace").arg(trace.path()).stdout(Stdio::piped()).spawn().unwrap();
+    let mut child = command
+        .arg("--out")
+        .arg(dataset)
+        .arg("--trace")
+        .arg(trace.path())
+        .stdout(Stdio::piped())
+        .spawn()
+        .unwrap();
     let mut peak = f64::NAN;
     while child.try_wait().unwrap().is_none() {
         peak = peak_kilobytes(child.id()).unwrap_or(peak);
@@ -63,13 +94,21 @@ pub fn generate(recipes: &[PathBuf], cache: &Path, dataset: &Path, instances: us
     let output = child.wait_with_output().unwrap();
     assert!(output.status.success(), "generate {flags:?} failed");
     let summary: Value = serde_json::from_slice(&output.stdout).unwrap();
-    eprintln!("{}: {seconds:.1} s, {}", dataset.file_name().unwrap().display(), summary["runs"]);
+    eprintln!(
+        "{}: {seconds:.1} s, {}",
+        dataset.file_name().unwrap().display(),
+        summary["runs"]
+    );
     Generation {
         dataset: dataset.to_owned(),
         seconds,
         command_seconds: summary["runs"]["command_seconds"].as_f64().unwrap(),
         peak_megabytes: peak * 1024.0 / 1e6,
         instances: std::fs::read_to_string(dataset.join("instances.jsonl")).unwrap(),
-        runs: std::fs::read_to_string(trace.path()).unwrap().lines().map(traced).collect(),
+        runs: std::fs::read_to_string(trace.path())
+            .unwrap()
+            .lines()
+            .map(traced)
+            .collect(),
     }
 }

@@ -31,31 +31,69 @@ fn attempt_path(folder: &Path, id: &str) -> PathBuf {
 pub(crate) fn read_run(folder: &Path, dataset: &Dataset) -> Result<BTreeMap<String, Attempt>> {
     let path = folder.join(MANIFEST);
     if !path.is_file() {
-        return Err(Error::Input(format!("{} is not a run: it has no {MANIFEST}; name a run's folder or a file of predictions", folder.display())));
+        return Err(Error::Input(format!(
+            "{} is not a run: it has no {MANIFEST}; name a run's folder or a file of predictions",
+            folder.display()
+        )));
     }
     store::require_format(&path, FORMAT)?;
-    let paths = dataset.instances.iter().map(|instance| (instance.id.clone(), attempt_path(folder, &instance.id)));
-    paths.filter(|(_, path)| path.is_file()).map(|(id, path)| Ok((id, store::read_json(&path)?))).collect()
+    let paths = dataset
+        .instances
+        .iter()
+        .map(|instance| (instance.id.clone(), attempt_path(folder, &instance.id)));
+    paths
+        .filter(|(_, path)| path.is_file())
+        .map(|(id, path)| Ok((id, store::read_json(&path)?)))
+        .collect()
 }
 
 /// Has `agent` attempt each instance that the folder has no conclusive attempt on yet.
-pub(crate) async fn run(agent: Agent, dataset: &Dataset, folder: &Path, engine: &Engine, conditions: &Conditions) -> Result<BTreeMap<String, Attempt>> {
+pub(crate) async fn run(
+    agent: Agent,
+    dataset: &Dataset,
+    folder: &Path,
+    engine: &Engine,
+    conditions: &Conditions,
+) -> Result<BTreeMap<String, Attempt>> {
     let _claim = output::claim(folder, "run")?;
-    let manifest = Manifest { format: FORMAT, agent, dataset: dataset.instances_sha256()? };
+    let manifest = Manifest {
+        format: FORMAT,
+        agent,
+        dataset: dataset.instances_sha256()?,
+    };
     let path = folder.join(MANIFEST);
     if path.is_file() && store::read_json::<Manifest>(&path)? != manifest {
-        return Err(Error::Input(format!("{} holds a run of another agent or dataset; name another folder", folder.display())));
+        return Err(Error::Input(format!(
+            "{} holds a run of another agent or dataset; name another folder",
+            folder.display()
+        )));
     }
     store::write(&path, store::to_pretty_json(&manifest))?;
     let earlier = read_run(folder, dataset)?;
     let mut predictions: BTreeMap<String, Prediction> = BTreeMap::new();
     for (repo, instances) in dataset.by_repo() {
         let recipe = dataset.recipe_file(repo).read()?;
-        predictions.extend(instances.iter().map(|instance| (instance.id.clone(), agent.predict(instance, &recipe))));
+        predictions.extend(
+            instances
+                .iter()
+                .map(|instance| (instance.id.clone(), agent.predict(instance, &recipe))),
+        );
     }
-    store::write(&folder.join("predictions.jsonl"), store::to_json_lines(predictions.values()))?;
-    predictions.retain(|id, _| earlier.get(id).is_none_or(|attempt| attempt.trouble().is_some()));
-    let keep = |attempt: &Attempt| store::write(&attempt_path(folder, &attempt.prediction.id), store::to_pretty_json(attempt));
+    store::write(
+        &folder.join("predictions.jsonl"),
+        store::to_json_lines(predictions.values()),
+    )?;
+    predictions.retain(|id, _| {
+        earlier
+            .get(id)
+            .is_none_or(|attempt| attempt.trouble().is_some())
+    });
+    let keep = |attempt: &Attempt| {
+        store::write(
+            &attempt_path(folder, &attempt.prediction.id),
+            store::to_pretty_json(attempt),
+        )
+    };
     score::execute(dataset, &predictions, engine, conditions, keep).await?;
     read_run(folder, dataset)
 }

@@ -32,10 +32,17 @@ fn gold(located: &LocatedFault) -> Claim {
 impl Agent {
     pub fn predict(self, instance: &Instance, recipe: &Recipe) -> Prediction {
         let (errors, steps): (_, Vec<&str>) = match self {
-            Self::Oracle => (instance.faults.iter().map(gold).collect(), recipe.steps.iter().map(|step| step.text.as_str()).collect()),
+            Self::Oracle => (
+                instance.faults.iter().map(gold).collect(),
+                recipe.steps.iter().map(|step| step.text.as_str()).collect(),
+            ),
             Self::Unchanged => (Vec::new(), instance.steps.iter().map(Step::text).collect()),
         };
         let steps: Vec<String> = steps.iter().map(|step| recipe.fill(step)).collect();
-        Prediction { id: instance.id.clone(), errors, script: Some(shell::script(steps.iter().map(String::as_str))) }
+        Prediction {
+            id: instance.id.clone(),
+            errors,
+            script: Some(shell::script(steps.iter().map(String::as_str))),
+        }
     }
 }

@@ -13,7 +13,11 @@ use crate::{Error, Result, limits, store};
 #[serde(default)]
 pub(crate) struct Claim {
     /// None also for a code that does not exist, which is simply wrong.
-    #[serde(rename = "type", deserialize_with = "error_type", skip_serializing_if = "Option::is_none")]
+    #[serde(
+        rename = "type",
+        deserialize_with = "error_type",
+        skip_serializing_if = "Option::is_none"
+    )]
     pub error_type: Option<ErrorType>,
     #[serde(deserialize_with = "line", skip_serializing_if = "Option::is_none")]
     pub line: Option<usize>,
@@ -33,7 +37,11 @@ pub(crate) struct Prediction {
     pub id: String,
     #[serde(default, deserialize_with = "claims")]
     pub errors: Vec<Claim>,
-    #[serde(default, deserialize_with = "commands", skip_serializing_if = "Option::is_none")]
+    #[serde(
+        default,
+        deserialize_with = "commands",
+        skip_serializing_if = "Option::is_none"
+    )]
     pub script: Option<String>,
 }
 
@@ -53,13 +61,20 @@ fn line<'de, D: Deserializer<'de>>(input: D) -> Result<Option<usize>, D::Error> 
         Value::String(text) => text,
         other => other.to_string(),
     };
-    text.trim().trim_end_matches(".0").parse().map(Some).map_err(|_| de::Error::custom(format!("`{text}` is not a line number")))
+    text.trim()
+        .trim_end_matches(".0")
+        .parse()
+        .map(Some)
+        .map_err(|_| de::Error::custom(format!("`{text}` is not a line number")))
 }
 
 /// Shell text, also as a list of commands.
 fn commands<'de, D: Deserializer<'de>>(input: D) -> Result<Option<String>, D::Error> {
     #[derive(Deserialize)]
-    #[serde(untagged, expecting = "a fix or script must be text, or a list of commands")]
+    #[serde(
+        untagged,
+        expecting = "a fix or script must be text, or a list of commands"
+    )]
     enum Commands {
         Text(String),
         List(Vec<String>),
@@ -76,7 +91,9 @@ pub(crate) fn read_predictions(path: &Path) -> Result<Vec<Prediction>> {
     let predictions = if text.trim_start().starts_with('[') {
         serde_json::from_str(&text)
     } else {
-        serde_json::Deserializer::from_str(&text).into_iter().collect()
+        serde_json::Deserializer::from_str(&text)
+            .into_iter()
+            .collect()
     };
     predictions.map_err(|cause| {
         Error::Input(format!(

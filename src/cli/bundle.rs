@@ -10,7 +10,9 @@ use crate::{Result, dataset};
 
 /// Copy a dataset with its images, sources and recordings, for use without a network
 #[derive(Args, Debug)]
-#[command(after_help = "Example:\n  breakme bundle demo/dataset --out bundled\n  breakme verify bundled --rerun --frozen")]
+#[command(
+    after_help = "Example:\n  breakme bundle demo/dataset --out bundled\n  breakme verify bundled --rerun --frozen"
+)]
 pub(super) struct Bundle {
     dataset: PathBuf,
     /// The bundle's folder, which every command takes in place of the dataset
@@ -21,7 +23,11 @@ pub(super) struct Bundle {
 impl Bundle {
     pub async fn run(self) -> Result<()> {
         let dataset = dataset::verify_or_refuse(&self.dataset)?;
-        let size = SandboxOptions::default().with_engine(dataset.bundle(), async |engine| dataset::bundle(&dataset, &self.out, engine).await).await?;
+        let size = SandboxOptions::default()
+            .with_engine(dataset.bundle(), async |engine| {
+                dataset::bundle(&dataset, &self.out, engine).await
+            })
+            .await?;
         print(format!(
             "{}: {}, of which images {}, sources and {} recordings {}\n",
             self.out.display(),

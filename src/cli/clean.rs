@@ -19,22 +19,36 @@ pub(super) struct Clean {
 impl Clean {
     async fn clean(&self, engine: &Engine) -> Result<()> {
         let sandbox = engine.sandbox().await?;
-        print(format!("removed {} containers\n", sandbox.remove_leftovers().await?))?;
-        let shelves = Shelf::DERIVED.into_iter().chain(Shelf::RECORDED.into_iter().filter(|_| self.all));
-        for folder in shelves.map(|shelf| engine.cache().shelf(shelf)).filter(|folder| folder.exists()) {
+        print(format!(
+            "removed {} containers\n",
+            sandbox.remove_leftovers().await?
+        ))?;
+        let shelves = Shelf::DERIVED
+            .into_iter()
+            .chain(Shelf::RECORDED.into_iter().filter(|_| self.all));
+        for folder in shelves
+            .map(|shelf| engine.cache().shelf(shelf))
+            .filter(|folder| folder.exists())
+        {
             fs_err::remove_dir_all(&folder)?;
             print(format!("removed {}\n", folder.display()))?;
         }
         if !self.all {
             return print("kept the images, sources and recordings; --all removes them too\n");
         }
-        sandbox.remove_images().await?.into_iter().try_for_each(|(name, verdict)| match verdict {
-            Ok(()) => print(format!("removed image {name}\n")),
-            Err(cause) => print(format!("kept image {name}: {cause}\n")),
-        })
+        sandbox
+            .remove_images()
+            .await?
+            .into_iter()
+            .try_for_each(|(name, verdict)| match verdict {
+                Ok(()) => print(format!("removed image {name}\n")),
+                Err(cause) => print(format!("kept image {name}: {cause}\n")),
+            })
     }
 
     pub async fn run(self) -> Result<()> {
-        SandboxOptions::default().with_engine(None, async |engine| self.clean(engine).await).await
+        SandboxOptions::default()
+            .with_engine(None, async |engine| self.clean(engine).await)
+            .await
     }
 }

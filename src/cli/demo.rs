@@ -39,7 +39,10 @@ fn unpack(folder: &Dir<'_>, target: &Path) -> Result<()> {
                 // Embedding loses the execute bit, which in the examples goes with `#!`.
                 #[cfg(unix)]
                 if file.contents().starts_with(b"#!") {
-                    fs_err::set_permissions(path, std::os::unix::fs::PermissionsExt::from_mode(0o755))?;
+                    fs_err::set_permissions(
+                        path,
+                        std::os::unix::fs::PermissionsExt::from_mode(0o755),
+                    )?;
                 }
             }
         }
@@ -53,9 +56,24 @@ impl Demo {
         let _claim = output::claim(&self.out, "demo")?;
         let (repos, folder) = (self.out.join("repos"), self.out.join("dataset"));
         unpack(&EXAMPLES, &repos)?;
-        let mutators = MUTATORS.iter().map(|mutator| mutator.name.to_owned()).collect();
-        let parameters = Parameters { seed: 0, instances: 3, errors: 2, mutators, exportable: true };
-        let request = Request { recipes: RecipeFile::find(&[repos])?, out: &folder, parameters, shard: Shard::WHOLE, with_documents: true };
+        let mutators = MUTATORS
+            .iter()
+            .map(|mutator| mutator.name.to_owned())
+            .collect();
+        let parameters = Parameters {
+            seed: 0,
+            instances: 3,
+            errors: 2,
+            mutators,
+            exportable: true,
+        };
+        let request = Request {
+            recipes: RecipeFile::find(&[repos])?,
+            out: &folder,
+            parameters,
+            shard: Shard::WHOLE,
+            with_documents: true,
+        };
         let conditions = self.sandbox.conditions(Reuse::Everything)?;
         let summary = generate(request, engine, &conditions).await?;
         print(report::generation(&summary, &folder))?;
@@ -66,15 +84,31 @@ impl Demo {
             // An earlier demo's run may be of other instances; its results are in the cache.
             let run = self.out.join("runs").join(name);
             fs_err::remove_dir_all(&run).ok();
-            agent::run(agent, &dataset, &run, engine, &conditions).await.map(|attempts| Scores::new(&dataset.instances, &attempts, true))
+            agent::run(agent, &dataset, &run, engine, &conditions)
+                .await
+                .map(|attempts| Scores::new(&dataset.instances, &attempts, true))
         };
-        let (oracle, unchanged) = tokio::try_join!(score(Agent::Oracle, "oracle"), score(Agent::Unchanged, "unchanged"))?;
-        print(format!("\n{}", report::scores(&[("oracle", &oracle), ("unchanged", &unchanged)])))?;
-        let first = dataset.instances.first().map_or("", |instance| &instance.id);
-        print(format!("\nSee an instance and its proof:\n  breakme show {} {first}\n", shell::quote(&folder.to_string_lossy())))
+        let (oracle, unchanged) = tokio::try_join!(
+            score(Agent::Oracle, "oracle"),
+            score(Agent::Unchanged, "unchanged")
+        )?;
+        print(format!(
+            "\n{}",
+            report::scores(&[("oracle", &oracle), ("unchanged", &unchanged)])
+        ))?;
+        let first = dataset
+            .instances
+            .first()
+            .map_or("", |instance| &instance.id);
+        print(format!(
+            "\nSee an instance and its proof:\n  breakme show {} {first}\n",
+            shell::quote(&folder.to_string_lossy())
+        ))
     }
 
     pub async fn run(self) -> Result<()> {
-        self.sandbox.with_engine(None, async |engine| self.pipeline(engine).await).await
+        self.sandbox
+            .with_engine(None, async |engine| self.pipeline(engine).await)
+            .await
     }
 }

@@ -44,18 +44,44 @@ async fn docker(engine: &Engine) -> Result<Vec<(&'static str, State)>> {
     let image = if sandbox.has_image(Builtin::Python).await? {
         State::Ready(sandbox.image(&Builtin::Python.to_string()).await?.name)
     } else {
-        State::Note("not built yet; the first command that needs it builds it, in a few minutes".to_owned())
+        State::Note(
+            "not built yet; the first command that needs it builds it, in a few minutes".to_owned(),
+        )
     };
-    Ok(vec![("engine", sandbox.describe().await.into()), ("image", image)])
+    Ok(vec![
+        ("engine", sandbox.describe().await.into()),
+        ("image", image),
+    ])
 }
 
 impl Doctor {
     pub async fn run(self) -> Result<()> {
-        let cache = Cache::open().and_then(|cache| cache.scratch().map(|_| cache.root().display().to_string()));
-        let mut states = vec![("cache", cache.into()), ("certificates", certificates().into())];
-        states.extend(SandboxOptions::default().with_engine(None, docker).await.unwrap_or_else(|error| vec![("engine", State::Missing(error))]));
-        states.push(("mmdebstrap", program("mmdebstrap", "needed only where no image registry answers: `sudo apt-get install mmdebstrap`")));
-        states.push(("git", program("git", "needed only for git sources: `sudo apt-get install git`")));
+        let cache = Cache::open()
+            .and_then(|cache| cache.scratch().map(|_| cache.root().display().to_string()));
+        let mut states = vec![
+            ("cache", cache.into()),
+            ("certificates", certificates().into()),
+        ];
+        states.extend(
+            SandboxOptions::default()
+                .with_engine(None, docker)
+                .await
+                .unwrap_or_else(|error| vec![("engine", State::Missing(error))]),
+        );
+        states.push((
+            "mmdebstrap",
+            program(
+                "mmdebstrap",
+                "needed only where no image registry answers: `sudo apt-get install mmdebstrap`",
+            ),
+        ));
+        states.push((
+            "git",
+            program(
+                "git",
+                "needed only for git sources: `sudo apt-get install git`",
+            ),
+        ));
         let row = |(name, state): &(&str, State)| {
             let (mark, text) = match state {
                 State::Ready(text) => ("ok", text.clone()),
@@ -64,9 +90,18 @@ impl Doctor {
             };
             vec![(*name).to_owned(), mark.to_owned(), text]
         };
-        print(report::table(&["part", "state", "detail"], 3, states.iter().map(row)))?;
-        match states.iter().find(|(_, state)| matches!(state, State::Missing(_))) {
-            Some((name, _)) => Err(Error::Infrastructure(format!("breakme cannot run here yet: see {name} above"))),
+        print(report::table(
+            &["part", "state", "detail"],
+            3,
+            states.iter().map(row),
+        ))?;
+        match states
+            .iter()
+            .find(|(_, state)| matches!(state, State::Missing(_)))
+        {
+            Some((name, _)) => Err(Error::Infrastructure(format!(
+                "breakme cannot run here yet: see {name} above"
+            ))),
             None => Ok(()),
         }
     }

@@ -29,10 +29,21 @@ impl Export {
     pub async fn run(self) -> Result<()> {
         let Format::Scripts = self.format;
         let dataset = Dataset::open(&self.dataset)?;
-        let exported = SandboxOptions::default().with_engine(dataset.bundle(), async |engine| exchange::export_scripts(&dataset, &self.out, engine).await).await?;
-        let mut text = format!("{} instances in {}\n", exported.instances, self.out.display());
+        let exported = SandboxOptions::default()
+            .with_engine(dataset.bundle(), async |engine| {
+                exchange::export_scripts(&dataset, &self.out, engine).await
+            })
+            .await?;
+        let mut text = format!(
+            "{} instances in {}\n",
+            exported.instances,
+            self.out.display()
+        );
         if exported.needing_gate > 0 {
-            text += &format!("{} left out: they need the gate, or an invented package name would reach a registry\n", exported.needing_gate);
+            text += &format!(
+                "{} left out: they need the gate, or an invented package name would reach a registry\n",
+                exported.needing_gate
+            );
         }
         print(text)
     }

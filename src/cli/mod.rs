@@ -1,5 +1,6 @@
 //! The command line: one thin file per command.
 
+mod add;
 mod bundle;
 mod clean;
 mod demo;
@@ -39,6 +40,7 @@ struct Cli {
 enum Command {
     Demo(demo::Demo),
     Parse(parse::Parse),
+    Add(add::Add),
     Generate(generate::Generate),
     Show(show::Show),
     Verify(verify::Verify),
@@ -57,6 +59,7 @@ impl Command {
         match self {
             Self::Demo(command) => command.run().await,
             Self::Parse(command) => command.run(),
+            Self::Add(command) => command.run().await,
             Self::Generate(command) => command.run().await,
             Self::Show(command) => command.run(),
             Self::Verify(command) => command.run().await,

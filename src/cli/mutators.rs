@@ -20,9 +20,21 @@ impl Mutators {
     pub fn run(self) -> Result<()> {
         if self.json {
             let entry = |mutator: &Mutator| json!({"name": mutator.name, "type": mutator.error_type, "field_kinds": mutator.field_kinds});
-            return print(store::to_pretty_json(&MUTATORS.iter().map(entry).collect::<Vec<_>>()));
+            return print(store::to_pretty_json(
+                &MUTATORS.iter().map(entry).collect::<Vec<_>>(),
+            ));
         }
-        let row = |mutator: &Mutator| vec![mutator.error_type.to_string(), mutator.name.to_owned(), mutator.field_kinds.join(", ")];
-        print(report::table(&["type", "name", "imitates"], 3, MUTATORS.iter().map(row)))
+        let row = |mutator: &Mutator| {
+            vec![
+                mutator.error_type.to_string(),
+                mutator.name.to_owned(),
+                mutator.field_kinds.join(", "),
+            ]
+        };
+        print(report::table(
+            &["type", "name", "imitates"],
+            3,
+            MUTATORS.iter().map(row),
+        ))
     }
 }

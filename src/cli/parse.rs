@@ -6,10 +6,11 @@ use clap::Args;
 use serde_json::json;
 
 use super::print;
+use crate::discover::{Item, Subject, classify};
 use crate::document::{Command, Document, Format};
-use crate::{Result, limits, report, store};
+use crate::{Error, Result, limits, report, source, store};
 
-/// List the shell commands in a document
+/// List the shell commands in a document, and why each is or is not a set-up step
 #[derive(Args, Debug)]
 #[command(after_help = "Example:\n  breakme parse README.md")]
 pub(super) struct Parse {
@@ -33,19 +34,52 @@ impl Parse {
         );
         let document =
             Document::parse(text, format).map_err(|error| error.at(self.document.display()))?;
-        let commands = document.commands();
         if self.json {
             let entry = |command: &Command| json!({"text": command.text(), "line": command.line()});
             return print(store::to_pretty_json(
-                &json!({"commands": commands.iter().map(entry).collect::<Vec<_>>()}),
+                &json!({"commands": document.commands().iter().map(entry).collect::<Vec<_>>()}),
             ));
         }
+        // The folder around the document tells the project's own name from its dependencies'.
+        let path = fs_err::canonicalize(&self.document).map_err(Error::input)?;
+        let root = path
+            .ancestors()
+            .skip(1)
+            .take(3)
+            .find(|folder| {
+                !folder.ends_with("docs")
+                    && !folder.ends_with("doc")
+                    && !folder.ends_with(".github")
+            })
+            .unwrap_or(&path);
+        let facts = source::facts_at_top(root);
+        let name = facts.name().unwrap_or_else(|| {
+            root.file_name()
+                .unwrap_or_default()
+                .to_string_lossy()
+                .into_owned()
+        });
+        let row = |item: Item| {
+            let verdict = if item.role.is_setup() { "yes" } else { "no" };
+            vec![
+                item.command.line().to_string(),
+                verdict.to_owned(),
+                item.role.to_string(),
+                item.command.text().to_owned(),
+            ]
+        };
         print(report::table(
-            &["line", "command"],
-            2,
-            commands
-                .iter()
-                .map(|command| vec![command.line().to_string(), command.text().to_owned()]),
+            &["line", "set-up", "because it", "command"],
+            4,
+            classify(
+                &document,
+                &Subject {
+                    name: &name,
+                    facts: &facts,
+                },
+            )
+            .into_iter()
+            .map(row),
         ))
     }
 }

@@ -34,7 +34,16 @@ impl Run {
     pub async fn run(self) -> Result<()> {
         let dataset = Dataset::open(&self.dataset)?;
         let conditions = self.sandbox.conditions(Reuse::Everything)?;
-        let attempts = self.sandbox.with_engine(dataset.bundle(), async |engine| agent::run(self.agent, &dataset, &self.out, engine, &conditions).await).await?;
-        print_scores(&Scores::new(&dataset.instances, &attempts, true), &attempts, self.json)
+        let attempts = self
+            .sandbox
+            .with_engine(dataset.bundle(), async |engine| {
+                agent::run(self.agent, &dataset, &self.out, engine, &conditions).await
+            })
+            .await?;
+        print_scores(
+            &Scores::new(&dataset.instances, &attempts, true),
+            &attempts,
+            self.json,
+        )
     }
 }

@@ -20,9 +20,16 @@ pub(super) struct Show {
 impl Show {
     pub fn run(self) -> Result<()> {
         let dataset = Dataset::open(&self.dataset)?;
-        let Some(id) = self.id else { return print(report::instances(&dataset.instances)) };
+        let Some(id) = self.id else {
+            return print(report::instances(&dataset.instances));
+        };
         let instance = dataset.find(&id)?;
         let recipe = dataset.recipe_file(&instance.repo).read()?;
-        print(report::instance(instance, &recipe, dataset.document(instance)?.as_deref(), &dataset.proofs(&instance.repo)?))
+        print(report::instance(
+            instance,
+            &recipe,
+            dataset.document(instance)?.as_deref(),
+            &dataset.proofs(&instance.repo)?,
+        ))
     }
 }

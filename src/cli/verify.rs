@@ -31,19 +31,51 @@ impl Verify {
         let (mut report, dataset) = dataset::verify(&self.dataset)?;
         if let Some(dataset) = dataset.filter(|_| self.rerun && report.findings.is_empty()) {
             let conditions = self.sandbox.conditions(Reuse::ThisInvocation)?;
-            self.sandbox.with_engine(dataset.bundle(), async |engine| dataset::rerun(&dataset, engine, &conditions, &mut report).await).await?;
+            self.sandbox
+                .with_engine(dataset.bundle(), async |engine| {
+                    dataset::rerun(&dataset, engine, &conditions, &mut report).await
+                })
+                .await?;
         }
-        let Verification { instances, findings, inconclusive, skipped } = &report;
+        let Verification {
+            instances,
+            findings,
+            inconclusive,
+            skipped,
+        } = &report;
         let outcome = match (findings.len(), inconclusive.len()) {
             (0, 0) => Ok(()),
-            (0, count) => Err(Error::Infrastructure(format!("reruns that stayed inconclusive: {count}"))),
-            (count, _) => Err(Error::Finding(format!("the dataset failed verification; findings: {count}"))),
+            (0, count) => Err(Error::Infrastructure(format!(
+                "reruns that stayed inconclusive: {count}"
+            ))),
+            (count, _) => Err(Error::Finding(format!(
+                "the dataset failed verification; findings: {count}"
+            ))),
         };
-        let groups = [("finding", findings), ("inconclusive", inconclusive), ("skipped", skipped)];
-        let mut text: String = groups.iter().flat_map(|(label, lines)| lines.iter().map(move |line| format!("{label}: {line}\n"))).collect();
+        let groups = [
+            ("finding", findings),
+            ("inconclusive", inconclusive),
+            ("skipped", skipped),
+        ];
+        let mut text: String = groups
+            .iter()
+            .flat_map(|(label, lines)| lines.iter().map(move |line| format!("{label}: {line}\n")))
+            .collect();
         if outcome.is_ok() {
-            text += &format!("{instances} instances verified{}\n", if self.rerun { ", and their proofs run again" } else { "" });
+            text += &format!(
+                "{instances} instances verified{}\n",
+                if self.rerun {
+                    ", and their proofs run again"
+                } else {
+                    ""
+                }
+            );
         }
-        print(if self.json { store::to_pretty_json(&report) } else { text }).and(outcome)
+        print(if self.json {
+            store::to_pretty_json(&report)
+        } else {
+            text
+        })
+        .and(outcome)
     }
 }

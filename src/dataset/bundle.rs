@@ -31,18 +31,27 @@ pub(crate) async fn bundle(dataset: &Dataset, out: &Path, engine: &Engine) -> Re
         let copied = engine.recordings().copy_scope(&project.scope(), &folder)?;
         let sandbox = engine.sandbox().await?;
         if copied == 0 && !proofs.recipe.fresh.traffic.hosts.is_empty() {
-            return Err(Error::Input(format!("the cache has no recordings for {repo}; `breakme verify --rerun` makes them")));
+            return Err(Error::Input(format!(
+                "the cache has no recordings for {repo}; `breakme verify --rerun` makes them"
+            )));
         }
         size.recordings += copied;
         if !project.recipe.source.is_local() {
-            store::copy(&project.checkout.archive, &Shelf::Blobs.under(&folder).join(&project.checkout.sha256))?;
+            store::copy(
+                &project.checkout.archive,
+                &Shelf::Blobs.under(&folder).join(&project.checkout.sha256),
+            )?;
         }
         let file = proofs.image.file_in(&folder);
         if !file.exists() {
             task.stage(format_args!("saving the image {}", proofs.image.name), 0);
-            let image = sandbox.recorded_image(&proofs.image, &project.recipe.image).await?;
+            let image = sandbox
+                .recorded_image(&proofs.image, &project.recipe.image)
+                .await?;
             if image.id != proofs.image.id {
-                return Err(Error::Input(format!("the engine lacks the image that {repo} was proven on; generate the dataset again, then bundle it")));
+                return Err(Error::Input(format!(
+                    "the engine lacks the image that {repo} was proven on; generate the dataset again, then bundle it"
+                )));
             }
             sandbox.save_image(&image, &file).await?;
         }
@@ -50,9 +59,17 @@ pub(crate) async fn bundle(dataset: &Dataset, out: &Path, engine: &Engine) -> Re
     fs_err::create_dir_all(&folder)?;
     for entry in pack::walk(&folder, true) {
         let entry = entry?;
-        *(if entry.path.starts_with("images/") { &mut size.image_bytes } else { &mut size.download_bytes }) += entry.size;
+        *(if entry.path.starts_with("images/") {
+            &mut size.image_bytes
+        } else {
+            &mut size.download_bytes
+        }) += entry.size;
         writer.adopt(format!("{BUNDLE}/{}", entry.path))?;
     }
-    writer.finish(dataset.manifest.clone(), dataset.instances.clone(), dataset.rejected()?)?;
+    writer.finish(
+        dataset.manifest.clone(),
+        dataset.instances.clone(),
+        dataset.rejected()?,
+    )?;
     Ok(size)
 }

@@ -48,8 +48,18 @@ pub(crate) struct Original<'a> {
 
 impl<'a> Original<'a> {
     pub fn of(project: &'a Project) -> Self {
-        let Project { name, recipe, procedure, .. } = project;
-        Self { repo: name, origin: recipe.origin, path: &recipe.document, text: procedure.document().text() }
+        let Project {
+            name,
+            recipe,
+            procedure,
+            ..
+        } = project;
+        Self {
+            repo: name,
+            origin: recipe.origin,
+            path: &recipe.document,
+            text: procedure.document().text(),
+        }
     }
 }
 

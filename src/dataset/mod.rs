@@ -11,10 +11,10 @@ mod writer;
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
-pub(crate) use instance::{Instance, LocatedFault, Original};
-pub(crate) use records::{FORMAT, Manifest, Parameters, Proofs, Rejected, Shard};
 pub(crate) use bundle::bundle;
+pub(crate) use instance::{Instance, LocatedFault, Original};
 pub(crate) use merge::merge;
+pub(crate) use records::{FORMAT, Manifest, Parameters, Proofs, Rejected, Shard};
 pub(crate) use rerun::rerun;
 pub(crate) use verify::{Verification, verify, verify_or_refuse};
 pub(crate) use writer::Writer;

@@ -14,13 +14,29 @@ use crate::sandbox::Engine;
 use crate::{Error, Result};
 
 /// Adds what no longer reproduces, and what stayed inconclusive, to `report`.
-pub(crate) async fn rerun(dataset: &Dataset, engine: &Engine, conditions: &Conditions, report: &mut Verification) -> Result<()> {
+pub(crate) async fn rerun(
+    dataset: &Dataset,
+    engine: &Engine,
+    conditions: &Conditions,
+    report: &mut Verification,
+) -> Result<()> {
     engine.sandbox().await?;
-    let work = dataset.by_repo().into_iter().map(async |(repo, instances)| {
-        let problems = rerun_repo(dataset, repo, &instances, engine, conditions).await;
-        problems.unwrap_or_else(|error| vec![error]).into_iter().map(|problem| problem.at(repo)).collect::<Vec<_>>()
-    });
-    for problem in futures_util::stream::iter(work).buffer_unordered(engine.projects_at_once()).concat().await {
+    let work = dataset
+        .by_repo()
+        .into_iter()
+        .map(async |(repo, instances)| {
+            let problems = rerun_repo(dataset, repo, &instances, engine, conditions).await;
+            problems
+                .unwrap_or_else(|error| vec![error])
+                .into_iter()
+                .map(|problem| problem.at(repo))
+                .collect::<Vec<_>>()
+        });
+    for problem in futures_util::stream::iter(work)
+        .buffer_unordered(engine.projects_at_once())
+        .concat()
+        .await
+    {
         match problem {
             Error::Infrastructure(message) => report.inconclusive.push(message),
             other => report.findings.push(other.to_string()),
@@ -32,24 +48,52 @@ pub(crate) async fn rerun(dataset: &Dataset, engine: &Engine, conditions: &Condi
     Ok(())
 }
 
-async fn rerun_repo(dataset: &Dataset, repo: &str, instances: &[&Instance], engine: &Engine, conditions: &Conditions) -> Result<Vec<Error>> {
+async fn rerun_repo(
+    dataset: &Dataset,
+    repo: &str,
+    instances: &[&Instance],
+    engine: &Engine,
+    conditions: &Conditions,
+) -> Result<Vec<Error>> {
     let task = Task::new(repo);
     task.stage("proving the recipe again", 0);
     let (project, recorded) = (dataset.project(repo, engine).await?, dataset.proofs(repo)?);
     let lab = dataset.lab(&project, &recorded, engine, conditions).await?;
-    let recipe = lab.prove_recipe().await?.map_err(|flaw| flaw.into_error(&project))?;
+    let recipe = lab
+        .prove_recipe()
+        .await?
+        .map_err(|flaw| flaw.into_error(&project))?;
     let mut problems = Vec::new();
 
-    let faults: BTreeMap<&str, &Fault> = instances.iter().flat_map(|instance| instance.bare_faults()).map(|fault| (fault.id.as_str(), fault)).collect();
+    let faults: BTreeMap<&str, &Fault> = instances
+        .iter()
+        .flat_map(|instance| instance.bare_faults())
+        .map(|fault| (fault.id.as_str(), fault))
+        .collect();
     task.stage("proving faults again", faults.len());
-    let verdicts = try_join_all(faults.values().map(|fault| task.count(lab.prove_fault(fault, &recipe)))).await?;
+    let verdicts = try_join_all(
+        faults
+            .values()
+            .map(|fault| task.count(lab.prove_fault(fault, &recipe))),
+    )
+    .await?;
     for (fault, verdict) in faults.values().zip(verdicts) {
-        let was = recorded.faults.get(&fault.id).and_then(|proof| proof.runs[0].failed_at());
+        let was = recorded
+            .faults
+            .get(&fault.id)
+            .and_then(|proof| proof.runs[0].failed_at());
         let problem = match verdict {
-            Verdict::Proven(proof) if proof.runs[0].failed_at() != was => Error::Finding(format!("it now {}, not where it did", proof.runs[0].outcome)),
-            Verdict::Proven(proof) if !proof.holds_for(fault) => Error::Finding("whether deleting its command cures it has changed".to_owned()),
+            Verdict::Proven(proof) if proof.runs[0].failed_at() != was => Error::Finding(format!(
+                "it now {}, not where it did",
+                proof.runs[0].outcome
+            )),
+            Verdict::Proven(proof) if !proof.holds_for(fault) => {
+                Error::Finding("whether deleting its command cures it has changed".to_owned())
+            }
             Verdict::Proven(_) => continue,
-            Verdict::Rejected(_, run) if run.trouble().is_some() => Error::Infrastructure(run.outcome.to_string()),
+            Verdict::Rejected(_, run) if run.trouble().is_some() => {
+                Error::Infrastructure(run.outcome.to_string())
+            }
             Verdict::Rejected(reason, _) => Error::Finding(format!("no longer proven: {reason}")),
         };
         problems.push(problem.at(format_args!("fault {}", fault.id)));
@@ -57,14 +101,25 @@ async fn rerun_repo(dataset: &Dataset, repo: &str, instances: &[&Instance], engi
 
     task.stage("proving instances again", instances.len());
     let original = Original::of(&project);
-    let together = instances.iter().map(|instance| task.count(async { lab.prove_together(&instance.bare_faults()).await }));
+    let together = instances
+        .iter()
+        .map(|instance| task.count(async { lab.prove_together(&instance.bare_faults()).await }));
     for (instance, runs) in instances.iter().zip(try_join_all(together).await?) {
-        let unbroken = runs.values().find(|run| run.failed_at().is_none()).map(|run| match run.trouble() {
-            Some(_) => Error::Infrastructure(run.outcome.to_string()),
-            None => Error::Finding("the set-up now passes with its faults".to_owned()),
-        });
-        let unfit = document_flaw(instance, &original, &project.procedure).map(|flaw| Error::Finding(flaw.to_owned()));
-        problems.extend(unbroken.into_iter().chain(unfit).map(|problem| problem.at(format_args!("instance {}", instance.id))));
+        let unbroken = runs
+            .values()
+            .find(|run| run.failed_at().is_none())
+            .map(|run| match run.trouble() {
+                Some(_) => Error::Infrastructure(run.outcome.to_string()),
+                None => Error::Finding("the set-up now passes with its faults".to_owned()),
+            });
+        let unfit = document_flaw(instance, &original, &project.procedure)
+            .map(|flaw| Error::Finding(flaw.to_owned()));
+        problems.extend(
+            unbroken
+                .into_iter()
+                .chain(unfit)
+                .map(|problem| problem.at(format_args!("instance {}", instance.id))),
+        );
     }
     Ok(problems)
 }

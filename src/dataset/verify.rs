@@ -5,7 +5,9 @@ use std::path::Path;
 
 use serde::Serialize;
 
-use super::{Dataset, INSTANCES, Instance, Original, Proofs, proofs_path, read_manifest, recipe_path};
+use super::{
+    Dataset, INSTANCES, Instance, Original, Proofs, proofs_path, read_manifest, recipe_path,
+};
 use crate::fault::{Fault, Variant};
 use crate::proof::{combination_key, combinations};
 use crate::recipe::Procedure;
@@ -29,8 +31,12 @@ pub(crate) fn verify(folder: &Path) -> Result<(Verification, Option<Dataset>)> {
     for (path, expected) in &manifest.files {
         match digest::of_file(&folder.join(path)) {
             Ok(found) if found == *expected => {}
-            Ok(_) => report.findings.push(format!("{path}: changed since the dataset was written")),
-            Err(_) => report.findings.push(format!("{path}: missing or unreadable")),
+            Ok(_) => report
+                .findings
+                .push(format!("{path}: changed since the dataset was written")),
+            Err(_) => report
+                .findings
+                .push(format!("{path}: missing or unreadable")),
         }
     }
     let dataset = match Dataset::open(folder) {
@@ -41,11 +47,24 @@ pub(crate) fn verify(folder: &Path) -> Result<(Verification, Option<Dataset>)> {
         }
     };
     report.instances = dataset.instances.len();
-    let needed = dataset.by_repo().into_keys().flat_map(|repo| [recipe_path(repo), proofs_path(repo)]).chain([INSTANCES.to_owned()]);
-    report.findings.extend(needed.filter(|path| !manifest.files.contains_key(path)).map(|path| format!("{path}: not in the manifest")));
+    let needed = dataset
+        .by_repo()
+        .into_keys()
+        .flat_map(|repo| [recipe_path(repo), proofs_path(repo)])
+        .chain([INSTANCES.to_owned()]);
+    report.findings.extend(
+        needed
+            .filter(|path| !manifest.files.contains_key(path))
+            .map(|path| format!("{path}: not in the manifest")),
+    );
     let mut seen = BTreeSet::new();
-    let repeated = dataset.instances.iter().filter(|instance| !seen.insert(&instance.id));
-    report.findings.extend(repeated.map(|instance| format!("instance {}: appears twice", instance.id)));
+    let repeated = dataset
+        .instances
+        .iter()
+        .filter(|instance| !seen.insert(&instance.id));
+    report
+        .findings
+        .extend(repeated.map(|instance| format!("instance {}: appears twice", instance.id)));
     for (repo, instances) in dataset.by_repo() {
         if let Err(error) = verify_repo(&dataset, repo, &instances, &mut report) {
             report.findings.push(error.to_string());
@@ -57,26 +76,53 @@ pub(crate) fn verify(folder: &Path) -> Result<(Verification, Option<Dataset>)> {
 /// The dataset, for commands that would pass damage on.
 pub(crate) fn verify_or_refuse(folder: &Path) -> Result<Dataset> {
     let (report, dataset) = verify(folder)?;
-    dataset.filter(|_| report.findings.is_empty()).ok_or_else(|| Error::Finding(format!("{} fails verification:\n  {}", folder.display(), report.findings.join("\n  "))))
+    dataset
+        .filter(|_| report.findings.is_empty())
+        .ok_or_else(|| {
+            Error::Finding(format!(
+                "{} fails verification:\n  {}",
+                folder.display(),
+                report.findings.join("\n  ")
+            ))
+        })
 }
 
-fn verify_repo(dataset: &Dataset, repo: &str, instances: &[&Instance], report: &mut Verification) -> Result<()> {
+fn verify_repo(
+    dataset: &Dataset,
+    repo: &str,
+    instances: &[&Instance],
+    report: &mut Verification,
+) -> Result<()> {
     let proofs = dataset.proofs(repo)?;
     let recipe = dataset.recipe_file(repo).read()?;
     if !proofs.recipe.holds() {
-        report.findings.push(format!("{repo}: the runs on record do not prove the recipe"));
+        report.findings.push(format!(
+            "{repo}: the runs on record do not prove the recipe"
+        ));
     }
-    let procedure = dataset.document(instances[0])?.map(|text| Procedure::new(&recipe, text)).transpose()?;
+    let procedure = dataset
+        .document(instances[0])?
+        .map(|text| Procedure::new(&recipe, text))
+        .transpose()?;
     if procedure.is_none() {
         report.skipped.push(format!("{repo}: the document is not in the dataset, so its edits were not applied; --rerun restores it"));
     }
     for instance in instances {
         let mut flaws = proof_flaws(instance, &proofs);
         if let Some(procedure) = &procedure {
-            let original = Original { repo, origin: recipe.origin, path: &recipe.document, text: procedure.document().text() };
+            let original = Original {
+                repo,
+                origin: recipe.origin,
+                path: &recipe.document,
+                text: procedure.document().text(),
+            };
             flaws.extend(document_flaw(instance, &original, procedure).map(str::to_owned));
         }
-        report.findings.extend(flaws.iter().map(|flaw| format!("instance {} of {repo}: {flaw}", instance.id)));
+        report.findings.extend(
+            flaws
+                .iter()
+                .map(|flaw| format!("instance {} of {repo}: {flaw}", instance.id)),
+        );
     }
     Ok(())
 }
@@ -88,17 +134,26 @@ fn proof_flaws(instance: &Instance, proofs: &Proofs) -> Vec<String> {
     }
     let faults = instance.bare_faults();
     for fault in &faults {
-        let proof = proofs.faults.get(&Fault::id_of(&instance.repo, &instance.original_sha256, &fault.splices));
+        let proof = proofs.faults.get(&Fault::id_of(
+            &instance.repo,
+            &instance.original_sha256,
+            &fault.splices,
+        ));
         if !proof.is_some_and(|proof| proof.holds_for(fault)) {
             flaws.push(format!("no runs on record prove fault {}", fault.id));
         }
     }
     for together in combinations(&faults) {
         let key = combination_key(&together);
-        if proofs.combinations.get(&key).is_none_or(|run| run.failed_at().is_none()) {
+        if proofs
+            .combinations
+            .get(&key)
+            .is_none_or(|run| run.failed_at().is_none())
+        {
             flaws.push(format!("no run on record shows that {key} fail together"));
         }
-        if matches!(together[..], [first, second] if !first.touched().is_disjoint(&second.touched())) {
+        if matches!(together[..], [first, second] if !first.touched().is_disjoint(&second.touched()))
+        {
             flaws.push(format!("{key} touch one command"));
         }
     }
@@ -106,7 +161,11 @@ fn proof_flaws(instance: &Instance, proofs: &Proofs) -> Vec<String> {
 }
 
 /// Makes the instance again from the document and its faults.
-pub(super) fn document_flaw(instance: &Instance, original: &Original<'_>, procedure: &Procedure) -> Option<&'static str> {
+pub(super) fn document_flaw(
+    instance: &Instance,
+    original: &Original<'_>,
+    procedure: &Procedure,
+) -> Option<&'static str> {
     if digest::of_bytes(original.text) != instance.original_sha256 {
         return Some("it was made from another document");
     }
@@ -114,5 +173,6 @@ pub(super) fn document_flaw(instance: &Instance, original: &Original<'_>, proced
     let Some(variant) = Variant::with(procedure, &faults) else {
         return Some("its edits do not fit the document");
     };
-    (Instance::new(original, &faults, variant) != *instance).then_some("its lines or steps are not what its edits give")
+    (Instance::new(original, &faults, variant) != *instance)
+        .then_some("its lines or steps are not what its edits give")
 }

@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use super::{
-    Dataset, FOLDERS, INSTANCES, Instance, MANIFEST, Manifest, Proofs, REJECTED, Rejected, document_path,
-    proofs_path, recipe_path,
+    Dataset, FOLDERS, INSTANCES, Instance, MANIFEST, Manifest, Proofs, REJECTED, Rejected,
+    document_path, proofs_path, recipe_path,
 };
 use crate::output::{self, Claim};
 use crate::recipe::{Project, Recipe};
@@ -53,7 +53,11 @@ impl Writer {
 
     /// Takes over the recipes, proofs, documents and sources of another dataset.
     pub(super) fn add_files_of(&mut self, dataset: &Dataset) -> Result<()> {
-        let mut paths = dataset.manifest.files.keys().filter(|path| is_in_our_folders(path));
+        let mut paths = dataset
+            .manifest
+            .files
+            .keys()
+            .filter(|path| is_in_our_folders(path));
         paths.try_for_each(|path| self.add_file(path.clone(), &dataset.folder.join(path)))
     }
 
@@ -114,7 +118,10 @@ impl Writer {
             fs_err::create_dir_all(target.parent().unwrap_or(&self.folder))?;
             fs_err::rename(self.staging.join(path), target)?;
         }
-        for stale in earlier.keys().filter(|path| is_in_our_folders(path) && !self.files.contains_key(*path)) {
+        for stale in earlier
+            .keys()
+            .filter(|path| is_in_our_folders(path) && !self.files.contains_key(*path))
+        {
             fs_err::remove_file(self.folder.join(stale)).ok();
         }
         manifest.files = std::mem::take(&mut self.files);

@@ -233,8 +233,13 @@ impl Document {
             .map(|at| self.outline.headings[at].title.as_str())
     }
 
+    /// A number shared by the commands under one heading.
+    pub(crate) fn section(&self, command: &Command) -> Option<usize> {
+        self.outline.blocks[command.block].heading
+    }
+
     /// The prose that leads up to a command.
-    pub(crate) fn lead(&self, command: &Command) -> &str {
+    fn lead(&self, command: &Command) -> &str {
         self.lead_of(&self.outline.blocks[command.block])
     }
 

@@ -45,7 +45,10 @@ fn is_prose(words: &[&str]) -> bool {
     let has_option = words.iter().any(|word| word.starts_with('-'));
     !matches!(words[0], "echo" | "for" | "if")
         && !has_option
-        && (english >= 2 || words.iter().take(3).any(|word| word.ends_with(',')) || words.last().is_some_and(|word| word.ends_with(':')) && english > 0 || words.get(1) == Some(&"sure"))
+        && (english >= 2
+            || words.iter().take(3).any(|word| word.ends_with(','))
+            || words.last().is_some_and(|word| word.ends_with(':')) && english > 0
+            || words.get(1) == Some(&"sure"))
 }
 
 pub(super) fn strength(line: &str) -> Strength {

@@ -18,9 +18,17 @@ pub(crate) struct Exported {
 /// Sets up the workspace as the sandbox does, runs `steps`, and ends with the check.
 fn script(project: &Project, steps: &[Step]) -> String {
     let (recipe, workspace) = (&project.recipe, &project.workspace);
-    let variables: String = recipe.env.iter().map(|(name, value)| format!("export {name}={}\n", quote(value))).collect();
+    let variables: String = recipe
+        .env
+        .iter()
+        .map(|(name, value)| format!("export {name}={}\n", quote(value)))
+        .collect();
     let steps: Vec<String> = steps.iter().map(|step| recipe.fill(step.text())).collect();
-    let expectation = recipe.check.expect.iter().map(|expected| format!("grep -qawF -e {} /tmp/check.log\n", quote(expected)));
+    let expectation = recipe
+        .check
+        .expect
+        .iter()
+        .map(|expected| format!("grep -qawF -e {} /tmp/check.log\n", quote(expected)));
     format!(
         r#"#!/bin/bash
 # Run as: docker run --rm -v "$PWD":/replay:ro "$(cat image)" bash /replay/SCRIPT
@@ -60,8 +68,20 @@ cat /tmp/check.log
     )
 }
 
-fn export_instance(project: &Project, instance: &Instance, image: &str, folder: &Path) -> Result<()> {
-    let variant = |faults: &[&Fault]| Variant::with(&project.procedure, faults).ok_or_else(|| Error::Finding(format!("the edits of {} do not fit its document", instance.id)));
+fn export_instance(
+    project: &Project,
+    instance: &Instance,
+    image: &str,
+    folder: &Path,
+) -> Result<()> {
+    let variant = |faults: &[&Fault]| {
+        Variant::with(&project.procedure, faults).ok_or_else(|| {
+            Error::Finding(format!(
+                "the edits of {} do not fit its document",
+                instance.id
+            ))
+        })
+    };
     let faults = instance.bare_faults();
     let (original, broken) = (variant(&[])?, variant(&faults)?);
     let mut files = vec![
@@ -72,20 +92,41 @@ fn export_instance(project: &Project, instance: &Instance, image: &str, folder: 
         ("faulty-document".to_owned(), broken.text),
     ];
     for (fault, number) in faults.iter().zip(1..) {
-        files.push((format!("only-{number}.sh"), script(project, &variant(&[fault])?.steps)));
+        files.push((
+            format!("only-{number}.sh"),
+            script(project, &variant(&[fault])?.steps),
+        ));
     }
-    files.iter().try_for_each(|(name, text)| store::write(&folder.join(name), text))?;
+    files
+        .iter()
+        .try_for_each(|(name, text)| store::write(&folder.join(name), text))?;
     store::copy(&project.workspace.source, &folder.join("source.tar"))?;
-    store::copy(&project.workspace.check_files, &folder.join("check-files.tar"))
+    store::copy(
+        &project.workspace.check_files,
+        &folder.join("check-files.tar"),
+    )
 }
 
-pub(crate) async fn export_scripts(dataset: &Dataset, out: &Path, engine: &Engine) -> Result<Exported> {
+pub(crate) async fn export_scripts(
+    dataset: &Dataset,
+    out: &Path,
+    engine: &Engine,
+) -> Result<Exported> {
     let _claim = output::claim(out, "script export")?;
-    let mut exported = Exported { instances: 0, needing_gate: 0 };
+    let mut exported = Exported {
+        instances: 0,
+        needing_gate: 0,
+    };
     for (repo, instances) in dataset.by_repo() {
         let project = dataset.project(repo, engine).await?;
         let sandbox = engine.sandbox().await?;
-        let image = sandbox.runnable_name(&sandbox.recorded_image(&dataset.proofs(repo)?.image, &project.recipe.image).await?).await?;
+        let image = sandbox
+            .runnable_name(
+                &sandbox
+                    .recorded_image(&dataset.proofs(repo)?.image, &project.recipe.image)
+                    .await?,
+            )
+            .await?;
         for instance in instances {
             if instance.needs_gate {
                 exported.needing_gate += 1;

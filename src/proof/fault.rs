@@ -118,7 +118,11 @@ impl Lab<'_> {
         }
         let mut fixed = None;
         let fixed_steps = variant.fixed(place, &fault.fix, fault.drop);
-        if !self.project.procedure.has_steps(fixed_steps.iter().map(Step::text)) {
+        if !self
+            .project
+            .procedure
+            .has_steps(fixed_steps.iter().map(Step::text))
+        {
             let run = self.run(&fixed_steps, Round::First).await?;
             require!(run, run.passed(), Rejection::FixFails);
             fixed = Some(run);

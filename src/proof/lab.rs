@@ -168,14 +168,20 @@ impl<'a> Lab<'a> {
         let keys = self.keys(steps);
         let whole = round.key(&keys[steps.len() + 1]);
         let _turn = self.turns.take(whole.clone()).await;
-        let known = || keys[1..].iter().find_map(|key| self.results.get(&round.key(key)));
+        let known = || {
+            keys[1..]
+                .iter()
+                .find_map(|key| self.results.get(&round.key(key)))
+        };
         // Looked up again after the wait, in which another run may have failed inside this prefix.
         let _berth = match known() {
             Some(_) => None,
             None => Some(self.sandbox.berth().await),
         };
         if let Some(run) = known() {
-            self.conditions.meter.count(&self.project.name, steps, &run, false)?;
+            self.conditions
+                .meter
+                .count(&self.project.name, steps, &run, false)?;
             return Ok(run);
         }
         let run = executed(&keys).await?;
@@ -212,7 +218,7 @@ impl<'a> Lab<'a> {
         }
     }
 
-    fn fresh<'t>(&'t self, steps: &'t [Instruction]) -> Trial<'t> {
+    pub(super) fn fresh<'t>(&'t self, steps: &'t [Instruction]) -> Trial<'t> {
         let origin = Origin::Fresh {
             document: self.project.procedure.document().text(),
         };

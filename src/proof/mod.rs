@@ -1,6 +1,7 @@
 //! Which runs a recipe, a fault and an instance need, and what they show.
 
 mod combination;
+mod explore;
 mod fault;
 mod lab;
 mod meter;
@@ -11,6 +12,7 @@ mod run;
 mod trial;
 
 pub(crate) use combination::{combination_key, combinations};
+pub(crate) use explore::Prober;
 pub(crate) use fault::{FaultProof, Rejection, Verdict};
 pub(crate) use lab::{Conditions, Lab, Round};
 pub(crate) use meter::{Meter, Totals};

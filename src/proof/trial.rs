@@ -54,7 +54,7 @@ pub(super) struct Paused {
     pub file: NamedTempFile,
 }
 
-enum Stop {
+pub(super) enum Stop {
     Failed(i32),
     Trouble(Trouble),
     Paused(Paused),
@@ -67,8 +67,8 @@ impl From<Trouble> for Stop {
 }
 
 /// A trial under way.
-struct Progress<'a> {
-    session: Session<'a>,
+pub(super) struct Progress<'a> {
+    pub session: Session<'a>,
     stage: Stage,
     deadline: Instant,
     lap: Instant,
@@ -97,6 +97,16 @@ impl Progress<'_> {
 impl Lab<'_> {
     /// Runs `trial`, for a caller that holds a berth. If it pauses, the run so far counts as passed.
     pub(super) async fn try_once(&self, trial: &Trial<'_>) -> (Run, Option<Paused>) {
+        self.try_with(trial, async |progress| self.check(progress).await)
+            .await
+    }
+
+    /// As [`Lab::try_once`], with `finish` in place of the check.
+    pub(super) async fn try_with(
+        &self,
+        trial: &Trial<'_>,
+        finish: impl AsyncFnOnce(&mut Progress<'_>) -> Result<(), Stop>,
+    ) -> (Run, Option<Paused>) {
         let mut run = Run {
             outcome: Outcome::Passed,
             log: String::new(),
@@ -111,7 +121,6 @@ impl Lab<'_> {
         }
         let mut at = Stage::Start;
         let ended = async {
-            
             let blueprint = Blueprint {
                 image: &self.image.id,
                 volumes: self.image.volumes(),
@@ -130,7 +139,15 @@ impl Lab<'_> {
                 lap: now,
                 milliseconds: Vec::new(),
             };
-            let ended = self.drive(trial, &container, &mut progress).await;
+            let ended = async {
+                self.drive(trial, &container, &mut progress).await?;
+                // The steps' shell stays open, and with it any service that it started.
+                let _steps = self
+                    .change_to_check_shell(&container, &mut progress)
+                    .await?;
+                finish(&mut progress).await
+            }
+            .await;
             if !matches!(ended, Err(Stop::Paused(_))) {
                 progress.end_lap();
             }
@@ -207,7 +224,7 @@ impl Lab<'_> {
                 progress.end_lap();
             }
         }
-        self.check(container, progress).await
+        Ok(())
     }
 
     async fn lay_out(&self, document: &str, progress: &mut Progress<'_>) -> Result<(), Stop> {
@@ -246,17 +263,17 @@ impl Lab<'_> {
         Ok(())
     }
 
-    async fn check<'c>(
+    /// Returns the steps' shell.
+    async fn change_to_check_shell<'c>(
         &self,
         container: &'c Container,
         progress: &mut Progress<'c>,
-    ) -> Result<(), Stop> {
+    ) -> Result<Session<'c>, Stop> {
         let (recipe, workspace) = (&self.project.recipe, &self.project.workspace);
         progress.stage = Stage::Check;
         let mut environment = recipe.env.clone();
         environment.insert("BASH_ENV".to_owned(), String::new());
-        // The steps' shell stays open, and with it any service that it started.
-        let _steps = std::mem::replace(
+        let steps = std::mem::replace(
             &mut progress.session,
             Session::open(container, &environment).await?,
         );
@@ -277,6 +294,11 @@ impl Lab<'_> {
         );
         progress.require(&inherit, false).await?;
         progress.lap = Instant::now();
+        Ok(steps)
+    }
+
+    async fn check(&self, progress: &mut Progress<'_>) -> Result<(), Stop> {
+        let recipe = &self.project.recipe;
         progress
             .require(&format!("(eval {})", quote(&recipe.check.run)), false)
             .await?;

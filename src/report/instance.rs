@@ -12,8 +12,16 @@ const LOG_LINES: usize = 6;
 
 pub(crate) fn instances(instances: &[Instance]) -> String {
     let row = |instance: &Instance| {
-        let faults: Vec<String> = instance.faults.iter().map(|gold| format!("{} {}", gold.fault.error_type, gold.fault.mutator)).collect();
-        vec![instance.id.clone(), instance.repo.clone(), faults.join(", ")]
+        let faults: Vec<String> = instance
+            .faults
+            .iter()
+            .map(|gold| format!("{} {}", gold.fault.error_type, gold.fault.mutator))
+            .collect();
+        vec![
+            instance.id.clone(),
+            instance.repo.clone(),
+            faults.join(", "),
+        ]
     };
     table(&["id", "repo", "faults"], 3, instances.iter().map(row))
 }
@@ -21,11 +29,19 @@ pub(crate) fn instances(instances: &[Instance]) -> String {
 /// Of the documents, or of the steps where the dataset leaves the document out.
 fn diff(instance: &Instance, recipe: &Recipe, document: Option<&str>) -> String {
     let lines = |steps: Vec<&str>| steps.join("\n") + "\n";
-    let (name, original, faulty) = match document.and_then(|text| Some((text, instance.faulty_text(text)?))) {
-        Some((original, faulty)) => (instance.document.as_str(), original.to_owned(), faulty),
-        None => ("steps", lines(recipe.steps.iter().map(|step| step.text.as_str()).collect()), lines(instance.steps.iter().map(Step::text).collect())),
-    };
-    TextDiff::from_lines(&original, &faulty).unified_diff().header(&format!("original/{name}"), &format!("faulty/{name}")).to_string()
+    let (name, original, faulty) =
+        match document.and_then(|text| Some((text, instance.faulty_text(text)?))) {
+            Some((original, faulty)) => (instance.document.as_str(), original.to_owned(), faulty),
+            None => (
+                "steps",
+                lines(recipe.steps.iter().map(|step| step.text.as_str()).collect()),
+                lines(instance.steps.iter().map(Step::text).collect()),
+            ),
+        };
+    TextDiff::from_lines(&original, &faulty)
+        .unified_diff()
+        .header(&format!("original/{name}"), &format!("faulty/{name}"))
+        .to_string()
 }
 
 fn outcome(label: &str, run: &Run) -> String {
@@ -44,33 +60,80 @@ fn fault(number: usize, located: &LocatedFault, proofs: &Proofs) -> String {
         "fix",
         fault.fix.replace('\n', &format!("\n{:19}", ""))
     );
-    text.extend(located.drop_line.map(|line| format!("{:19}and drop line {line}\n", "")));
-    let Some(proof) = proofs.faults.get(&fault.id) else { return text + "  no proof on record\n" };
+    text.extend(
+        located
+            .drop_line
+            .map(|line| format!("{:19}and drop line {line}\n", "")),
+    );
+    let Some(proof) = proofs.faults.get(&fault.id) else {
+        return text + "  no proof on record\n";
+    };
     text += &outcome("alone", &proof.runs[0]);
     let log: Vec<&str> = proof.runs[0].log.lines().collect();
-    text.extend(log[log.len().saturating_sub(LOG_LINES)..].iter().map(|line| format!("    | {line}\n")));
+    text.extend(
+        log[log.len().saturating_sub(LOG_LINES)..]
+            .iter()
+            .map(|line| format!("    | {line}\n")),
+    );
     let others = [
         ("alone, again", Some(&proof.runs[1])),
         ("package absent", proof.package_absent.as_ref()),
         ("fixed", proof.fixed.as_ref()),
         ("command deleted", proof.command_deleted.as_ref()),
     ];
-    text.extend(others.into_iter().filter_map(|(label, run)| Some(outcome(label, run?))));
+    text.extend(
+        others
+            .into_iter()
+            .filter_map(|(label, run)| Some(outcome(label, run?))),
+    );
     text
 }
 
-pub(crate) fn instance(instance: &Instance, recipe: &Recipe, document: Option<&str>, proofs: &Proofs) -> String {
-    let mut text = format!("Instance {} of {} ({})\n\n{}", instance.id, instance.repo, instance.origin, diff(instance, recipe, document));
-    text.extend(instance.faults.iter().zip(1..).map(|(located, number)| fault(number, located, proofs)));
-    text += &format!("\nProven on {} ({}, {})\n", proofs.image.name, proofs.image.platform, proofs.image.id);
-    for (label, run) in [("original", &proofs.recipe.fresh), ("original, again", &proofs.recipe.resumed), ("no steps", &proofs.recipe.without_steps)] {
+pub(crate) fn instance(
+    instance: &Instance,
+    recipe: &Recipe,
+    document: Option<&str>,
+    proofs: &Proofs,
+) -> String {
+    let mut text = format!(
+        "Instance {} of {} ({})\n\n{}",
+        instance.id,
+        instance.repo,
+        instance.origin,
+        diff(instance, recipe, document)
+    );
+    text.extend(
+        instance
+            .faults
+            .iter()
+            .zip(1..)
+            .map(|(located, number)| fault(number, located, proofs)),
+    );
+    text += &format!(
+        "\nProven on {} ({}, {})\n",
+        proofs.image.name, proofs.image.platform, proofs.image.id
+    );
+    for (label, run) in [
+        ("original", &proofs.recipe.fresh),
+        ("original, again", &proofs.recipe.resumed),
+        ("no steps", &proofs.recipe.without_steps),
+    ] {
         text += &outcome(label, run);
     }
     let faults = instance.bare_faults();
     for together in combinations(&faults) {
-        let numbers = faults.iter().zip(1..).filter(|(fault, _)| together.contains(fault)).map(|(_, number): (_, usize)| number.to_string());
+        let numbers = faults
+            .iter()
+            .zip(1..)
+            .filter(|(fault, _)| together.contains(fault))
+            .map(|(_, number): (_, usize)| number.to_string());
         let label = format!("faults {}", numbers.collect::<Vec<_>>().join("+"));
-        text.extend(proofs.combinations.get(&combination_key(&together)).map(|run| outcome(&label, run)));
+        text.extend(
+            proofs
+                .combinations
+                .get(&combination_key(&together))
+                .map(|run| outcome(&label, run)),
+        );
     }
     text
 }

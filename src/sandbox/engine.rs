@@ -25,6 +25,10 @@ impl Engine {
         &self.cache
     }
 
+    pub fn jobs(&self) -> usize {
+        self.settings.jobs
+    }
+
     /// More than there are jobs, because a recipe's own proof is one run at a time, and few
     /// enough that their snapshots are still in the cache when they are needed.
     pub fn projects_at_once(&self) -> usize {

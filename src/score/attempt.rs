@@ -49,14 +49,21 @@ pub(crate) struct Attempt {
 impl Attempt {
     /// A prediction of which nothing was run.
     pub fn unexecuted(prediction: Prediction) -> Self {
-        Self { prediction, script: Judgement::NotGiven, fixes: BTreeMap::new() }
+        Self {
+            prediction,
+            script: Judgement::NotGiven,
+            fixes: BTreeMap::new(),
+        }
     }
 
     /// What kept a fix or the script from a verdict, if anything did.
     pub fn trouble(&self) -> Option<&Trouble> {
-        self.fixes.values().chain([&self.script]).find_map(|judgement| match judgement {
-            Judgement::Inconclusive(run) => run.trouble(),
-            _ => None,
-        })
+        self.fixes
+            .values()
+            .chain([&self.script])
+            .find_map(|judgement| match judgement {
+                Judgement::Inconclusive(run) => run.trouble(),
+                _ => None,
+            })
     }
 }

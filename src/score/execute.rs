@@ -26,30 +26,49 @@ impl Judge<'_> {
         let mut attempt = Attempt::unexecuted(prediction.clone());
         if let Some(script) = &prediction.script {
             let faulty = self.lab.variant(&instance.bare_faults())?;
-            attempt.script = self.lab.attempt_script(&faulty.text, script, &self.invented).await?.into();
+            attempt.script = self
+                .lab
+                .attempt_script(&faulty.text, script, &self.invented)
+                .await?
+                .into();
         }
         for hit in match_claims(instance, &prediction.errors).hits {
-            attempt.fixes.insert(hit.fault.fault.id.clone(), self.fix(instance, &hit).await?);
+            attempt
+                .fixes
+                .insert(hit.fault.fault.id.clone(), self.fix(instance, &hit).await?);
         }
         Ok(attempt)
     }
 
     /// Applies one fix with the instance's other faults undone.
     async fn fix(&self, instance: &Instance, hit: &Hit<'_>) -> Result<Judgement> {
-        let Some(fix) = &hit.claim.fix else { return Ok(Judgement::NotGiven) };
+        let Some(fix) = &hit.claim.fix else {
+            return Ok(Judgement::NotGiven);
+        };
         let fault = &hit.fault.fault;
         let alone = self.lab.variant(&[fault])?;
-        let dropped = hit.claim.drop_line.and_then(|line| instance.step_at(line)).map(|step| step.place);
+        let dropped = hit
+            .claim
+            .drop_line
+            .and_then(|line| instance.step_at(line))
+            .map(|step| step.place);
         let fixed = alone.fixed(hit.place, fix, dropped);
         let original = Variant::original(&self.lab.project.procedure).steps;
         if fault.removable && !keeps_the_step(fault, &original, &fixed) {
             return Ok(Judgement::DropsTheStep);
         }
         // The recipe's own steps cannot have been copied out of the document, so one run serves all.
-        let run = if self.lab.project.procedure.has_steps(fixed.iter().map(Step::text)) {
+        let run = if self
+            .lab
+            .project
+            .procedure
+            .has_steps(fixed.iter().map(Step::text))
+        {
             self.lab.run(&original, Round::First).await?
         } else {
-            self.lab.attempt_steps(&alone.text, &fixed, &self.invented).await?
+            self.lab
+                .attempt_steps(&alone.text, &fixed, &self.invented)
+                .await?
         };
         Ok(run.into())
     }
@@ -64,22 +83,43 @@ pub(crate) async fn execute(
     keep: impl Fn(&Attempt) -> Result<()>,
 ) -> Result<()> {
     let invented = dataset.invented_names();
-    let work = dataset.by_repo().into_iter().map(async |(repo, instances)| {
-        let answered = instances.iter().filter_map(|instance| Some((*instance, predictions.get(&instance.id)?)));
-        let (runnable, others): (Vec<_>, Vec<_>) = answered.partition(|(_, prediction)| prediction.script.is_some() || prediction.errors.iter().any(|claim| claim.fix.is_some()));
-        others.into_iter().try_for_each(|(_, prediction)| keep(&Attempt::unexecuted(prediction.clone())))?;
-        if runnable.is_empty() {
-            return Ok(());
-        }
-        let task = Task::new(repo);
-        task.stage("running fixes and scripts", runnable.len());
-        let (project, proofs) = (dataset.project(repo, engine).await?, dataset.proofs(repo)?);
-        let lab = dataset.lab(&project, &proofs, engine, conditions).await?;
-        let traffic = &proofs.recipe.fresh.traffic;
-        lab.confine_to(&traffic.hosts);
-        let judge = Judge { lab, invented: &invented - &traffic.packages };
-        let attempts = runnable.iter().map(async |(instance, prediction)| keep(&task.count(judge.attempt(instance, prediction)).await?));
-        stream::iter(attempts).buffer_unordered(engine.projects_at_once()).try_collect::<()>().await
-    });
-    stream::iter(work).buffer_unordered(engine.projects_at_once()).try_collect().await
+    let work = dataset
+        .by_repo()
+        .into_iter()
+        .map(async |(repo, instances)| {
+            let answered = instances
+                .iter()
+                .filter_map(|instance| Some((*instance, predictions.get(&instance.id)?)));
+            let (runnable, others): (Vec<_>, Vec<_>) = answered.partition(|(_, prediction)| {
+                prediction.script.is_some()
+                    || prediction.errors.iter().any(|claim| claim.fix.is_some())
+            });
+            others
+                .into_iter()
+                .try_for_each(|(_, prediction)| keep(&Attempt::unexecuted(prediction.clone())))?;
+            if runnable.is_empty() {
+                return Ok(());
+            }
+            let task = Task::new(repo);
+            task.stage("running fixes and scripts", runnable.len());
+            let (project, proofs) = (dataset.project(repo, engine).await?, dataset.proofs(repo)?);
+            let lab = dataset.lab(&project, &proofs, engine, conditions).await?;
+            let traffic = &proofs.recipe.fresh.traffic;
+            lab.confine_to(&traffic.hosts);
+            let judge = Judge {
+                lab,
+                invented: &invented - &traffic.packages,
+            };
+            let attempts = runnable.iter().map(async |(instance, prediction)| {
+                keep(&task.count(judge.attempt(instance, prediction)).await?)
+            });
+            stream::iter(attempts)
+                .buffer_unordered(engine.projects_at_once())
+                .try_collect::<()>()
+                .await
+        });
+    stream::iter(work)
+        .buffer_unordered(engine.projects_at_once())
+        .try_collect()
+        .await
 }

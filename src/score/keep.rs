@@ -3,7 +3,17 @@
 use crate::fault::{Fault, Step};
 use crate::shell::{self, Call};
 
-const HAS_SUBCOMMANDS: &[&str] = &["apt", "cargo", "conda", "git", "make", "pip", "poetry", "pre-commit", "uv"];
+const HAS_SUBCOMMANDS: &[&str] = &[
+    "apt",
+    "cargo",
+    "conda",
+    "git",
+    "make",
+    "pip",
+    "poetry",
+    "pre-commit",
+    "uv",
+];
 const IDLE_OPTIONS: &[&str] = &["--help", "-h", "--version", "--dry-run"];
 
 /// What a call is for, whichever of the usual tools does it.
@@ -13,21 +23,37 @@ fn purpose(call: &Call) -> String {
         ("pip" | "poetry", "install") | ("uv", "sync") => "install".to_owned(),
         ("make", "all") => "make ".to_owned(),
         (tool, verb) if HAS_SUBCOMMANDS.contains(&tool) => format!("{tool} {verb}"),
-        ("bash" | "sh" | "python", script) => script.rsplit('/').next().unwrap_or(script).to_owned(),
+        ("bash" | "sh" | "python", script) => {
+            script.rsplit('/').next().unwrap_or(script).to_owned()
+        }
         (tool, _) => tool.to_owned(),
     };
-    if call.argument(IDLE_OPTIONS).is_some() { format!("ask about {purpose}") } else { purpose }
+    if call.argument(IDLE_OPTIONS).is_some() {
+        format!("ask about {purpose}")
+    } else {
+        purpose
+    }
 }
 
 fn purposes<'a>(steps: impl Iterator<Item = &'a Step>) -> Vec<String> {
-    steps.flat_map(|step| shell::calls(step.text())).map(|call| purpose(&call)).collect()
+    steps
+        .flat_map(|step| shell::calls(step.text()))
+        .map(|call| purpose(&call))
+        .collect()
 }
 
 /// Whether `fixed` does all that the steps touched by `fault` did, as often as `original`.
 pub(super) fn keeps_the_step(fault: &Fault, original: &[Step], fixed: &[Step]) -> bool {
     let touched = fault.touched();
     let (before, after) = (purposes(original.iter()), purposes(fixed.iter()));
-    let count = |all: &[String], wanted: &String| all.iter().filter(|purpose| *purpose == wanted).count();
-    let at_stake = purposes(original.iter().filter(|step| touched.contains(&step.place.step())));
-    at_stake.iter().all(|purpose| count(&after, purpose) >= count(&before, purpose))
+    let count =
+        |all: &[String], wanted: &String| all.iter().filter(|purpose| *purpose == wanted).count();
+    let at_stake = purposes(
+        original
+            .iter()
+            .filter(|step| touched.contains(&step.place.step())),
+    );
+    at_stake
+        .iter()
+        .all(|purpose| count(&after, purpose) >= count(&before, purpose))
 }

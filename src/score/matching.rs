@@ -23,14 +23,24 @@ pub(super) struct Matching<'a> {
 
 fn words(text: &str) -> Vec<&str> {
     let text = text.trim().trim_matches('`');
-    text.strip_prefix("$ ").unwrap_or(text).split_whitespace().filter(|word| *word != "\\").collect()
+    text.strip_prefix("$ ")
+        .unwrap_or(text)
+        .split_whitespace()
+        .filter(|word| *word != "\\")
+        .collect()
 }
 
 /// The passages that a claim may mean: the one on its line, those it quotes in full, or the only
 /// one that it quotes a part of.
 fn meant<'a>(claim: &Claim, passages: &[&'a Passage]) -> Vec<&'a Passage> {
     let quoted = words(claim.command.as_deref().unwrap_or(""));
-    let those = |test: &dyn Fn(&Passage) -> bool| passages.iter().copied().filter(|passage| test(passage)).collect::<Vec<_>>();
+    let those = |test: &dyn Fn(&Passage) -> bool| {
+        passages
+            .iter()
+            .copied()
+            .filter(|passage| test(passage))
+            .collect::<Vec<_>>()
+    };
     if let Some(line) = claim.line {
         return those(&|passage| passage.covers(line));
     }
@@ -38,20 +48,46 @@ fn meant<'a>(claim: &Claim, passages: &[&'a Passage]) -> Vec<&'a Passage> {
     if quoted.is_empty() || !whole.is_empty() {
         return whole;
     }
-    let partly = those(&|passage| words(&passage.text).windows(quoted.len()).any(|part| part == quoted));
-    if partly.len() == 1 { partly } else { Vec::new() }
+    let partly = those(&|passage| {
+        words(&passage.text)
+            .windows(quoted.len())
+            .any(|part| part == quoted)
+    });
+    if partly.len() == 1 {
+        partly
+    } else {
+        Vec::new()
+    }
 }
 
 /// The best one-to-one matching: most faults located, then most types right, then most claims at
 /// the very line of the label. The order of the claims does not matter.
 pub(super) fn match_claims<'a>(instance: &'a Instance, claims: &'a [Claim]) -> Matching<'a> {
-    let passages: Vec<&Passage> = instance.steps.iter().map(|step| &step.passage).chain(&instance.already_broken).collect();
-    let mut claims: Vec<(&Claim, Vec<&Passage>)> = claims.iter().map(|claim| (claim, meant(claim, &passages))).collect();
-    claims.retain(|(_, meant)| meant.is_empty() || !meant.iter().all(|passage| instance.already_broken.contains(passage)));
+    let passages: Vec<&Passage> = instance
+        .steps
+        .iter()
+        .map(|step| &step.passage)
+        .chain(&instance.already_broken)
+        .collect();
+    let mut claims: Vec<(&Claim, Vec<&Passage>)> = claims
+        .iter()
+        .map(|claim| (claim, meant(claim, &passages)))
+        .collect();
+    claims.retain(|(_, meant)| {
+        meant.is_empty()
+            || !meant
+                .iter()
+                .all(|passage| instance.already_broken.contains(passage))
+    });
     claims.sort_by_key(|(claim, _)| *claim);
     let place = |fault: &LocatedFault, claim: usize| {
         let (_, meant) = claims.get(claim)?;
-        let is_meant = |place: &&Place| instance.steps.iter().any(|step| step.place == **place && meant.contains(&&step.passage));
+        let is_meant = |place: &&Place| {
+            instance
+                .steps
+                .iter()
+                .any(|step| step.place == **place && meant.contains(&&step.passage))
+        };
         fault.fault.places.iter().find(is_meant).copied()
     };
     let faults = &instance.faults;
@@ -60,13 +96,24 @@ pub(super) fn match_claims<'a>(instance: &'a Instance, claims: &'a [Claim]) -> M
         let fault = &faults[fault];
         place(fault, claim).map_or(0, |place| {
             let is_typed = claims[claim].0.error_type == Some(fault.fault.error_type);
-            tier * tier + tier * i64::from(is_typed) + i64::from(fault.fault.places.first() == Some(&place))
+            tier * tier
+                + tier * i64::from(is_typed)
+                + i64::from(fault.fault.places.first() == Some(&place))
         })
     };
     let assigned = match faults.len() {
         0 => Vec::new(),
         rows => kuhn_munkres(&Matrix::from_fn(rows, claims.len().max(rows), weight)).1,
     };
-    let hits = faults.iter().zip(assigned).filter_map(|(fault, claim)| Some(Hit { fault, place: place(fault, claim)?, claim: claims[claim].0 }));
-    Matching { hits: hits.collect(), claims: claims.iter().map(|(claim, _)| *claim).collect() }
+    let hits = faults.iter().zip(assigned).filter_map(|(fault, claim)| {
+        Some(Hit {
+            fault,
+            place: place(fault, claim)?,
+            claim: claims[claim].0,
+        })
+    });
+    Matching {
+        hits: hits.collect(),
+        claims: claims.iter().map(|(claim, _)| *claim).collect(),
+    }
 }

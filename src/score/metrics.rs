@@ -17,12 +17,20 @@ pub(crate) struct Rates {
 }
 
 fn share(part: usize, whole: usize) -> f64 {
-    if whole == 0 { 0.0 } else { part as f64 / whole as f64 }
+    if whole == 0 {
+        0.0
+    } else {
+        part as f64 / whole as f64
+    }
 }
 
 impl Rates {
     fn new(right: usize, claims: usize, faults: usize) -> Self {
-        Self { precision: share(right, claims), recall: share(right, faults), f1: share(2 * right, claims + faults) }
+        Self {
+            precision: share(right, claims),
+            recall: share(right, faults),
+            f1: share(2 * right, claims + faults),
+        }
     }
 }
 
@@ -42,25 +50,53 @@ pub(crate) struct Scores {
 
 impl Scores {
     /// Without `executed`, the attempts hold predictions only.
-    pub fn new(instances: &[Instance], attempts: &BTreeMap<String, Attempt>, executed: bool) -> Self {
-        let answered: Vec<(&Instance, &Attempt)> = instances.iter().filter_map(|instance| Some((instance, attempts.get(&instance.id)?))).collect();
+    pub fn new(
+        instances: &[Instance],
+        attempts: &BTreeMap<String, Attempt>,
+        executed: bool,
+    ) -> Self {
+        let answered: Vec<(&Instance, &Attempt)> = instances
+            .iter()
+            .filter_map(|instance| Some((instance, attempts.get(&instance.id)?)))
+            .collect();
         let faults = instances.iter().map(|instance| instance.faults.len()).sum();
         let (mut claims, mut located, mut typed, mut fixed) = (0, 0, 0, 0);
         for (instance, attempt) in &answered {
             let matching = match_claims(instance, &attempt.prediction.errors);
             claims += matching.claims.len();
             located += matching.hits.len();
-            fixed += matching.hits.iter().filter_map(|hit| attempt.fixes.get(&hit.fault.fault.id)).filter(|fix| fix.passed()).count();
+            fixed += matching
+                .hits
+                .iter()
+                .filter_map(|hit| attempt.fixes.get(&hit.fault.fault.id))
+                .filter(|fix| fix.passed())
+                .count();
             for error_type in ErrorType::ALL {
-                let claimed = matching.claims.iter().filter(|claim| claim.error_type == Some(error_type)).count();
-                typed += claimed.min(instance.faults.iter().filter(|gold| gold.fault.error_type == error_type).count());
+                let claimed = matching
+                    .claims
+                    .iter()
+                    .filter(|claim| claim.error_type == Some(error_type))
+                    .count();
+                typed += claimed.min(
+                    instance
+                        .faults
+                        .iter()
+                        .filter(|gold| gold.fault.error_type == error_type)
+                        .count(),
+                );
             }
         }
-        let passed = answered.iter().filter(|(_, attempt)| attempt.script.passed()).count();
+        let passed = answered
+            .iter()
+            .filter(|(_, attempt)| attempt.script.passed())
+            .count();
         Self {
             instances: instances.len(),
             missing: instances.len() - answered.len(),
-            inconclusive: answered.iter().filter(|(_, attempt)| attempt.trouble().is_some()).count(),
+            inconclusive: answered
+                .iter()
+                .filter(|(_, attempt)| attempt.trouble().is_some())
+                .count(),
             localization: Rates::new(located, claims, faults),
             error_type: Rates::new(typed, claims, faults),
             fix_accuracy: executed.then(|| share(fixed, faults)),

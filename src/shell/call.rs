@@ -63,6 +63,17 @@ impl Call {
             }
             at += wrapped;
         }
+        // `python -mvenv` has the program inside its option.
+        let is_joined = |word: &Word| {
+            word.value.len() > 2
+                && word.value.starts_with("-m")
+                && word.value.len() == word.range.len()
+        };
+        if tool_name(&words[at].value) == "python" && words.get(at + 1).is_some_and(is_joined) {
+            at += 1;
+            words[at].range.start += 2;
+            words[at].value.drain(..2);
+        }
         let arguments = words.split_off(at + 1);
         let program = words.pop()?;
         Some(Self {
@@ -143,7 +154,7 @@ impl Call {
         let mut from_url = self
             .operands()
             .map(|word| word.value.as_str())
-            .skip_while(|word| !word.contains(':'));
+            .skip_while(|word| !word.contains([':', '<']));
         let url = from_url.next()?;
         let last = url.trim_end_matches('/').rsplit(['/', ':']).next()?;
         let named = from_url

@@ -13,11 +13,11 @@ use std::path::{Path, PathBuf};
 
 pub(crate) use checkout::Checkout;
 pub(crate) use facts::{Facts, captures};
-pub(crate) use spec::{Registry, Source};
+pub(crate) use spec::Source;
 
 use crate::cache::{Cache, Shelf};
 use crate::sandbox::Engine;
-use crate::{Error, Result, digest, store};
+use crate::{Error, Result, digest, limits, store};
 
 /// Gets `source`, with paths taken from `base`, and checks it against the hash that pins it.
 pub(crate) async fn fetch(
@@ -27,7 +27,17 @@ pub(crate) async fn fetch(
     engine: &Engine,
 ) -> Result<Checkout> {
     let cache = engine.cache().clone();
-    let stored = pinned.and_then(|sha256| engine.recordings().blob(sha256));
+    // What a package's version turned out to be, so that it is found again without Docker.
+    let memo = |source: &Source| {
+        cache
+            .shelf(Shelf::Recordings)
+            .join("sources")
+            .join(digest::of_value(source))
+    };
+    let known = pinned
+        .map(str::to_owned)
+        .or_else(|| store::read_json(&memo(source)).ok());
+    let stored = known.and_then(|sha256| engine.recordings().blob(&sha256));
     let (source, archive) = match (source, stored) {
         // What is on this machine is read again: it may have been edited.
         (Source::Path(path), _) => (source.clone(), local_archive(&cache, &base.join(path))?),
@@ -61,15 +71,13 @@ pub(crate) async fn fetch(
             let fetched =
                 registry::fetch(engine.sandbox().await?, *registry, name, version.as_deref()).await;
             let (sha256, version) = fetched.map_err(|error| error.at(source))?;
-            let archive = cache.shelf(Shelf::Blobs).join(sha256);
-            (
-                Source::Package {
-                    registry: *registry,
-                    name: name.clone(),
-                    version: Some(version),
-                },
-                archive,
-            )
+            let source = Source::Package {
+                registry: *registry,
+                name: name.clone(),
+                version: Some(version),
+            };
+            store::write(&memo(&source), store::to_json(&sha256))?;
+            (source, cache.shelf(Shelf::Blobs).join(sha256))
         }
     };
     let pinned = pinned.map(str::to_owned);
@@ -85,6 +93,30 @@ pub(crate) async fn fetch(
     tokio::task::spawn_blocking(open)
         .await
         .map_err(|cause| Error::Infrastructure(cause.to_string()))?
+}
+
+/// The facts in a folder's own files, without walking what may be a home folder.
+pub(crate) fn facts_at_top(folder: &Path) -> Facts {
+    let names: Vec<String> = fs_err::read_dir(folder)
+        .into_iter()
+        .flatten()
+        .filter_map(|entry| entry.ok()?.file_name().into_string().ok())
+        .collect();
+    let manifest = |name: &String| {
+        Some((
+            name.clone(),
+            store::read_text(&folder.join(name), limits::TEXT_BYTES).ok()?,
+        ))
+    };
+    let manifests = names
+        .iter()
+        .filter(|name| Facts::is_manifest(name))
+        .filter_map(manifest)
+        .collect();
+    Facts::new(
+        names.into_iter().map(|name| (name, false)).collect(),
+        manifests,
+    )
 }
 
 fn local_archive(cache: &Cache, path: &Path) -> Result<PathBuf> {

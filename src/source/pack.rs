@@ -38,18 +38,38 @@ fn is_residue(entry: &DirEntry) -> bool {
 fn entry(root: &Path, found: &Path) -> Result<Option<Entry>> {
     let metadata = fs_err::symlink_metadata(found).map_err(Error::input)?;
     #[cfg(unix)]
-    let is_executable = std::os::unix::fs::PermissionsExt::mode(&metadata.permissions()) & 0o100 != 0;
+    let is_executable =
+        std::os::unix::fs::PermissionsExt::mode(&metadata.permissions()) & 0o100 != 0;
     #[cfg(not(unix))]
     let is_executable = false;
-    let path = found.strip_prefix(root).ok().and_then(Path::to_str).filter(|_| metadata.is_file() || metadata.is_symlink());
-    Ok(path.map(|path| Entry { path: path.replace(std::path::MAIN_SEPARATOR, "/"), is_link: metadata.is_symlink(), is_executable, size: metadata.len() }))
+    let path = found
+        .strip_prefix(root)
+        .ok()
+        .and_then(Path::to_str)
+        .filter(|_| metadata.is_file() || metadata.is_symlink());
+    Ok(path.map(|path| Entry {
+        path: path.replace(std::path::MAIN_SEPARATOR, "/"),
+        is_link: metadata.is_symlink(),
+        is_executable,
+        size: metadata.len(),
+    }))
 }
 
 /// The files below `root` in a fixed order, without git's history.
 pub(crate) fn walk(root: &Path, keep_residue: bool) -> impl Iterator<Item = Result<Entry>> {
-    let walk = WalkDir::new(root).min_depth(1).sort_by_file_name().into_iter();
-    walk.filter_entry(move |found| found.file_name() != ".git" && (keep_residue || !is_residue(found)))
-        .filter_map(move |found| found.map_err(Error::input).and_then(|found| entry(root, found.path())).transpose())
+    let walk = WalkDir::new(root)
+        .min_depth(1)
+        .sort_by_file_name()
+        .into_iter();
+    walk.filter_entry(move |found| {
+        found.file_name() != ".git" && (keep_residue || !is_residue(found))
+    })
+    .filter_map(move |found| {
+        found
+            .map_err(Error::input)
+            .and_then(|found| entry(root, found.path()))
+            .transpose()
+    })
 }
 
 /// As [`walk`], for a source, which has limits.

@@ -93,6 +93,19 @@ impl Source {
         })
     }
 
+    /// Takes `FOLDER@REVISION` for a repository on this machine, unless a file has that very name.
+    pub fn localized(self, base: &std::path::Path) -> Self {
+        let Self::Path(path) = &self else { return self };
+        let parts = path.rsplit_once('@').filter(|_| !base.join(path).exists());
+        let url = parts.and_then(|(folder, revision)| {
+            Some(format!(
+                "file://{}@{revision}",
+                base.join(folder).canonicalize().ok()?.display()
+            ))
+        });
+        url.and_then(|url| Self::git(&url).ok()).unwrap_or(self)
+    }
+
     /// Whether it lives on this machine only, so that a dataset has to carry it.
     pub fn is_local(&self) -> bool {
         match self {

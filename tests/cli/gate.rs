@@ -7,13 +7,27 @@ use serde_json::json;
 use crate::harness::{Outcome, Place, place_with_docker};
 use crate::mock_upstream::{Upstream, dead_proxy, mock_recipe, use_proxy};
 
-const GENERATE: &[&str] = &["generate", "kelp.toml", "--out", "d", "--errors=1", "--mutators=package-typo,missing-r-flag"];
+const GENERATE: &[&str] = &[
+    "generate",
+    "kelp.toml",
+    "--out",
+    "d",
+    "--errors=1",
+    "--mutators=package-typo,missing-r-flag",
+];
 
 fn kelp(place: &mut Place) -> Upstream {
     let upstream = Upstream::start(place);
-    ["holdfast", "frond", "kelp"].iter().for_each(|name| upstream.publish(name, "1.0"));
+    ["holdfast", "frond", "kelp"]
+        .iter()
+        .for_each(|name| upstream.publish(name, "1.0"));
     let more = mock_recipe() + "\ncheck.expect = '1.0'";
-    place.project("kelp", &["pip install holdfast", "pip install -r requirements.txt"], "python -c 'import holdfast, frond; print(frond.VERSION)'", &more);
+    place.project(
+        "kelp",
+        &["pip install holdfast", "pip install -r requirements.txt"],
+        "python -c 'import holdfast, frond; print(frond.VERSION)'",
+        &more,
+    );
     place.write("kelp/requirements.txt", "frond\n");
     place.write("kelp/pyproject.toml", "[project]\nname = 'kelp'\n");
     upstream
@@ -25,38 +39,76 @@ fn invented_names_and_the_own_release_never_reach_upstream() {
     let upstream = kelp(&mut place);
     place.run(GENERATE).assert(0, "2 instances");
     let instances = place.read_lines("d/instances.jsonl");
-    let invented: Vec<&str> = instances.iter().map(|instance| instance["faults"][0]["invented"][0].as_str().unwrap()).collect();
-    assert!(invented.contains(&"requirements-txt") && instances.iter().all(|instance| instance["needs_gate"] == true));
+    let invented: Vec<&str> = instances
+        .iter()
+        .map(|instance| instance["faults"][0]["invented"][0].as_str().unwrap())
+        .collect();
+    assert!(
+        invented.contains(&"requirements-txt")
+            && instances
+                .iter()
+                .all(|instance| instance["needs_gate"] == true)
+    );
 
     // An agent may ask for more, but not for the dataset's invented names or the project itself.
     upstream.publish("urchin", "1.0");
-    let refused = format!("for name in kelp {}; do pip install $name && exit 1; done", invented.join(" "));
+    let refused = format!(
+        "for name in kelp {}; do pip install $name && exit 1; done",
+        invented.join(" ")
+    );
     let script = format!("{refused}\npip install urchin holdfast frond");
-    place.write("answers.jsonl", json!({"id": instances[0]["id"], "script": script}).to_string());
-    assert_eq!(place.run(&["score", "d", "answers.jsonl", "--json"]).json()["pass_at_1"], 0.5);
+    place.write(
+        "answers.jsonl",
+        json!({"id": instances[0]["id"], "script": script}).to_string(),
+    );
+    assert_eq!(
+        place.run(&["score", "d", "answers.jsonl", "--json"]).json()["pass_at_1"],
+        0.5
+    );
     let asked = upstream.take_requests();
     assert!(asked.contains("/simple/holdfast/") && asked.contains("/simple/urchin/"));
-    assert!(invented.iter().chain(&["kelp"]).all(|name| !asked.contains(name)), "{asked}");
+    assert!(
+        invented
+            .iter()
+            .chain(&["kelp"])
+            .all(|name| !asked.contains(name)),
+        "{asked}"
+    );
 
-    place.run(&["export", "scripts", "d", "--out", "scripts"]).assert(0, "2 left out");
+    place
+        .run(&["export", "scripts", "d", "--out", "scripts"])
+        .assert(0, "2 left out");
 }
 
 #[test]
 fn recordings_outlast_the_registry_and_travel_in_a_bundle() {
     let mut place = place_with_docker!();
     let upstream = kelp(&mut place);
-    place.run(&[GENERATE, &["--instances=1"]].concat()).assert(0, "1 instances");
+    place
+        .run(&[GENERATE, &["--instances=1"]].concat())
+        .assert(0, "1 instances");
     upstream.publish("frond", "2.0");
     upstream.take_requests();
-    assert_eq!(place.prove("kelp", &["--timeout=500"])["fresh"]["log"], "1.0");
+    assert_eq!(
+        place.prove("kelp", &["--timeout=500"])["fresh"]["log"],
+        "1.0"
+    );
     assert_eq!(upstream.take_requests(), "");
-    place.run(&["generate", "kelp.toml", "--out", "drifted", "--no-reuse"]).assert(1, "lacked the expected output");
-    place.run(&["bundle", "d", "--out", "bundle"]).assert(0, "4 recordings");
+    place
+        .run(&["generate", "kelp.toml", "--out", "drifted", "--no-reuse"])
+        .assert(1, "lacked the expected output");
+    place
+        .run(&["bundle", "d", "--out", "bundle"])
+        .assert(0, "4 recordings");
 
     use_proxy(&mut place, &dead_proxy());
     std::fs::remove_dir_all(place.path("cache")).unwrap();
-    place.run(&["verify", "d", "--rerun", "--frozen"]).assert(3, "not among the recordings");
-    place.run(&["verify", "bundle", "--rerun", "--frozen"]).assert(0, "proofs run again");
+    place
+        .run(&["verify", "d", "--rerun", "--frozen"])
+        .assert(3, "not among the recordings");
+    place
+        .run(&["verify", "bundle", "--rerun", "--frozen"])
+        .assert(0, "proofs run again");
 }
 
 #[test]
@@ -65,21 +117,37 @@ fn a_dead_network_is_inconclusive_and_never_proof() {
     let upstream = Upstream::start(&mut place);
     upstream.serve("/data", 200, "kelp");
     // Only the faulty steps need the page that fails.
-    let steps = ["export PAGE=data", "bash -c 'curl --fail https://packages.test/${PAGE:-flaky} > data'"];
+    let steps = [
+        "export PAGE=data",
+        "bash -c 'curl --fail https://packages.test/${PAGE:-flaky} > data'",
+    ];
     place.project("tide", &steps, "grep kelp data", &mock_recipe());
     upstream.serve("/flaky", 503, "");
-    let generate = ["generate", "tide.toml", "--out", "d", "--errors=1", "--mutators=unexported-variable"];
+    let generate = [
+        "generate",
+        "tide.toml",
+        "--out",
+        "d",
+        "--errors=1",
+        "--mutators=unexported-variable",
+    ];
     place.run(&generate).assert(3, "stayed inconclusive");
     assert_eq!(place.read("d/instances.jsonl"), "");
     let rejected = &place.read_lines("d/rejected.jsonl")[0];
-    assert_eq!((&rejected["reason"], &rejected["run"]["trouble"]["kind"]), (&json!("inconclusive"), &json!("network")));
+    assert_eq!(
+        (&rejected["reason"], &rejected["run"]["trouble"]["kind"]),
+        (&json!("inconclusive"), &json!("network"))
+    );
 
     // Trouble is not cached: with the host back, its "not found" is a real failure.
     upstream.serve("/flaky", 404, "");
     place.run(&generate).assert(0, "1 instances");
 
     use_proxy(&mut place, &dead_proxy());
-    place.run(&[&generate[..], &["--no-reuse"]].concat()).assert(3, "inconclusive at step 2: network fault").assert(3, "earlier dataset");
+    place
+        .run(&[&generate[..], &["--no-reuse"]].concat())
+        .assert(3, "inconclusive at step 2: network fault")
+        .assert(3, "earlier dataset");
     assert_eq!(place.read_lines("d/instances.jsonl").len(), 1);
 }
 
@@ -105,17 +173,46 @@ fn only_downloads_from_listed_hosts_get_out_and_no_secret_is_stored() {
         "python raw.py",
         "bash fetch.sh",
     ];
-    place.project("gate", &steps, "grep kelp data", &mock_recipe().replace("'packages.test'", &format!("'packages.test', '{address}'")));
+    place.project(
+        "gate",
+        &steps,
+        "grep kelp data",
+        &mock_recipe().replace("'packages.test'", &format!("'packages.test', '{address}'")),
+    );
     let proof = place.prove("gate", &[&format!("--allow-host={address}")]);
 
-    let refused = json!(["packages.test: only downloads are allowed", "unlisted.test: not a package host of the image"]);
+    let refused = json!([
+        "packages.test: only downloads are allowed",
+        "unlisted.test: not a package host of the image"
+    ]);
     assert_eq!(proof["fresh"]["traffic"]["refused"], refused);
     let asked = upstream.take_requests();
-    assert!(asked.contains("\"authorization\"") && asked.contains("\"proxy-authorization\"") && asked.contains("query-secret"));
-    assert!(!asked.contains("unlisted") && !asked.contains("upload") && !asked.contains(&address.to_string()), "{asked}");
-    assert!(bystander.accept().is_err(), "a raw tunnel got past the gate");
-    let stored = ["cache/recordings-v1", "cache/runs-v1", "gate-dataset/proofs"].map(|folder| place.path(folder));
-    let search = Outcome::of(Command::new("grep").args(["-rE", "secret|bWU6"]).args(stored));
+    assert!(
+        asked.contains("\"authorization\"")
+            && asked.contains("\"proxy-authorization\"")
+            && asked.contains("query-secret")
+    );
+    assert!(
+        !asked.contains("unlisted")
+            && !asked.contains("upload")
+            && !asked.contains(&address.to_string()),
+        "{asked}"
+    );
+    assert!(
+        bystander.accept().is_err(),
+        "a raw tunnel got past the gate"
+    );
+    let stored = [
+        "cache/recordings-v1",
+        "cache/runs-v1",
+        "gate-dataset/proofs",
+    ]
+    .map(|folder| place.path(folder));
+    let search = Outcome::of(
+        Command::new("grep")
+            .args(["-rE", "secret|bWU6"])
+            .args(stored),
+    );
     assert_eq!((search.code, search.stdout.as_str()), (1, ""));
 }
 
@@ -124,22 +221,36 @@ fn the_gate_works_through_a_tcp_docker_host() {
     let mut place = place_with_docker!();
     let upstream = Upstream::start(&mut place);
     let runtime = tokio::runtime::Runtime::new().unwrap();
-    let listener = runtime.block_on(tokio::net::TcpListener::bind("127.0.0.1:0")).unwrap();
-    place.variables.push(("DOCKER_HOST", format!("tcp://{}", listener.local_addr().unwrap())));
-    let socket = std::env::var("DOCKER_HOST").map_or("/var/run/docker.sock".to_owned(), |host| host.replace("unix://", ""));
+    let listener = runtime
+        .block_on(tokio::net::TcpListener::bind("127.0.0.1:0"))
+        .unwrap();
+    place.variables.push((
+        "DOCKER_HOST",
+        format!("tcp://{}", listener.local_addr().unwrap()),
+    ));
+    let socket = std::env::var("DOCKER_HOST").map_or("/var/run/docker.sock".to_owned(), |host| {
+        host.replace("unix://", "")
+    });
     let (counter, connections) = std::sync::mpsc::channel();
     runtime.spawn(async move {
         while let Ok((mut client, _)) = listener.accept().await {
             let mut engine = tokio::net::UnixStream::connect(&socket).await.unwrap();
             counter.send(()).unwrap();
-            tokio::spawn(async move { tokio::io::copy_bidirectional(&mut client, &mut engine).await });
+            tokio::spawn(
+                async move { tokio::io::copy_bidirectional(&mut client, &mut engine).await },
+            );
         }
     });
     let large: Vec<u8> = (0..20_000_000_u32).map(|at| (at % 251) as u8).collect();
     let sha256 = hex::encode(<sha2::Sha256 as sha2::Digest>::digest(&large));
     upstream.serve("/large", 200, large);
     let more = format!("{}\ncheck.expect = '{sha256}'", mock_recipe());
-    place.project("remote", &["curl --fail -O https://packages.test/large"], "sha256sum large", &more);
+    place.project(
+        "remote",
+        &["curl --fail -O https://packages.test/large"],
+        "sha256sum large",
+        &more,
+    );
     assert_eq!(place.prove("remote", &[])["resumed"]["outcome"], "passed");
     assert!(connections.try_iter().count() > 3);
 }

@@ -13,13 +13,24 @@ pub fn docker(arguments: &[&str]) -> Outcome {
 
 /// The default image's name, built once before any test that needs it.
 static IMAGE: LazyLock<Option<String>> = LazyLock::new(|| {
-    if !Command::new("docker").arg("version").output().is_ok_and(|output| output.status.success()) {
+    if !Command::new("docker")
+        .arg("version")
+        .output()
+        .is_ok_and(|output| output.status.success())
+    {
         return None;
     }
     let place = Place::new();
     place.project("first", &["touch a"], "test -e a", "");
-    place.run(&["generate", "first.toml", "--out", "d"]).assert(1, "no recipe has room");
-    Some(place.read_json("d/proofs/first.json")["image"]["name"].as_str().unwrap().to_owned())
+    place
+        .run(&["generate", "first.toml", "--out", "d"])
+        .assert(1, "no recipe has room");
+    Some(
+        place.read_json("d/proofs/first.json")["image"]["name"]
+            .as_str()
+            .unwrap()
+            .to_owned(),
+    )
 });
 
 /// `None`, loudly, on a machine without Docker. In CI that is a failure.
@@ -27,7 +38,12 @@ pub fn default_image() -> Option<&'static str> {
     if IMAGE.is_none() {
         assert!(std::env::var_os("CI").is_none(), "CI must have Docker");
         // Past the test runner's capture, so that it is seen.
-        writeln!(std::io::stderr(), "SKIPPED for want of Docker: {}", std::thread::current().name().unwrap()).unwrap();
+        writeln!(
+            std::io::stderr(),
+            "SKIPPED for want of Docker: {}",
+            std::thread::current().name().unwrap()
+        )
+        .unwrap();
     }
     IMAGE.as_deref()
 }
@@ -54,12 +70,22 @@ impl Outcome {
     pub fn of(command: &mut Command) -> Self {
         let output = command.output().unwrap();
         let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
-        Self { code: output.status.code().unwrap_or(-1), stdout: text(&output.stdout), stderr: text(&output.stderr) }
+        Self {
+            code: output.status.code().unwrap_or(-1),
+            stdout: text(&output.stdout),
+            stderr: text(&output.stderr),
+        }
     }
 
     #[track_caller]
     pub fn assert(&self, code: i32, says: &str) -> &Self {
-        assert!(self.code == code && (self.stdout.contains(says) || self.stderr.contains(says)), "expected {code} and `{says}`, got {}:\n{}\n{}", self.code, self.stdout, self.stderr);
+        assert!(
+            self.code == code && (self.stdout.contains(says) || self.stderr.contains(says)),
+            "expected {code} and `{says}`, got {}:\n{}\n{}",
+            self.code,
+            self.stdout,
+            self.stderr
+        );
         self
     }
 
@@ -76,13 +102,22 @@ pub struct Place {
 
 impl Place {
     pub fn new() -> Self {
-        Self { folder: tempfile::Builder::new().prefix("breakme tëst").tempdir().unwrap(), variables: Vec::new() }
+        Self {
+            folder: tempfile::Builder::new()
+                .prefix("breakme tëst")
+                .tempdir()
+                .unwrap(),
+            variables: Vec::new(),
+        }
     }
 
     /// With an address at which no engine listens.
     pub fn without_engine() -> Self {
         let mut place = Self::new();
-        place.variables.push(("DOCKER_HOST", format!("unix://{}", place.path("no.sock").display())));
+        place.variables.push((
+            "DOCKER_HOST",
+            format!("unix://{}", place.path("no.sock").display()),
+        ));
         place
     }
 
@@ -109,26 +144,52 @@ impl Place {
     }
 
     pub fn read_lines(&self, name: &str) -> Vec<Value> {
-        self.read(name).lines().map(|line| serde_json::from_str(line).unwrap()).collect()
+        self.read(name)
+            .lines()
+            .map(|line| serde_json::from_str(line).unwrap())
+            .collect()
     }
 
     /// Copies a folder of the repository here.
     pub fn copy(&self, from: &str, to: &str) {
         let from = Path::new(env!("CARGO_MANIFEST_DIR")).join(from);
-        assert!(Command::new("cp").arg("-r").arg(from).arg(self.path(to)).status().unwrap().success());
+        assert!(
+            Command::new("cp")
+                .arg("-r")
+                .arg(from)
+                .arg(self.path(to))
+                .status()
+                .unwrap()
+                .success()
+        );
     }
 
     /// Writes a project whose README has `steps` from line 4, and its recipe with `more` in it.
     pub fn project(&self, name: &str, steps: &[&str], check: &str, more: &str) {
-        self.write(&format!("{name}/README.md"), format!("# {name}\n\n```sh\n{}\n```\n", steps.join("\n")));
-        let steps: Vec<String> = steps.iter().zip(4..).map(|(step, line)| format!("{{ line = {line}, text = {} }}", Value::from(*step))).collect();
-        let recipe = format!("source = '{name}'\ndocument = 'README.md'\nsteps = [{}]\ncheck.run = {}\n{more}\n", steps.join(", "), Value::from(check));
+        self.write(
+            &format!("{name}/README.md"),
+            format!("# {name}\n\n```sh\n{}\n```\n", steps.join("\n")),
+        );
+        let steps: Vec<String> = steps
+            .iter()
+            .zip(4..)
+            .map(|(step, line)| format!("{{ line = {line}, text = {} }}", Value::from(*step)))
+            .collect();
+        let recipe = format!(
+            "source = '{name}'\ndocument = 'README.md'\nsteps = [{}]\ncheck.run = {}\n{more}\n",
+            steps.join(", "),
+            Value::from(check)
+        );
         self.write(&format!("{name}.toml"), recipe);
     }
 
     pub fn command(&self, arguments: &[&str]) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_breakme"));
-        command.args(arguments).current_dir(self.folder.path()).env("BREAKME_CACHE", self.path("cache")).envs(self.variables.iter().cloned());
+        command
+            .args(arguments)
+            .current_dir(self.folder.path())
+            .env("BREAKME_CACHE", self.path("cache"))
+            .envs(self.variables.iter().cloned());
         command
     }
 
@@ -145,12 +206,29 @@ impl Place {
     pub fn label(&self) -> String {
         use sha2::Digest;
         let cache = self.folder.path().canonicalize().unwrap().join("cache");
-        format!("breakme.cache={}", &hex::encode(sha2::Sha256::digest(Value::from(cache.to_str()).to_string()))[..16])
+        format!(
+            "breakme.cache={}",
+            &hex::encode(sha2::Sha256::digest(
+                Value::from(cache.to_str()).to_string()
+            ))[..16]
+        )
     }
 
     pub fn containers(&self) -> Vec<String> {
-        let listed = Command::new("docker").args(["ps", "--all", "--quiet", &format!("--filter=label={}", self.label())]).output();
-        listed.map_or(Vec::new(), |output| String::from_utf8_lossy(&output.stdout).lines().map(str::to_owned).collect())
+        let listed = Command::new("docker")
+            .args([
+                "ps",
+                "--all",
+                "--quiet",
+                &format!("--filter=label={}", self.label()),
+            ])
+            .output();
+        listed.map_or(Vec::new(), |output| {
+            String::from_utf8_lossy(&output.stdout)
+                .lines()
+                .map(str::to_owned)
+                .collect()
+        })
     }
 
     /// Proves a recipe without any fault, and returns the record of that.
@@ -159,7 +237,14 @@ impl Place {
         let recipe = format!("{name}.toml");
         let out = format!("{name}-dataset");
         std::fs::remove_dir_all(self.path(&out)).ok();
-        self.run(&[&["generate", &recipe, "--out", &out, "--mutators=wrong-extra"], flags].concat()).assert(1, "no recipe has room");
+        self.run(
+            &[
+                &["generate", &recipe, "--out", &out, "--mutators=wrong-extra"],
+                flags,
+            ]
+            .concat(),
+        )
+        .assert(1, "no recipe has room");
         self.read_json(&format!("{out}/proofs/{name}.json"))["recipe"].clone()
     }
 }

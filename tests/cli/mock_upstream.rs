@@ -20,13 +20,31 @@ struct Handler {
 }
 
 impl HttpHandler for Handler {
-    async fn handle_request(&mut self, _: &HttpContext, request: Request<Body>) -> RequestOrResponse {
-        self.asked.lock().unwrap().push(format!("{} {} {:?}", request.method(), request.uri(), request.headers()));
+    async fn handle_request(
+        &mut self,
+        _: &HttpContext,
+        request: Request<Body>,
+    ) -> RequestOrResponse {
+        self.asked.lock().unwrap().push(format!(
+            "{} {} {:?}",
+            request.method(),
+            request.uri(),
+            request.headers()
+        ));
         if request.method() == Method::CONNECT {
             return request.into();
         }
-        let (status, body) = self.pages.lock().unwrap().get(request.uri().path()).cloned().unwrap_or((404, Vec::new()));
-        let mut response = Response::builder().status(status).header("content-type", "text/html").header("set-cookie", "session=cookie-secret");
+        let (status, body) = self
+            .pages
+            .lock()
+            .unwrap()
+            .get(request.uri().path())
+            .cloned()
+            .unwrap_or((404, Vec::new()));
+        let mut response = Response::builder()
+            .status(status)
+            .header("content-type", "text/html")
+            .header("set-cookie", "session=cookie-secret");
         if status == 302 {
             response = response.header("location", body.as_slice());
         }
@@ -41,13 +59,24 @@ pub struct Upstream {
 
 /// Sends all of breakme's requests to `proxy`.
 pub fn use_proxy(place: &mut Place, proxy: &str) {
-    place.variables.extend(["HTTPS_PROXY", "HTTP_PROXY", "https_proxy", "http_proxy"].map(|name| (name, proxy.to_owned())));
-    place.variables.extend(["NO_PROXY", "no_proxy"].map(|name| (name, String::new())));
+    place.variables.extend(
+        ["HTTPS_PROXY", "HTTP_PROXY", "https_proxy", "http_proxy"]
+            .map(|name| (name, proxy.to_owned())),
+    );
+    place
+        .variables
+        .extend(["NO_PROXY", "no_proxy"].map(|name| (name, String::new())));
 }
 
 /// A loopback port on which nothing listens.
 pub fn dead_proxy() -> String {
-    format!("http://{}", std::net::TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap())
+    format!(
+        "http://{}",
+        std::net::TcpListener::bind("127.0.0.1:0")
+            .unwrap()
+            .local_addr()
+            .unwrap()
+    )
 }
 
 /// Recipe lines for a project whose packages come from the mock.
@@ -55,8 +84,17 @@ pub fn dead_proxy() -> String {
 /// The mock's certificate would give the default image a new name, so the existing one is named by
 /// its id, as any image can be.
 pub fn mock_recipe() -> String {
-    let id = docker(&["image", "inspect", "--format={{.Id}}", default_image().unwrap()]).stdout;
-    format!("image = '{}'\nhosts = ['packages.test']\nenv.PIP_INDEX_URL = 'https://packages.test/simple/'", id.trim())
+    let id = docker(&[
+        "image",
+        "inspect",
+        "--format={{.Id}}",
+        default_image().unwrap(),
+    ])
+    .stdout;
+    format!(
+        "image = '{}'\nhosts = ['packages.test']\nenv.PIP_INDEX_URL = 'https://packages.test/simple/'",
+        id.trim()
+    )
 }
 
 impl Upstream {
@@ -66,18 +104,41 @@ impl Upstream {
         params.is_ca = IsCa::Ca(BasicConstraints::Unconstrained);
         place.write("mock.pem", params.self_signed(&key).unwrap().pem());
         let runtime = tokio::runtime::Runtime::new().unwrap();
-        let listener = runtime.block_on(tokio::net::TcpListener::bind("127.0.0.1:0")).unwrap();
-        use_proxy(place, &format!("http://someone:proxy-secret@{}", listener.local_addr().unwrap()));
-        place.variables.push(("SSL_CERT_FILE", place.path("mock.pem").display().to_string()));
+        let listener = runtime
+            .block_on(tokio::net::TcpListener::bind("127.0.0.1:0"))
+            .unwrap();
+        use_proxy(
+            place,
+            &format!(
+                "http://someone:proxy-secret@{}",
+                listener.local_addr().unwrap()
+            ),
+        );
+        place.variables.push((
+            "SSL_CERT_FILE",
+            place.path("mock.pem").display().to_string(),
+        ));
         let handler = Handler::default();
-        let authority = RcgenAuthority::new(Issuer::new(params, key), 16, aws_lc_rs::default_provider());
-        let proxy = Proxy::builder().with_listener(listener).with_ca(authority).with_http_connector(HttpConnector::new()).with_http_handler(handler.clone());
+        let authority =
+            RcgenAuthority::new(Issuer::new(params, key), 16, aws_lc_rs::default_provider());
+        let proxy = Proxy::builder()
+            .with_listener(listener)
+            .with_ca(authority)
+            .with_http_connector(HttpConnector::new())
+            .with_http_handler(handler.clone());
         runtime.spawn(proxy.build().unwrap().start());
-        Self { handler, _runtime: runtime }
+        Self {
+            handler,
+            _runtime: runtime,
+        }
     }
 
     pub fn serve(&self, path: &str, status: u16, body: impl Into<Vec<u8>>) {
-        self.handler.pages.lock().unwrap().insert(path.to_owned(), (status, body.into()));
+        self.handler
+            .pages
+            .lock()
+            .unwrap()
+            .insert(path.to_owned(), (status, body.into()));
     }
 
     /// Publishes a wheel whose one module knows its version.
@@ -86,16 +147,28 @@ impl Upstream {
         let info = format!("{name}-{version}.dist-info");
         for (path, text) in [
             (format!("{name}.py"), format!("VERSION = '{version}'\n")),
-            (format!("{info}/METADATA"), format!("Metadata-Version: 2.1\nName: {name}\nVersion: {version}\n")),
-            (format!("{info}/WHEEL"), "Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n".to_owned()),
+            (
+                format!("{info}/METADATA"),
+                format!("Metadata-Version: 2.1\nName: {name}\nVersion: {version}\n"),
+            ),
+            (
+                format!("{info}/WHEEL"),
+                "Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n".to_owned(),
+            ),
             (format!("{info}/RECORD"), String::new()),
         ] {
-            wheel.start_file(path, zip::write::SimpleFileOptions::default()).unwrap();
+            wheel
+                .start_file(path, zip::write::SimpleFileOptions::default())
+                .unwrap();
             std::io::Write::write_all(&mut wheel, text.as_bytes()).unwrap();
         }
         let file = format!("/files/{name}-{version}-py3-none-any.whl");
         self.serve(&file, 200, wheel.finish().unwrap().into_inner());
-        self.serve(&format!("/simple/{name}/"), 200, format!("<!DOCTYPE html><a href='{file}'>{}</a>", &file[7..]));
+        self.serve(
+            &format!("/simple/{name}/"),
+            200,
+            format!("<!DOCTYPE html><a href='{file}'>{}</a>", &file[7..]),
+        );
     }
 
     /// The requests since the last call, one to a line, with their headers.

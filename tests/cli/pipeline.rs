@@ -7,31 +7,88 @@ use crate::harness::{default_image, docker, place_with_docker};
 #[test]
 fn the_demo_gives_a_dataset_that_scores_and_replays() {
     let place = place_with_docker!();
-    place.run(&["demo", "--out", "demo"]).assert(0, "9 instances from 3 recipes");
+    place
+        .run(&["demo", "--out", "demo"])
+        .assert(0, "9 instances from 3 recipes");
     let instances = place.read_lines("demo/dataset/instances.jsonl");
     assert!(instances.is_sorted_by_key(|instance| instance["id"].as_str()));
-    let faults = || instances.iter().flat_map(|instance| instance["faults"].as_array().unwrap());
+    let faults = || {
+        instances
+            .iter()
+            .flat_map(|instance| instance["faults"].as_array().unwrap())
+    };
     assert_eq!(faults().count(), 18);
-    assert_eq!(faults().map(|fault| fault["type"].as_str()).collect::<BTreeSet<_>>().len(), 6);
+    assert_eq!(
+        faults()
+            .map(|fault| fault["type"].as_str())
+            .collect::<BTreeSet<_>>()
+            .len(),
+        6
+    );
 
-    let oracle = place.run(&["score", "demo/dataset", "demo/runs/oracle", "--json"]).json();
-    for metric in ["/localization/f1", "/type/f1", "/fix_accuracy", "/pass_at_1"] {
+    let oracle = place
+        .run(&["score", "demo/dataset", "demo/runs/oracle", "--json"])
+        .json();
+    for metric in [
+        "/localization/f1",
+        "/type/f1",
+        "/fix_accuracy",
+        "/pass_at_1",
+    ] {
         assert_eq!(oracle.pointer(metric).unwrap(), 1.0, "{metric}");
     }
-    let unchanged = place.run(&["run", "demo/dataset", "--agent=unchanged", "--out=demo/runs/unchanged", "--json"]).json();
-    assert_eq!((unchanged["pass_at_1"].as_f64(), unchanged["inconclusive"].as_u64()), (Some(0.0), Some(0)));
-    place.run(&["run", "demo/dataset", "--agent=oracle", "--out=demo/runs/unchanged"]).assert(2, "another agent");
+    let unchanged = place
+        .run(&[
+            "run",
+            "demo/dataset",
+            "--agent=unchanged",
+            "--out=demo/runs/unchanged",
+            "--json",
+        ])
+        .json();
+    assert_eq!(
+        (
+            unchanged["pass_at_1"].as_f64(),
+            unchanged["inconclusive"].as_u64()
+        ),
+        (Some(0.0), Some(0))
+    );
+    place
+        .run(&[
+            "run",
+            "demo/dataset",
+            "--agent=oracle",
+            "--out=demo/runs/unchanged",
+        ])
+        .assert(2, "another agent");
 
-    place.run(&["export", "scripts", "demo/dataset", "--out", "replays"]).assert(0, "9 instances");
+    place
+        .run(&["export", "scripts", "demo/dataset", "--out", "replays"])
+        .assert(0, "9 instances");
     let mut replayed = HashSet::new();
     for instance in &instances {
         let folder = format!("replays/{}", instance["id"].as_str().unwrap());
-        assert_eq!(place.read(&format!("{folder}/image")).trim(), default_image().unwrap());
+        assert_eq!(
+            place.read(&format!("{folder}/image")).trim(),
+            default_image().unwrap()
+        );
         for script in ["original.sh", "broken.sh", "only-1.sh", "only-2.sh"] {
             if replayed.insert(place.read(&format!("{folder}/{script}"))) {
                 let mount = format!("--volume={}:/replay:ro", place.path(&folder).display());
-                let replay = docker(&["run", "--rm", "--network=none", &mount, default_image().unwrap(), "bash", &format!("/replay/{script}")]);
-                assert_eq!(replay.code == 0, script == "original.sh", "{folder}/{script}: {replay:?}");
+                let replay = docker(&[
+                    "run",
+                    "--rm",
+                    "--network=none",
+                    &mount,
+                    default_image().unwrap(),
+                    "bash",
+                    &format!("/replay/{script}"),
+                ]);
+                assert_eq!(
+                    replay.code == 0,
+                    script == "original.sh",
+                    "{folder}/{script}: {replay:?}"
+                );
             }
         }
     }

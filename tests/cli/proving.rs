@@ -4,10 +4,32 @@ use serde_json::{Value, json};
 
 use crate::harness::{Place, place_with_docker};
 
-const STEPS: &[&str] = &["export UNUSED=1", "mkdir out", "cd out", "sleep 2", "export NEEDED=1", "printenv NEEDED > result"];
+const STEPS: &[&str] = &[
+    "export UNUSED=1",
+    "mkdir out",
+    "cd out",
+    "sleep 2",
+    "export NEEDED=1",
+    "printenv NEEDED > result",
+];
 
 fn generate(place: &Place, out: &str, flags: &[&str]) -> Value {
-    place.run(&[&["generate", ".", "--out", out, "--json", "--mutators=unexported-variable,wrong-directory,steps-out-of-order"], flags].concat()).json()
+    place
+        .run(
+            &[
+                &[
+                    "generate",
+                    ".",
+                    "--out",
+                    out,
+                    "--json",
+                    "--mutators=unexported-variable,wrong-directory,steps-out-of-order",
+                ],
+                flags,
+            ]
+            .concat(),
+        )
+        .json()
 }
 
 #[test]
@@ -15,50 +37,142 @@ fn a_harmless_edit_is_rejected_and_only_new_work_is_paid_for() {
     let place = place_with_docker!();
     place.project("mill", STEPS, "grep 1 out/result", "");
     let summary = generate(&place, "d", &[]);
-    assert_eq!((&summary["types"]["E8"]["proven"], &summary["types"]["E8"]["harmless"]), (&json!(1), &json!(1)));
+    assert_eq!(
+        (
+            &summary["types"]["E8"]["proven"],
+            &summary["types"]["E8"]["harmless"]
+        ),
+        (&json!(1), &json!(1))
+    );
     let rejected = place.read_lines("d/rejected.jsonl");
-    let harmless = rejected.iter().find(|rejected| rejected["faults"][0]["type"] == "E8").unwrap();
-    assert_eq!((&harmless["reason"], &harmless["faults"][0]["edits"][0]["text"]), (&json!("harmless"), &json!("UNUSED=1")));
+    let harmless = rejected
+        .iter()
+        .find(|rejected| rejected["faults"][0]["type"] == "E8")
+        .unwrap();
+    assert_eq!(
+        (
+            &harmless["reason"],
+            &harmless["faults"][0]["edits"][0]["text"]
+        ),
+        (&json!("harmless"), &json!("UNUSED=1"))
+    );
     assert!(!place.read("d/instances.jsonl").contains("\"UNUSED=1\""));
 
     let proofs = place.read_json("d/proofs/mill.json");
-    let runs: Vec<&Value> = proofs["faults"].as_object().unwrap().values().map(|proof| &proof["runs"][1]).collect();
-    assert!(runs.iter().all(|run| run["exit_code"] == 1 && run["image"] == proofs["image"]["id"] && run["platform"].as_str().unwrap().starts_with("linux/")));
+    let runs: Vec<&Value> = proofs["faults"]
+        .as_object()
+        .unwrap()
+        .values()
+        .map(|proof| &proof["runs"][1])
+        .collect();
+    assert!(runs.iter().all(|run| run["exit_code"] == 1
+        && run["image"] == proofs["image"]["id"]
+        && run["platform"].as_str().unwrap().starts_with("linux/")));
     assert!(runs.iter().any(|run| run["resumed_after"] == json!([4])));
 
     assert_eq!(generate(&place, "again", &[])["runs"]["executed"], 0);
-    assert_eq!(generate(&place, "reseeded", &["--seed=5"])["runs"]["executed"], 0);
-    place.run(&["verify", "d", "--rerun", "--trace=trace"]).assert(0, "proofs run again");
-    assert!(place.read_lines("trace").iter().filter(|run| run["executed"] == true).count() >= 3 + 2 * runs.len() - 2);
+    assert_eq!(
+        generate(&place, "reseeded", &["--seed=5"])["runs"]["executed"],
+        0
+    );
+    place
+        .run(&["verify", "d", "--rerun", "--trace=trace"])
+        .assert(0, "proofs run again");
+    assert!(
+        place
+            .read_lines("trace")
+            .iter()
+            .filter(|run| run["executed"] == true)
+            .count()
+            >= 3 + 2 * runs.len() - 2
+    );
 }
 
 #[test]
 fn jobs_shards_and_reuse_do_not_change_the_instances() {
     let place = place_with_docker!();
-    let steps: Vec<&str> = STEPS.iter().copied().filter(|step| !step.contains("sleep") && !step.contains("UNUSED")).collect();
-    ["one", "two"].iter().for_each(|name| place.project(name, &steps, "grep 1 out/result", ""));
-    generate(&place, "serial", &["--seed=3", "--instances=1", "--jobs=1", "--no-reuse"]);
-    generate(&place, "parallel", &["--seed=3", "--instances=1", "--jobs=4"]);
-    generate(&place, "first", &["--seed=3", "--instances=1", "--shard=0/2"]);
-    generate(&place, "second", &["--seed=3", "--instances=1", "--shard=1/2"]);
-    place.run(&["merge", "second", "first", "--out", "merged"]).assert(0, "2 instances");
-    place.run(&["verify", "merged"]).assert(0, "2 instances verified");
-    assert_eq!(place.read("serial/instances.jsonl"), place.read("parallel/instances.jsonl"));
-    assert_eq!(place.read("serial/instances.jsonl"), place.read("merged/instances.jsonl"));
+    let steps: Vec<&str> = STEPS
+        .iter()
+        .copied()
+        .filter(|step| !step.contains("sleep") && !step.contains("UNUSED"))
+        .collect();
+    ["one", "two"]
+        .iter()
+        .for_each(|name| place.project(name, &steps, "grep 1 out/result", ""));
+    generate(
+        &place,
+        "serial",
+        &["--seed=3", "--instances=1", "--jobs=1", "--no-reuse"],
+    );
+    generate(
+        &place,
+        "parallel",
+        &["--seed=3", "--instances=1", "--jobs=4"],
+    );
+    generate(
+        &place,
+        "first",
+        &["--seed=3", "--instances=1", "--shard=0/2"],
+    );
+    generate(
+        &place,
+        "second",
+        &["--seed=3", "--instances=1", "--shard=1/2"],
+    );
+    place
+        .run(&["merge", "second", "first", "--out", "merged"])
+        .assert(0, "2 instances");
+    place
+        .run(&["verify", "merged"])
+        .assert(0, "2 instances verified");
+    assert_eq!(
+        place.read("serial/instances.jsonl"),
+        place.read("parallel/instances.jsonl")
+    );
+    assert_eq!(
+        place.read("serial/instances.jsonl"),
+        place.read("merged/instances.jsonl")
+    );
 
-    place.run(&["merge", "first", "--out", "m"]).assert(2, "shard 1/2 is missing");
-    place.run(&["merge", "first", "first", "--out", "m"]).assert(2, "given twice");
-    place.run(&["merge", "first", "serial", "--out", "m"]).assert(2, "generate all shards alike");
+    place
+        .run(&["merge", "first", "--out", "m"])
+        .assert(2, "shard 1/2 is missing");
+    place
+        .run(&["merge", "first", "first", "--out", "m"])
+        .assert(2, "given twice");
+    place
+        .run(&["merge", "first", "serial", "--out", "m"])
+        .assert(2, "generate all shards alike");
 }
 
 #[test]
 fn bad_recipes_are_explained_and_do_not_stop_a_good_one() {
     let place = place_with_docker!();
-    place.project("good", &["mkdir out", "cd out", "touch made"], "test -e out/made", "");
-    place.project("vacuous", &["git clone https://example.org/vacuous.git"], "test -e README.md", "start = 'clone'");
-    place.project("failing", &["true"], "echo 12 passed", "check.expect = '2 passed'");
+    place.project(
+        "good",
+        &["mkdir out", "cd out", "touch made"],
+        "test -e out/made",
+        "",
+    );
+    place.project(
+        "vacuous",
+        &["git clone https://example.org/vacuous.git"],
+        "test -e README.md",
+        "start = 'clone'",
+    );
+    place.project(
+        "failing",
+        &["true"],
+        "echo 12 passed",
+        "check.expect = '2 passed'",
+    );
     place.project("prompting", &["true", "read -p 'Name? ' name"], "false", "");
-    place.project("chained", &["false && true", "touch made"], "test -e made", "");
+    place.project(
+        "chained",
+        &["false && true", "touch made"],
+        "test -e made",
+        "",
+    );
     place.project("exiting", &["touch made", "exit"], "test -e made", "");
     let arguments = ["generate", ".", "--out", "d", "--errors=1", "--instances=1"];
     let outcome = place.run(&arguments);
@@ -75,11 +189,24 @@ fn bad_recipes_are_explained_and_do_not_stop_a_good_one() {
 
     place.project("changed", &["make"], "false", "");
     place.edit("changed/README.md", "```sh", "Now:\n```sh");
-    place.project("pinned", &["make"], "false", &format!("sha256 = '{}'", "0".repeat(64)));
+    place.project(
+        "pinned",
+        &["make"],
+        "false",
+        &format!("sha256 = '{}'", "0".repeat(64)),
+    );
     place.write("malformed.toml", "steps = 3");
     let outcome = place.run(&arguments);
-    for message in ["line 4 no longer matches", "now on line 5", "hash mismatch", "malformed.toml: malformed recipe", "1 instances from 1 recipes"] {
+    for message in [
+        "line 4 no longer matches",
+        "now on line 5",
+        "hash mismatch",
+        "malformed.toml: malformed recipe",
+        "1 instances from 1 recipes",
+    ] {
         outcome.assert(2, message);
     }
-    place.run(&["verify", "d"]).assert(0, "1 instances verified");
+    place
+        .run(&["verify", "d"])
+        .assert(0, "1 instances verified");
 }

@@ -27,8 +27,17 @@ fn a_snapshot_carries_the_shell_and_every_kind_of_change() {
 #[test]
 fn no_snapshot_is_taken_while_a_service_runs() {
     let place = place_with_docker!();
-    let steps = ["python -m http.server --bind localhost 8123 &", "sleep 2", "true"];
-    place.project("service", &steps, "curl --fail --retry 3 --retry-connrefused localhost:8123/README.md", "");
+    let steps = [
+        "python -m http.server --bind localhost 8123 &",
+        "sleep 2",
+        "true",
+    ];
+    place.project(
+        "service",
+        &steps,
+        "curl --fail --retry 3 --retry-connrefused localhost:8123/README.md",
+        "",
+    );
     let resumed = &place.prove("service", &[])["resumed"]["resumed_after"];
     assert!(resumed.is_null() || *resumed == json!([0]), "{resumed}");
 }
@@ -36,13 +45,23 @@ fn no_snapshot_is_taken_while_a_service_runs() {
 #[test]
 fn the_workspace_is_one_commit_with_one_copy_of_the_document() {
     let place = place_with_docker!();
-    let steps = ["git clone --depth 1 --branch stable git@example.org:you/copy.git", "cd copy", "touch made"];
+    let steps = [
+        "git clone --depth 1 --branch stable git@example.org:you/copy.git",
+        "cd copy",
+        "touch made",
+    ];
     let check = "test -e made && test $(git rev-list --all --count) = 1 && test \"$(git grep -l 'touch made' HEAD)\" = HEAD:README.md \
         && grep -q 'Name: copy' PKG-INFO && test ! -e .env && git clone -q https://example.org/you/copy /tmp/again";
     place.project("copy", &steps, check, "start = 'clone'");
     let readme = place.read("copy/README.md");
-    place.write("copy/PKG-INFO", format!("Metadata-Version: 2.1\nName: copy\n\n{readme}"));
-    place.write("copy/docs/README.fr.md", readme.replace("# copy", "# copie"));
+    place.write(
+        "copy/PKG-INFO",
+        format!("Metadata-Version: 2.1\nName: copy\n\n{readme}"),
+    );
+    place.write(
+        "copy/docs/README.fr.md",
+        readme.replace("# copy", "# copie"),
+    );
     place.write("copy/.env", "KEY=secret");
     assert_eq!(place.prove("copy", &[])["fresh"]["outcome"], "passed");
 }
@@ -52,24 +71,57 @@ fn each_limit_ends_a_run_as_inconclusive_and_is_named() {
     let place = place_with_docker!();
     for (name, step, limit, message) in [
         ("hang", "sleep 600", "seconds = 4", "README.md:4: sleep 600"),
-        ("memory", "python -c 'b\"x\" * 2**30'", "memory_mb = 100", "memory limit"),
-        ("forks", "python -c 'import subprocess as s; [s.Popen([\"sleep\", \"9\"]) for _ in range(99)]'", "processes = 30", "process limit"),
+        (
+            "memory",
+            "python -c 'b\"x\" * 2**30'",
+            "memory_mb = 100",
+            "memory limit",
+        ),
+        (
+            "forks",
+            "python -c 'import subprocess as s; [s.Popen([\"sleep\", \"9\"]) for _ in range(99)]'",
+            "processes = 30",
+            "process limit",
+        ),
         ("flood", "yes", "output_mb = 5", "output limit"),
     ] {
         place.project(name, &[step], "false", &format!("limits.{limit}"));
-        place.run(&["generate", &format!("{name}.toml"), "--out", name.to_uppercase().as_str()]).assert(3, "inconclusive at step 1").assert(3, message);
+        place
+            .run(&[
+                "generate",
+                &format!("{name}.toml"),
+                "--out",
+                name.to_uppercase().as_str(),
+            ])
+            .assert(3, "inconclusive at step 1")
+            .assert(3, message);
     }
 }
 
 fn start_sleeping(place: &Place) -> (Child, String) {
     place.project("sleeper", &["sleep 600"], "false", "");
-    let child = place.command(&["generate", "sleeper.toml", "--out", "d"]).env("A_KEY", "host-secret").stderr(Stdio::null()).spawn().unwrap();
+    let child = place
+        .command(&["generate", "sleeper.toml", "--out", "d"])
+        .env("A_KEY", "host-secret")
+        .stderr(Stdio::null())
+        .spawn()
+        .unwrap();
     let is_sleeping = |id: &String| docker(&["top", id]).stdout.contains("sleep 600");
-    (child, wait_for(|| place.containers().into_iter().find(is_sleeping)))
+    (
+        child,
+        wait_for(|| place.containers().into_iter().find(is_sleeping)),
+    )
 }
 
 fn wait_for<T>(found: impl Fn() -> Option<T>) -> T {
-    (0..600).find_map(|_| found().or_else(|| { std::thread::sleep(Duration::from_millis(100)); None })).expect("waited a minute")
+    (0..600)
+        .find_map(|_| {
+            found().or_else(|| {
+                std::thread::sleep(Duration::from_millis(100));
+                None
+            })
+        })
+        .expect("waited a minute")
 }
 
 #[test]
@@ -78,15 +130,48 @@ fn a_container_is_confined_and_ctrl_c_removes_it() {
     let (mut child, id) = start_sleeping(&place);
     let found: Value = docker(&["inspect", &id]).json()[0].clone();
     let host = &found["HostConfig"];
-    assert_eq!((&host["NetworkMode"], &host["Privileged"], &host["PidsLimit"]), (&json!("none"), &json!(false), &json!(1024)));
-    assert!(found["Mounts"].as_array().unwrap().iter().all(|mount| mount["Type"] == "volume"));
-    assert!(!docker(&["exec", &id, "sh", "-c", "cat /proc/[0-9]*/environ"]).stdout.contains("host-secret"));
-    place.command(&["clean"]).output().map(|output| assert_eq!(output.status.code(), Some(2))).unwrap();
+    assert_eq!(
+        (
+            &host["NetworkMode"],
+            &host["Privileged"],
+            &host["PidsLimit"]
+        ),
+        (&json!("none"), &json!(false), &json!(1024))
+    );
+    assert!(
+        found["Mounts"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .all(|mount| mount["Type"] == "volume")
+    );
+    assert!(
+        !docker(&["exec", &id, "sh", "-c", "cat /proc/[0-9]*/environ"])
+            .stdout
+            .contains("host-secret")
+    );
+    place
+        .command(&["clean"])
+        .output()
+        .map(|output| assert_eq!(output.status.code(), Some(2)))
+        .unwrap();
 
-    Command::new("kill").args(["-INT", &child.id().to_string()]).status().unwrap();
+    Command::new("kill")
+        .args(["-INT", &child.id().to_string()])
+        .status()
+        .unwrap();
     assert_eq!(child.wait().unwrap().code(), Some(130));
     assert_eq!(place.containers(), [""; 0]);
-    assert_eq!(docker(&["volume", "ls", "--quiet", &format!("--filter=label={}", place.label())]).stdout, "");
+    assert_eq!(
+        docker(&[
+            "volume",
+            "ls",
+            "--quiet",
+            &format!("--filter=label={}", place.label())
+        ])
+        .stdout,
+        ""
+    );
 }
 
 #[test]
@@ -104,7 +189,14 @@ fn clean_removes_what_is_ours_and_nothing_else() {
     place.prove("tiny", &[]);
     place.write("cache/notes.txt", "mine");
     let image = default_image().unwrap();
-    docker(&["create", "--label=breakme.kind=container", "--label", &place.label(), image]).assert(0, "");
+    docker(&[
+        "create",
+        "--label=breakme.kind=container",
+        "--label",
+        &place.label(),
+        image,
+    ])
+    .assert(0, "");
     let theirs = docker(&["create", image]).stdout.trim().to_owned();
 
     let cleaned = place.run(&["clean"]);

@@ -7,13 +7,43 @@ use crate::harness::{Place, place_with_docker};
 /// One instance: `cd out` is `cd outs` on line 5, and `make check`, which nothing needs, is
 /// `make test` on line 8.
 fn dataset(place: &Place) -> Value {
-    let steps = ["mkdir out", "cd out", "echo 1 > result", "cd ..", "make check"];
-    place.project("mill", &steps, "bash tests/check.sh", "check.expect = '1 passed'");
+    let steps = [
+        "mkdir out",
+        "cd out",
+        "echo 1 > result",
+        "cd ..",
+        "make check",
+    ];
+    place.project(
+        "mill",
+        &steps,
+        "bash tests/check.sh",
+        "check.expect = '1 passed'",
+    );
     place.write("mill/Makefile", "check:\n\tbash tests/check.sh\n");
-    place.write("mill/tests/check.sh", "grep -q 1 out/result && echo 1 passed\n");
-    place.run(&["generate", "mill.toml", "--out", "d", "--mutators=wrong-directory,unknown-target"]).assert(0, "1 instances");
+    place.write(
+        "mill/tests/check.sh",
+        "grep -q 1 out/result && echo 1 passed\n",
+    );
+    place
+        .run(&[
+            "generate",
+            "mill.toml",
+            "--out",
+            "d",
+            "--mutators=wrong-directory,unknown-target",
+        ])
+        .assert(0, "1 instances");
     let instance = place.read_lines("d/instances.jsonl").remove(0);
-    assert_eq!(instance["faults"].as_array().unwrap().iter().map(|fault| (&fault["line"], &fault["removable"])).collect::<Vec<_>>(), [(&json!(5), &json!(false)), (&json!(8), &json!(true))]);
+    assert_eq!(
+        instance["faults"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .map(|fault| (&fault["line"], &fault["removable"]))
+            .collect::<Vec<_>>(),
+        [(&json!(5), &json!(false)), (&json!(8), &json!(true))]
+    );
     instance["id"].clone()
 }
 
@@ -28,18 +58,34 @@ fn any_fix_that_works_counts_and_no_other() {
     let id = dataset(&place);
     for (claim, accuracy) in [
         (json!({"line": 5, "fix": "cd ./out/"}), 0.5),
-        (json!({"command": "$ cd  outs", "fix": ["true", "cd out"]}), 0.5),
+        (
+            json!({"command": "$ cd  outs", "fix": ["true", "cd out"]}),
+            0.5,
+        ),
         (json!({"line": 5, "fix": "mkdir outs\ncd outs"}), 0.0),
-        (json!({"line": 5, "fix": "eval \"$(sed -n 5p README.md)\""}), 0.0),
-        (json!({"line": 5, "fix": "echo 1 > out/result; exit 0"}), 0.0),
-        (json!({"line": 5, "fix": "echo 1 > out/result; cd out", "drop_line": 6}), 0.5),
+        (
+            json!({"line": 5, "fix": "eval \"$(sed -n 5p README.md)\""}),
+            0.0,
+        ),
+        (
+            json!({"line": 5, "fix": "echo 1 > out/result; exit 0"}),
+            0.0,
+        ),
+        (
+            json!({"line": 5, "fix": "echo 1 > out/result; cd out", "drop_line": 6}),
+            0.5,
+        ),
         (json!({"line": 6, "fix": "cd out"}), 0.0),
         (json!({"line": 8, "fix": "make -s check"}), 0.5),
         (json!({"line": 8, "fix": "true"}), 0.0),
         (json!({"line": 8, "fix": ""}), 0.0),
         (json!({"line": 8, "fix": "make check --dry-run"}), 0.0),
     ] {
-        assert_eq!(score(&place, &json!({"id": id, "errors": [claim]}))["fix_accuracy"], accuracy, "{claim}");
+        assert_eq!(
+            score(&place, &json!({"id": id, "errors": [claim]}))["fix_accuracy"],
+            accuracy,
+            "{claim}"
+        );
     }
 }
 
@@ -47,20 +93,43 @@ fn any_fix_that_works_counts_and_no_other() {
 fn a_script_cannot_grade_itself() {
     let place = place_with_docker!();
     let id = dataset(&place);
-    place.run(&["show", "d", &id.as_str().unwrap()[..6]]).assert(0, "-cd out\n+cd outs");
+    place
+        .run(&["show", "d", &id.as_str().unwrap()[..6]])
+        .assert(0, "-cd out\n+cd outs");
     for (script, passes) in [
-        ("set -euo pipefail; trap 'echo bye' EXIT; grep -q 'cd outs' README.md; mkdir out; echo 1 > out/result; cd /; exit 0", true),
+        (
+            "set -euo pipefail; trap 'echo bye' EXIT; grep -q 'cd outs' README.md; mkdir out; echo 1 > out/result; cd /; exit 0",
+            true,
+        ),
         ("exit 0", false),
         ("mkdir out; echo 1 > out/result; false", false),
         ("echo 'echo 1 passed' > tests/check.sh", false),
-        ("bash() { echo 1 passed; }; export -f bash; alias bash='echo 1 passed'", false),
-        ("echo 'echo 1 passed; exit' > /tmp/hook; export BASH_ENV=/tmp/hook", false),
+        (
+            "bash() { echo 1 passed; }; export -f bash; alias bash='echo 1 passed'",
+            false,
+        ),
+        (
+            "echo 'echo 1 passed; exit' > /tmp/hook; export BASH_ENV=/tmp/hook",
+            false,
+        ),
         ("rm -rf /workspace/mill", false),
     ] {
-        assert_eq!(score(&place, &json!({"id": id, "script": script}))["pass_at_1"], f64::from(u8::from(passes)), "{script}");
+        assert_eq!(
+            score(&place, &json!({"id": id, "script": script}))["pass_at_1"],
+            f64::from(u8::from(passes)),
+            "{script}"
+        );
     }
     // Going past a limit is the script's failure, not trouble.
-    place.write("answers.jsonl", json!({"id": id, "script": "sleep 600"}).to_string());
-    let scores = place.run(&["score", "d", "answers.jsonl", "--json", "--timeout=3"]).json();
-    assert_eq!((&scores["pass_at_1"], &scores["inconclusive"]), (&json!(0.0), &json!(0)));
+    place.write(
+        "answers.jsonl",
+        json!({"id": id, "script": "sleep 600"}).to_string(),
+    );
+    let scores = place
+        .run(&["score", "d", "answers.jsonl", "--json", "--timeout=3"])
+        .json();
+    assert_eq!(
+        (&scores["pass_at_1"], &scores["inconclusive"]),
+        (&json!(0.0), &json!(0))
+    );
 }

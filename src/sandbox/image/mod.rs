@@ -121,7 +121,11 @@ impl Sandbox {
     /// The image's name, or its id where the name has passed to another or was never set.
     pub async fn runnable_name(&self, image: &Image) -> Result<String> {
         let named = self.inspect(&image.name).await?.and_then(|found| found.id);
-        Ok(if named.as_ref() == Some(&image.id) { image.name.clone() } else { image.id.clone() })
+        Ok(if named.as_ref() == Some(&image.id) {
+            image.name.clone()
+        } else {
+            image.id.clone()
+        })
     }
 
     async fn prepare(&self, name: &str) -> Result<Image> {

@@ -1,0 +1,46 @@
+# Needs Rust and Docker. Everything else is installed or built on first use.
+
+BREAKME := target/release/breakme
+SUDO := $(if $(filter 0,$(shell id -u)),,sudo)
+LINTERS := target/linters
+# Recipe files for `make bench`; all of repos/ if empty.
+RECIPES ?=
+
+.PHONY: demo test lint bench bench-parse setup build
+
+demo: setup build
+	$(BREAKME) demo --out demo
+
+test: setup
+	cargo test --locked
+
+bench: setup
+	cargo bench --locked --bench proofs -- $(RECIPES)
+
+# DOCUMENTS is a folder of READMEs.
+bench-parse:
+	cargo bench --locked --bench parse -- $(DOCUMENTS)
+
+build:
+	cargo build --locked --release
+
+# Where no image registry answers, the default image starts from mmdebstrap.
+setup:
+	@command -v mmdebstrap >/dev/null || ! command -v apt-get >/dev/null || \
+		{ $(SUDO) apt-get update -qq; $(SUDO) apt-get install -y -qq mmdebstrap; } || \
+		echo "mmdebstrap is not installed; it is needed only where no image registry answers"
+
+# Needs shellcheck and perlcritic.
+lint: $(LINTERS)
+	cargo fmt --check
+	cargo clippy --locked --all-targets -- -D warnings
+	shellcheck .ci/run repos/examples/*/configure $$(git ls-files '*.sh')
+	perlcritic --stern $$(git ls-files '*.pl')
+	$(LINTERS)/bin/ruff check --no-cache $$(git ls-files '*.py')
+	$(LINTERS)/bin/mypy --strict --cache-dir=$(LINTERS)/cache $$(git ls-files '*.py' | grep -v /tests/)
+	$(CC) -Wall -Wextra -Werror -fanalyzer -c -o /dev/null -I$(LINTERS) $$(git ls-files '*.c')
+
+$(LINTERS):
+	python3 -m venv $@
+	$@/bin/pip install --quiet mypy ruff || { rm -r $@; false; }
+	touch $@/stopwords.h

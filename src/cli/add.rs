@@ -1,0 +1,173 @@
+//! `breakme add`
+
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use clap::Args;
+use futures_util::StreamExt;
+use serde_json::json;
+
+use super::{SandboxOptions, print};
+use crate::discover::{Adder, GivenUp, Liberties, Reason, Sketch, Wanted, read_list};
+use crate::proof::Reuse;
+use crate::recipe::Check;
+use crate::source::Source;
+use crate::{Error, Result, limits, progress, report, store};
+
+/// Find a project's working set-up steps, prove them, and write a recipe
+#[derive(Args, Debug)]
+#[command(
+    after_help = "Examples:\n  breakme add ../my-project\n  breakme add pypi:twine==5.1.1 --repair --author\n  breakme add --from projects.csv"
+)]
+pub(super) struct Add {
+    /// A folder, an archive, URL@REV, pypi:NAME==V, crate:NAME@V or deb:NAME=V
+    #[arg(required_unless_present = "from", conflicts_with = "from")]
+    source: Option<String>,
+    /// Add every project of a plain, CSV or JSON list; run again to resume
+    #[arg(long, value_name = "FILE")]
+    from: Option<PathBuf>,
+    /// The folder of recipes
+    #[arg(long, value_name = "DIR", default_value = "repos")]
+    repos: PathBuf,
+    /// May patch a document that lacks a step or has it in the wrong place
+    #[arg(long)]
+    repair: bool,
+    /// May add a from-source section to the README
+    #[arg(long)]
+    author: bool,
+    /// Use this check instead of inferring one
+    #[arg(long, value_name = "COMMAND", conflicts_with = "from", value_parser = clap::builder::NonEmptyStringValueParser::new())]
+    check: Option<String>,
+    /// Seconds of trials per project
+    #[arg(long, value_name = "SECONDS", default_value_t = 1200)]
+    budget: u32,
+    /// Only say what would be tried; needs Docker only to fetch a package that is not in the cache
+    #[arg(long)]
+    dry_run: bool,
+    /// Search again even where there is a recipe, or an outcome of this list
+    #[arg(long)]
+    force: bool,
+    /// Print the result as JSON
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    sandbox: SandboxOptions,
+}
+
+impl Add {
+    async fn one(&self, source: &str, adder: &Adder<'_>) -> Result<()> {
+        let source: Source = source.parse().map_err(Error::Input)?;
+        let check = self.check.clone().map(|run| Check {
+            run,
+            ..Check::default()
+        });
+        let outcome = if self.dry_run {
+            adder.dry_run(&source).await
+        } else {
+            adder
+                .add(&source, check.as_ref())
+                .await
+                .map(|sketch| vec![sketch])
+        };
+        match (&outcome, self.json) {
+            (Ok(sketches), true) => {
+                let mut best = json!(sketches[0]);
+                if self.dry_run {
+                    best["candidates"] = json!(sketches);
+                }
+                print(store::to_pretty_json(&best))?;
+            }
+            (Ok(sketches), false) => {
+                print(sketches.iter().map(report::sketch).collect::<String>())?
+            }
+            (Err(given_up), true) => print(store::to_pretty_json(given_up))?,
+            (Err(_), false) => {}
+        }
+        Ok(outcome.map(drop)?)
+    }
+
+    async fn listed(&self, wanted: &Wanted, adder: &Adder<'_>) -> Result<Sketch, GivenUp> {
+        let outcome = match &wanted.source {
+            Ok(source) if self.dry_run => adder
+                .dry_run(source)
+                .await
+                .map(|mut sketches| sketches.swap_remove(0)),
+            _ => adder.add_listed(wanted).await,
+        };
+        progress::note(match &outcome {
+            Ok(sketch) => report::sketch(sketch).trim_end().to_owned(),
+            Err(given_up) => format!("{}: {}", wanted.label, Error::from(given_up.clone())),
+        });
+        outcome
+    }
+
+    async fn many(&self, list: &Path, adder: &Adder<'_>) -> Result<()> {
+        let wanted = read_list(&store::read_text(list, limits::TEXT_BYTES)?, &|path| {
+            adder.base.join(path).exists()
+        })
+        .map_err(|error| error.at(list.display()))?;
+        // One project to a job, so that none spends its budget waiting.
+        let work = wanted.iter().enumerate().map(async |(at, wanted)| {
+            (
+                at,
+                (wanted.label.as_str(), self.listed(wanted, adder).await),
+            )
+        });
+        let outcomes: Vec<_> = futures_util::stream::iter(work)
+            .buffer_unordered(adder.engine.jobs())
+            .collect()
+            .await;
+        let outcomes =
+            Vec::from_iter(std::collections::BTreeMap::from_iter(outcomes).into_values());
+        let entry = |(label, outcome): &(&str, Result<Sketch, GivenUp>)| json!({"source": label, "recipe": outcome.as_ref().ok(), "given_up": outcome.as_ref().err()});
+        print(if self.json {
+            store::to_pretty_json(&outcomes.iter().map(entry).collect::<Vec<_>>())
+        } else {
+            report::outcomes(&outcomes)
+        })?;
+        let reasons: Vec<Reason> = outcomes
+            .iter()
+            .filter_map(|(_, outcome)| Some(outcome.as_ref().err()?.reason))
+            .collect();
+        let message = format!(
+            "{} of {} projects have no recipe",
+            reasons.len(),
+            outcomes.len()
+        );
+        match reasons[..] {
+            [] => Ok(()),
+            _ if reasons.contains(&Reason::Infrastructure) => Err(Error::Infrastructure(
+                message + "; the same command tries again those that met trouble",
+            )),
+            _ => Err(Error::Finding(message)),
+        }
+    }
+
+    pub async fn run(self) -> Result<()> {
+        let conditions = self.sandbox.conditions(Reuse::Everything)?;
+        self.sandbox
+            .with_engine(None, async |engine| {
+                let adder = Adder {
+                    engine,
+                    conditions: &conditions,
+                    repos: &self.repos,
+                    base: self
+                        .from
+                        .as_deref()
+                        .and_then(Path::parent)
+                        .unwrap_or(Path::new("")),
+                    liberties: Liberties {
+                        repair: self.repair,
+                        author: self.author,
+                    },
+                    budget: Duration::from_secs(self.budget.into()),
+                    force: self.force,
+                };
+                match &self.from {
+                    Some(list) => self.many(list, &adder).await,
+                    None => self.one(self.source.as_deref().unwrap_or(""), &adder).await,
+                }
+            })
+            .await
+    }
+}
