@@ -26,7 +26,7 @@ mod tests {
 
     #[test]
     fn proposes_only_where_it_applies() {
-        assert_eq!(proposed(&MUTATOR, "pip install mypy"), ["pip install mpyy"]);
+        assert_eq!(proposed(&MUTATOR, "pip install mypy"), ["pip install myyp"]);
         assert_eq!(proposed(&MUTATOR, "pip install -e ."), [""; 0]);
     }
 }

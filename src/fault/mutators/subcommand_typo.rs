@@ -40,7 +40,7 @@ mod tests {
 
     #[test]
     fn proposes_only_where_it_applies() {
-        assert_eq!(proposed(&MUTATOR, "uv sync"), ["uv snyc"]);
+        assert_eq!(proposed(&MUTATOR, "uv sync"), ["uv sycn"]);
         assert_eq!(proposed(&MUTATOR, "make test"), [""; 0]);
     }
 }

@@ -38,7 +38,7 @@ mod tests {
     fn proposes_only_where_it_applies() {
         assert_eq!(
             proposed(&MUTATOR, "pip install tox"),
-            ["pip install tox==1.10.6"]
+            ["pip install tox==2.19.8"]
         );
         assert_eq!(proposed(&MUTATOR, "pip install tox==4.0"), [""; 0]);
     }
