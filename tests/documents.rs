@@ -112,6 +112,35 @@ fn markdown_in_its_rarer_forms() {
             "```sh\nsource v/bin/activate\nv\\Scripts\\activate  # Windows\n```\n",
             &[(2, "source v/bin/activate")],
         ),
+        (
+            "1. Do:\n\n    pip install .\n\n2. Then:\n    $ pytest\n",
+            &[(3, "pip install ."), (6, "pytest")],
+        ),
+        (
+            "=== \"pip\"\n\n    ```sh\n    mytool init\n    ```\n",
+            &[(4, "mytool init")],
+        ),
+        (
+            "Run:\n\n```\nmytool init\n```\nOutput:\n\n```\ngcc -c a.c\n```\n",
+            &[(4, "mytool init")],
+        ),
+        (
+            "```sh\npytest\ncollected 3 items\ntests/a.py ... [100%]\n```\n",
+            &[(2, "pytest")],
+        ),
+        (
+            "Never run `sudo pip install .`; test with `tox`.\n",
+            &[(1, "tox")],
+        ),
+        (
+            "```sh\ncat > a <<E\n$ x\nE\n```\n",
+            &[(2, "cat > a <<E\n$ x\nE")],
+        ),
+        ("```\npy -m venv v\npip install -r win.txt\n```\n", &[]),
+        (
+            "Activate it (on Windows use another script):\n\n    . v/bin/activate\n",
+            &[(3, ". v/bin/activate")],
+        ),
         ("On Windows:\n\n    pip install pywin32\n", &[]),
         (
             "<details>\n<summary>More</summary>\n```sh\nmake\n```\n</details>\n",
@@ -151,6 +180,10 @@ fn restructured_text_in_its_rarer_forms() {
             "Run::\n\n$ make\n$ make check\n",
             &[(3, "make"), (4, "make check")],
         ),
+        (
+            ".. highlight:: bash\n\nSo::\n\n  mytool init\n",
+            &[(5, "mytool init")],
+        ),
         ("Run this:\n\n    pip install .\n", &[(3, "pip install .")]),
         ("..\n   pip install commented-out\n", &[]),
         (
@@ -164,7 +197,13 @@ fn restructured_text_in_its_rarer_forms() {
 }
 
 #[test]
-fn asciidoc_and_org_are_read_as_text() {
+fn plain_text_asciidoc_and_org() {
+    let text = "NEEDS\n\n  gcc\n  cmake\n\nmake is needed.\n\n1. ./configure\n2. make all\n\nType \"make install\" as root.\n";
+    assert_commands(
+        "INSTALL",
+        text,
+        &[(8, "./configure"), (9, "make all"), (11, "make install")],
+    );
     assert_commands(
         "README.adoc",
         "= Tool\n\n[source,bash]\n----\nmytool init\n----\n\n[source,python]\n----\nimport a\n----\n",

@@ -35,10 +35,6 @@ impl Writer {
         })
     }
 
-    pub fn holds_a_dataset(&self) -> bool {
-        self.folder.join(MANIFEST).exists()
-    }
-
     fn add(&mut self, path: String, bytes: impl AsRef<[u8]>) -> Result<()> {
         store::write(&self.staging.join(&path), &bytes)?;
         self.files.insert(path, digest::of_bytes(bytes));

@@ -313,10 +313,8 @@ impl Examiner<'_> {
             // libtool puts a wrapper, which finds the libraries, beside the real program.
             let program = format!("./{}", quote(&product.replace(".libs/", "")));
             match is_library(product) {
-                true => uses.push(format!(
-                    "nm -g {} 2>/dev/null | grep -c ' T ' || ar t {0}",
-                    quote(product)
-                )),
+                true if product.ends_with(".rlib") => uses.push(format!("ar t {}", quote(product))),
+                true => uses.push(format!("nm -g {} | grep -c ' T '", quote(product))),
                 false => uses.extend([
                     format!("{program} --version"),
                     format!("{program} --help"),

@@ -91,6 +91,10 @@ pub(crate) struct Item {
     pub(super) is_inline: bool,
     /// Its heading speaks of what the project needs.
     pub(super) is_prerequisite: bool,
+    /// Its prose offers it as a choice.
+    pub(super) is_optional: bool,
+    /// Its prose sets it against what came before.
+    pub(super) is_alternative: bool,
 }
 
 fn is_any(word: &str, list: &str) -> bool {
@@ -111,7 +115,14 @@ fn pip_role(call: &Call, subject: &Subject<'_>) -> Role {
             Role::Usage
         }
         InstallArgument::Package { .. } => Role::Tools,
-        InstallArgument::RequirementsFile if word.value.contains("doc") => Role::Upkeep,
+        InstallArgument::RequirementsFile
+            if word
+                .value
+                .split(|c: char| !c.is_alphabetic())
+                .any(|part| is_any(part, "doc docs")) =>
+        {
+            Role::Upkeep
+        }
         InstallArgument::RequirementsFile => Role::Requirements,
     };
     let groups = call.argument(&["--group"]).map(|_| Role::Requirements);
@@ -161,6 +172,7 @@ fn script_role(script: &str) -> Role {
     match stem.as_str() {
         "configure" => Role::Configure,
         "build" => Role::Build,
+        _ if script.ends_with("setup.py") => Role::Usage,
         "install" | "setup" | "install_dev" | "install-dev" => Role::Install,
         _ if is_any(&stem, "autogen bootstrap buildconf migrate") => Role::Prepare,
         _ if stem.contains("test") => Role::Test,
@@ -211,6 +223,7 @@ fn role_of(call: &Call, subject: &Subject<'_>) -> Role {
         ("conda" | "pipx", "install") | ("uv", "tool") => Role::Tools,
         ("poetry" | "pipenv" | "pdm" | "flit", "install")
         | ("uv" | "poetry" | "pdm" | "pipenv", "sync") => Role::Install,
+        ("hatch", "env") if has("create") => Role::Install,
         ("pip-sync", _) => Role::Requirements,
         ("python", _) if in_subfolder("setup.py") && has("install develop") => Role::Install,
         ("python", _) if in_subfolder("setup.py") && has("build build_ext") => Role::Prepare,
@@ -302,7 +315,7 @@ fn family_of(call: &Call, role: Role, subject: &Subject<'_>) -> Option<Family> {
         "tox" | "nox" if role == Role::Test => Family::Tox,
         "cargo" => Family::Cargo,
         _ if manager.is_some() => Family::Manager(manager?),
-        "pip" | "python" | "flit" | "tox" | "pytest" | "unittest" => Family::Pip,
+        "pip" | "pip-sync" | "python" | "flit" | "tox" | "pytest" | "unittest" => Family::Pip,
         _ if role < Role::InstallBuilt || role > Role::Test => return None,
         _ if subject.is_python() => Family::Pip,
         _ if subject.facts.has_file("Cargo.toml") => Family::Cargo,
@@ -314,7 +327,7 @@ fn family_of(call: &Call, role: Role, subject: &Subject<'_>) -> Option<Family> {
 fn role_by_heading(document: &Document, command: &Command) -> Option<Role> {
     static RULES: LazyLock<[(Regex, Regex, Role); 3]> = LazyLock::new(|| {
         [
-            (r"windows|mac ?os|os ?x|\bmac\b|android|\bios\b|mingw|cygwin|fedora|centos|\barch\b|alpine|cross.?compil", "linux|unix|ubuntu|debian", Role::OtherSystem),
+            (r"windows|mac ?os|os ?x|\bmac\b|android|\bios\b|mingw|cygwin|fedora|centos|\barch\b|alpine|cross.?compil", "linux|unix|ubuntu|debian|other", Role::OtherSystem),
             (r"releas(e|ing)\b|deploy|publish", "install|build|source", Role::Release),
             (r"\bdocs\b|(build|generat|writ)\w* (the )?documentation", "install", Role::Upkeep),
         ]
@@ -356,7 +369,20 @@ pub(crate) fn classify(document: &Document, subject: &Subject<'_>) -> Vec<Item> 
                 .any(|sign| heading.to_lowercase().contains(sign))
         };
         let is_prerequisite = document.headings(&command).take(2).any(names_needs);
+        let lead = document.lead(&command).to_lowercase();
+        let says = |signs: &[&str]| signs.iter().any(|sign| lead.contains(sign));
+        let is_optional = says(&[
+            "optional",
+            "if you want",
+            "if you wish",
+            "if you plan",
+            "gpu",
+        ]);
+        let is_alternative = lead.starts_with("or") && !lead.starts_with("ord")
+            || says(&["alternatively", "from source", "instead"]);
         Item {
+            is_optional,
+            is_alternative,
             is_prerequisite,
             section: document.section(&command),
             is_inline: document.is_inline(&command),

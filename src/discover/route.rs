@@ -94,12 +94,20 @@ pub(super) fn enters_checkout(item: &Item, subject: &Subject<'_>, cloned: Option
         .filter(|call| call.tool == "cd")
         .any(|call| {
             let folder = call.verb().trim_end_matches('/');
+            let is_version = |rest: &str| {
+                rest.starts_with(|c: char| c.is_ascii_digit() || "<$".contains(c))
+                    || rest.to_lowercase().starts_with("x.")
+            };
+            let unversioned = folder
+                .rsplit_once('-')
+                .filter(|(_, rest)| is_version(rest))
+                .map_or(folder, |(name, _)| name);
             let is_subproject = ["setup.py", "pyproject.toml", "Cargo.toml", "CMakeLists.txt"]
                 .iter()
                 .any(|file| subject.facts.has_file(&format!("{folder}/{file}")));
             Some(folder) == cloned
                 || is_stand_in(folder)
-                || !is_subproject && subject.is_packaged_as(folder)
+                || !is_subproject && subject.is_packaged_as(unversioned)
         })
 }
 
@@ -134,7 +142,8 @@ fn leading_up<'a>(
     for item in near() {
         let in_block = item.command.block() == anchor.command.block();
         let in_section = item.section == anchor.section;
-        past_alternative |= item.role == Role::Published
+        past_alternative |= !in_block && taken.iter().any(|later| later.is_alternative)
+            || item.role == Role::Published
             || item.role >= anchor.role && item.role.is_setup() && item.role > Role::Clone;
         let wanted = match item.role {
             Role::Enter if enters_checkout(item, subject, cloned) => !taken
@@ -148,8 +157,9 @@ fn leading_up<'a>(
                 !matches!(family, Family::Cargo | Family::Native)
                     && (in_section || item.family != Some(Family::Conda))
             }
+            Role::Requirements if item.is_prerequisite && !item.is_optional => true,
             Role::Enter | Role::Prepare | Role::Tools | Role::Requirements => {
-                in_block || in_section && !past_alternative && !item.is_inline
+                in_block || in_section && !past_alternative && !item.is_inline && !item.is_optional
             }
             _ => false,
         };
@@ -178,7 +188,9 @@ fn route(items: &[Item], at: usize, subject: &Subject<'_>) -> Option<Route> {
         }
         Role::InstallBuilt if family == Family::Cargo || !subject.facts.makefile().is_empty() => 10,
         Role::Requirements => 8,
-        Role::Test if family == Family::Cargo => 4,
+        // These install or build what they need themselves.
+        Role::Test if matches!(family, Family::Cargo | Family::Uv) => 4,
+        Role::CreateEnvironment if anchor.calls.iter().any(|call| call.is("conda", "env")) => 12,
         Role::Tools
             if items[at..].iter().any(|item| {
                 item.family == Some(Family::Tox)
@@ -204,13 +216,31 @@ fn route(items: &[Item], at: usize, subject: &Subject<'_>) -> Option<Route> {
                 in_block || !item.is_inline && !item.has(Role::Enter) && family == Family::Pip
             }
             Role::Tools => in_block || item.brings_test_tools(),
-            Role::Requirements | Role::Activate | Role::Build | Role::InstallBuilt => true,
+            Role::Activate => steps
+                .iter()
+                .any(|step| step.has(Role::CreateEnvironment) || step.has(Role::Install)),
+            Role::Requirements | Role::Build | Role::InstallBuilt => true,
             _ => false,
         };
         if wanted && fits(item, family) && !repeats(item, &steps) {
             block = item.command.block();
             steps.push(item);
         }
+    }
+    // What the tests need is often installed under a heading of their own.
+    if family == Family::Pip && !steps.iter().any(|step| step.brings_test_tools()) {
+        let last = steps.last().map_or(0, |step| step.command.line());
+        let is_test_install = |item: &&Item| {
+            matches!(item.role, Role::Tools | Role::Requirements)
+                && item.family == Some(Family::Pip)
+                && item.brings_test_tools()
+        };
+        steps.extend(
+            items
+                .iter()
+                .filter(|item| item.command.line() > last)
+                .find(is_test_install),
+        );
     }
     let uses = |folder: &str| {
         let mut others = steps
@@ -326,6 +356,20 @@ mod tests {
                 "cmake ..",
                 "make",
                 "sudo make install"
+            ]
+        );
+    }
+
+    #[test]
+    fn options_are_left_out_and_the_tests_needs_are_fetched_from_their_section() {
+        let text = "# Kelp\n## Install\n    tar xf kelp-1.0.tar.gz\n    cd kelp-1.0\n\nOptional:\n\n    pip install torch\n\nThen:\n\n    pip install .\n\
+            ## Tests\n    pip install -r requirements-dev.txt\n    pytest\n";
+        assert_eq!(
+            best(&["pyproject.toml", "requirements-dev.txt"], text),
+            [
+                "cd kelp-1.0",
+                "pip install .",
+                "pip install -r requirements-dev.txt"
             ]
         );
     }

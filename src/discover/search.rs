@@ -127,7 +127,7 @@ impl Search<'_> {
             };
             first_failure.get_or_insert(failure);
             let step = &route.steps[number - 1];
-            if run.traffic.denied_a_package
+            if !run.traffic.denied.is_disjoint(&project.withheld())
                 && base.withhold.is_none()
                 && route.steps.iter().any(|step| step.has(Role::Install))
             {

@@ -19,13 +19,12 @@ pub(super) struct Line<'a> {
 }
 
 impl<'a> Line<'a> {
-    pub fn all(source: &'a str) -> Vec<Self> {
-        ranges(source)
-            .map(|range| Self {
-                start: range.start,
-                text: &source[range],
-            })
-            .collect()
+    /// The lines of `source` from the one that begins at `start`.
+    pub fn from(source: &'a str, start: usize) -> impl Iterator<Item = Self> {
+        ranges(&source[start..]).map(move |range| Self {
+            start: start + range.start,
+            text: &source[start..][range],
+        })
     }
 
     pub fn end(self) -> usize {

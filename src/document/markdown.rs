@@ -5,7 +5,9 @@ use std::ops::Range;
 use pulldown_cmark::{CodeBlockKind, Event, Options, Parser, Tag, TagEnd};
 
 use super::excerpt::Excerpt;
+use super::lines::Line;
 use super::outline::{BlockKind, Outline};
+use super::recognize::{Strength, strength};
 use super::{html, plain};
 use crate::{Error, Result, limits};
 
@@ -39,7 +41,12 @@ pub(super) fn read(source: &str) -> Result<Outline> {
                     CodeBlockKind::Fenced(info) => info,
                     CodeBlockKind::Indented => "",
                 };
-                outline.block(BlockKind::Code, info, content);
+                // MkDocs indents fences under its notes and tabs.
+                if kind == CodeBlockKind::Indented && content.text().starts_with("```") {
+                    plain::read_fences(source, range, &mut outline);
+                } else {
+                    outline.block(BlockKind::Code, info, content);
+                }
             }
             Event::Start(Tag::Paragraph | Tag::TableRow) => outline.paragraph(range),
             // A tight list has no paragraphs.
@@ -59,6 +66,12 @@ pub(super) fn read(source: &str) -> Result<Outline> {
                     html.read(source, range, &mut outline);
                 }
             }
+            Event::Text(_) => {
+                if let Some(lines) = underindented_block(source, range.start) {
+                    html.read_to = lines.last().map_or(0, |line| line.end());
+                    outline.line_block(BlockKind::Loose, "", &lines);
+                }
+            }
             Event::InlineHtml(_) => html.read(source, range, &mut outline),
             _ => {}
         }
@@ -70,6 +83,28 @@ pub(super) fn read(source: &str) -> Result<Outline> {
         }
     }
     Ok(outline)
+}
+
+/// Commands that their author indented as code, though too little for CommonMark: under a list
+/// item, or with no blank line above. They begin at `start` and follow a colon.
+fn underindented_block(source: &str, start: usize) -> Option<Vec<Line<'_>>> {
+    let above = source[..start].trim_end_matches([' ', '\t']);
+    if !above.ends_with('\n') || !above.trim_end().ends_with(':') {
+        return None;
+    }
+    let mut lines = Line::from(source, above.len()).peekable();
+    let first = *lines.peek()?;
+    let is_command = first.indent() >= 4 && strength(first.content()) >= Strength::Likely
+        || first.content().starts_with("$ ");
+    is_command.then(|| {
+        lines
+            .take_while(|line| {
+                !line.is_blank()
+                    && line.indent() >= first.indent()
+                    && !line.content().starts_with("```")
+            })
+            .collect()
+    })
 }
 
 fn first_line(source: &str, range: Range<usize>) -> Range<usize> {

@@ -18,7 +18,7 @@ use std::ops::Range;
 use excerpt::Excerpt;
 use lines::LineIndex;
 use outline::{Block, BlockKind, Outline};
-use recognize::Language;
+use recognize::{Language, Lead};
 pub use splice::Splice;
 use split::Trust;
 
@@ -196,9 +196,10 @@ impl Document {
 
     fn split(&self, index: usize, trust: Trust) -> Vec<Command> {
         let block = &self.outline.blocks[index];
+        let lead = recognize::lead(self.lead_of(block));
         let typed = match block.kind {
-            BlockKind::Inline => Vec::from_iter(split::inline(block, self.lead_of(block), trust)),
-            _ => split::block(block, trust),
+            BlockKind::Inline => Vec::from_iter(split::inline(block, lead, trust)),
+            _ => split::block(block, lead, trust),
         };
         typed
             .into_iter()
@@ -218,11 +219,11 @@ impl Document {
         let block = &self.outline.blocks[command.block];
         let last_sentence = self.lead(command).rsplit(". ").next().unwrap_or("");
         recognize::language(&block.tag) != Language::Shell
-            && self
-                .headings(command)
-                .take(1)
-                .chain([last_sentence])
-                .any(recognize::is_about_windows)
+            && [last_sentence]
+                .into_iter()
+                .chain(self.headings(command).take(2))
+                .find_map(recognize::is_about_windows)
+                == Some(true)
     }
 
     /// The titles above a command, innermost first.
@@ -239,7 +240,7 @@ impl Document {
     }
 
     /// The prose that leads up to a command.
-    fn lead(&self, command: &Command) -> &str {
+    pub(crate) fn lead(&self, command: &Command) -> &str {
         self.lead_of(&self.outline.blocks[command.block])
     }
 
@@ -263,7 +264,7 @@ impl Document {
 pub(crate) fn commands_of_script(script: &str) -> Vec<String> {
     let mut outline = Outline::default();
     outline.block(BlockKind::Code, "sh", Excerpt::of(script, 0..script.len()));
-    let typed = split::block(&outline.blocks[0], Trust::Known);
+    let typed = split::block(&outline.blocks[0], Lead::Instruction, Trust::Known);
     typed
         .iter()
         .map(|typed| typed.excerpt.text().to_owned())

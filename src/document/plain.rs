@@ -9,7 +9,7 @@ use super::lines::Line;
 use super::outline::{BlockKind, Outline};
 
 pub(super) fn read(source: &str) -> Outline {
-    let lines = Line::all(source);
+    let lines: Vec<Line<'_>> = Line::from(source, 0).collect();
     let mut reader = Reader::new(source, &lines);
     let mut at = 0;
     while at < lines.len() {
@@ -23,14 +23,7 @@ pub(super) fn read(source: &str) -> Outline {
 
 /// Adds the fenced blocks in a part of `source`.
 pub(super) fn read_fences(source: &str, range: Range<usize>, outline: &mut Outline) {
-    let shifted = |line: Line<'_>| Line {
-        start: line.start + range.start,
-        text: &source[range.start..][line.start..line.end()],
-    };
-    let lines: Vec<Line<'_>> = Line::all(&source[range.clone()])
-        .into_iter()
-        .map(shifted)
-        .collect();
+    let lines: Vec<Line<'_>> = Line::from(&source[..range.end], range.start).collect();
     let mut reader = Reader::new(source, &lines);
     std::mem::swap(&mut reader.outline, outline);
     let mut at = 0;
@@ -168,7 +161,7 @@ impl<'a> Reader<'a> {
     /// Reads a heading, a fence, or a paragraph up to a blank line or one that `ends` it.
     pub fn prose(&mut self, at: usize, ends: impl Fn(usize) -> bool) -> usize {
         static CODE_SPAN: LazyLock<Regex> = LazyLock::new(|| {
-            Regex::new(r"``([^`]+)``|`([^`]+)[`'](?:[^_\w`]|$)|(?:^|\s)[=~]([a-z.][^=~\n]+)[=~]")
+            Regex::new(r"``([^`]+)``|`([^`]+)[`'](?:[^_\w`]|$)|(?:^|\s)[=~]([a-z.][^=~\n]+)[=~]|\b(?i:run|type) +['\x22]([^'\x22\n]+)['\x22]|(?m:^ *\d+[.)] +([a-z.][^`\r\n]*[^.:`\s]) *\r?$)")
                 .unwrap()
         });
         if self.lines[at].is_blank() {

@@ -48,12 +48,14 @@ fn is_prose(words: &[&str]) -> bool {
         && (english >= 2
             || words.iter().take(3).any(|word| word.ends_with(','))
             || words.last().is_some_and(|word| word.ends_with(':')) && english > 0
-            || words.get(1) == Some(&"sure"))
+            || words
+                .get(1)
+                .is_some_and(|second| ["sure", "is", "are", "..."].contains(second)))
 }
 
 pub(super) fn strength(line: &str) -> Strength {
     static PROGRAM: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r#"^["(]?(?:[a-z_~$./][A-Za-z0-9_./~${}<>+"-]*|[A-Z][A-Za-z0-9_.-]*/\S+|\[\[?|[({]|Rscript|R)[;)]?$"#).unwrap()
+        Regex::new(r#"^["(]?(?:[a-z_~$./<][A-Za-z0-9_./~${}<>+"-]*|[A-Z][A-Za-z0-9_.-]*/\S+|\[\[?|[({]|Rscript|R)[;)]?$"#).unwrap()
     });
     static ASSIGNMENT: LazyLock<Regex> =
         LazyLock::new(|| Regex::new(r"^[A-Za-z_][A-Za-z0-9_]*=[^=]").unwrap());
@@ -82,6 +84,7 @@ pub(super) fn strength(line: &str) -> Strength {
             "or" | "and" | "import" | "from" | "def" | "class" | "..." | ".." | "then"
         )
         || first.starts_with("//")
+        || first.starts_with('<') && !second.starts_with('-')
         || first.ends_with('/');
     let is_function = first.ends_with("()") && second == "{";
     if !(PROGRAM.is_match(first) || is_function) || is_other_language || is_prose(&words) {
@@ -103,7 +106,14 @@ pub(super) fn strength(line: &str) -> Strength {
     let has_option = words[1..]
         .iter()
         .any(|word| word.len() > 1 && word.starts_with('-') && !word.ends_with(['-', '>']));
-    if (is_known || is_wordlike) && listed(VERBS, second) {
+    // "collected 3 items" and "pip 24.0 from ..." are output.
+    let counts = words.len() > 2
+        && second.chars().all(|c| c.is_ascii_digit() || c == '.')
+        && second != "."
+        && second != "..";
+    if counts && !has_option && !listed("chmod kill seq sleep timeout", first) {
+        Strength::None
+    } else if (is_known || is_wordlike) && listed(VERBS, second) {
         Strength::Certain
     } else if (is_known || is_wordlike) && !is_version
         || first.starts_with("./")
@@ -122,7 +132,7 @@ pub(super) fn prompt(line: &str) -> Option<usize> {
         Regex::new(concat!(
             r"^\s*(?:\([\w. -]+\)\s*)?(?:",
             r"(?:\[[^\]]+\]|[\w.-]+@[\w.-]+(?:[: ][\w~/. -]*)?|~[\w/.-]*\s?|(?:ba|z)?sh-[\d.]+)[$#%>]\s+",
-            r"|(?:\$>?|%|❯|➜|λ)\s+)",
+            r"|➜\s+\S+ git:\(\S+\) (?:✗ )?|[\w.-]+ \$ |(?:\$>?|%|❯|➜|λ)\s+)",
         ))
         .unwrap()
     });
@@ -140,7 +150,7 @@ pub(super) fn prompt(line: &str) -> Option<usize> {
 pub(super) fn is_windows(line: &str) -> bool {
     static WINDOWS: LazyLock<Regex> = LazyLock::new(|| {
         Regex::new(concat!(
-            r"^(?:\([\w.-]+\)\s*)?(?:PS[ >]|[A-Za-z]:\\|\.\\|\$env:|py(?:\.exe)? -|set [A-Za-z_]+=|setx |choco |winget |nmake\b|msbuild\b|[A-Z][a-z]+-[A-Z][a-z]+)",
+            r"^(?:\([\w.-]+\)\s*)?(?:PS[ >]|[A-Za-z]:\\|\.\\|\$env:|py(?:\.exe)? -|set [A-Za-z_]+=|setx |x?copy |choco |winget |nmake\b|msbuild\b|[A-Z][a-z]+-[A-Z][a-z]+)",
             r"|^[^#'\x22]*(?:\\Scripts\\|/Scripts/[Aa]ctivate|%[A-Z_]{3,}%)",
             r"|^(?:call )?[^\s#]*\.(?:bat|ps1|cmd|exe)\b",
         ))
@@ -149,16 +159,49 @@ pub(super) fn is_windows(line: &str) -> bool {
     WINDOWS.is_match(line)
 }
 
-/// Whether a heading or sentence speaks of Windows and of no other system.
-pub(super) fn is_about_windows(text: &str) -> bool {
+/// Whether a heading or sentence is about Windows alone; `None` if it names no system.
+pub(super) fn is_about_windows(text: &str) -> Option<bool> {
+    static ASIDE: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"\([^()]{20,}\)").unwrap());
     static WINDOWS: LazyLock<Regex> = LazyLock::new(|| {
         Regex::new(r"(?i-u)\b(?:windows|powershell|visual studio|msvc)\b").unwrap()
     });
     static OTHERS: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r"(?i-u)linux|unix|ubuntu|debian|mac|posix|wsl|not on|except|other than|unless")
-            .unwrap()
+        Regex::new(
+            r"(?i-u)linux|unix|ubuntu|debian|\bmac|posix|wsl|not on|except|other than|unless",
+        )
+        .unwrap()
     });
-    WINDOWS.is_match(text) && !OTHERS.is_match(text)
+    let text = ASIDE.replace_all(text, "");
+    OTHERS
+        .is_match(&text)
+        .then_some(false)
+        .or_else(|| WINDOWS.is_match(&text).then_some(true))
+}
+
+/// What the prose before a block or span says about it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Lead {
+    Instruction,
+    /// It is output, or something not to type.
+    Counterexample,
+    Silent,
+}
+
+pub(super) fn lead(prose: &str) -> Lead {
+    static COUNTEREXAMPLE: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"(?i-u)(?:\b(?:do not|don't|never) (?:run|use|type)|instead of|\b(?:output|prints|should see)(?: is| something| like| this| the following)*:)[\s`:]*$").unwrap()
+    });
+    static INSTRUCTION: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"(?i-u)\b(?:run|running|type|typing|execute|commands?|(?:tests?|build|install)(?: it| them)? (?:with|using))[\s`:'\x22]*$").unwrap()
+    });
+    let end = &prose[prose.floor_char_boundary(prose.len().saturating_sub(60))..];
+    if COUNTEREXAMPLE.is_match(end) {
+        Lead::Counterexample
+    } else if INSTRUCTION.is_match(end) {
+        Lead::Instruction
+    } else {
+        Lead::Silent
+    }
 }
 
 /// What a block's language tag promises.

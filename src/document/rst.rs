@@ -7,6 +7,7 @@ use regex::Regex;
 use super::lines::Line;
 use super::outline::{BlockKind, Outline};
 use super::plain::Reader;
+use super::recognize::{self, Language};
 
 const CODE_DIRECTIVES: &[&str] = &[
     "code",
@@ -56,11 +57,16 @@ fn indented<'a>(lines: &'a [Line<'a>], column: usize) -> &'a [Line<'a>] {
 }
 
 pub(super) fn read(source: &str) -> Outline {
-    let lines = Line::all(source);
+    let lines: Vec<Line<'_>> = Line::from(source, 0).collect();
     let mut reader = Reader::new(source, &lines);
     let mut at = 0;
+    let mut language = "";
     while at < lines.len() {
         if is_explicit_markup(lines[at]) {
+            language = lines[at]
+                .content()
+                .strip_prefix(".. highlight::")
+                .unwrap_or(language);
             at += 1 + explicit_markup(lines[at], &lines[at + 1..], &mut reader.outline);
             continue;
         }
@@ -74,7 +80,11 @@ pub(super) fn read(source: &str) -> Outline {
         {
             let opener = if at - 1 == first { lines[first] } else { *last };
             let block = literal_block(opener, &lines[at..]);
-            reader.outline.line_block(BlockKind::Code, "", block);
+            // Projects set `python` for the whole page and then show commands anyway.
+            let is_shell = recognize::language(language.trim()) == Language::Shell;
+            reader
+                .outline
+                .line_block(BlockKind::Code, if is_shell { language } else { "" }, block);
             at += block.len();
         }
     }

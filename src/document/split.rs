@@ -1,12 +1,8 @@
 //! A block's lines into commands: prompts and output go, continuations join.
 
-use std::sync::LazyLock;
-
-use regex::Regex;
-
 use super::excerpt::Excerpt;
 use super::outline::{Block, BlockKind};
-use super::recognize::{self, Language, Strength, strength};
+use super::recognize::{self, Language, Lead, Strength, strength};
 use crate::{limits, shell};
 
 /// A command and how it sits in its block.
@@ -24,23 +20,33 @@ pub(super) enum Trust {
     Known,
 }
 
+fn is_session(tag: &str) -> bool {
+    tag == "console" || tag.ends_with("session")
+}
+
 fn is_remark(line: &str) -> bool {
     let line = line.trim();
     line.is_empty() || line.starts_with('#') || line.starts_with("//") || line == "or"
 }
 
-/// `before` is the prose that leads up to a code span.
-pub(super) fn inline(block: &Block, before: &str, trust: Trust) -> Option<Typed> {
-    static INSTRUCTION: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r"(?i-u)\b(?:run|running|type|typing|execute|enter|then|do):?[\s`]*$").unwrap()
-    });
+pub(super) fn inline(block: &Block, lead: Lead, trust: Trust) -> Option<Typed> {
     let excerpt = block
         .content
         .from(recognize::prompt(block.content.text()).unwrap_or(0));
     let text = shell::without_comment(excerpt.text());
     let is_phrase = text.contains(' ') || text == "./configure";
-    let is_command =
-        strength(text) >= Strength::Likely && (is_phrase || INSTRUCTION.is_match(before));
+    let is_command = match lead {
+        Lead::Instruction => {
+            strength(text)
+                >= if is_phrase {
+                    Strength::Possible
+                } else {
+                    Strength::Likely
+                }
+        }
+        Lead::Silent => is_phrase && strength(text) >= Strength::Likely,
+        Lead::Counterexample => false,
+    };
     let wanted =
         trust == Trust::Known && !text.is_empty() || is_command && !recognize::is_windows(text);
     wanted.then(|| Typed {
@@ -64,7 +70,7 @@ impl Prompts {
                 .is_some_and(|rest| strength(rest) >= least)
         };
         let first = lines.iter().find(|line| !is_remark(line.text()));
-        let is_session = tag == "console" || tag.ends_with("session") || first.is_none();
+        let is_session = is_session(tag) || first.is_none();
         let has_bare_command = lines
             .iter()
             .any(|line| strength(line.text()) >= Strength::Likely);
@@ -89,7 +95,12 @@ impl Prompts {
 }
 
 /// How surely an unprompted line has to look like a command, or `None` if the block holds none.
-fn threshold(block: &Block, lines: &[Excerpt], is_transcript: bool) -> Option<Strength> {
+fn threshold(
+    block: &Block,
+    lead: Lead,
+    lines: &[Excerpt],
+    is_transcript: bool,
+) -> Option<Strength> {
     let mut continued = false;
     let mut strengths = lines
         .iter()
@@ -106,8 +117,32 @@ fn threshold(block: &Block, lines: &[Excerpt], is_transcript: bool) -> Option<St
             .find(|line| !is_remark(line.text()))
             .is_some_and(|line| line.text().trim_start().starts_with("$ "))
     };
+    let texts = || {
+        lines
+            .iter()
+            .map(|line| line.text().trim())
+            .filter(|line| !is_remark(line))
+    };
+    let is_unix_only = |line: &str| {
+        ["source ", ". ", "./", "sudo ", "export ", "python3"]
+            .iter()
+            .any(|sign| line.contains(sign))
+    };
+    // A list of requirements, one to a line.
+    let only_names = texts().all(|line| {
+        !line.contains([' ', '/']) && !["make", "pytest", "tox", "nox"].contains(&line)
+    });
     match language {
         Language::Windows => None,
+        _ if texts().next().is_some_and(recognize::is_windows) && !texts().any(is_unix_only) => {
+            None
+        }
+        Language::Unstated
+            if !is_transcript
+                && (lead == Lead::Counterexample || only_names && lead == Lead::Silent) =>
+        {
+            None
+        }
         Language::Other if is_transcript => starts_with_prompt().then_some(Strength::Certain),
         // Commands are often tagged with the project's language.
         Language::Other => {
@@ -126,18 +161,22 @@ fn threshold(block: &Block, lines: &[Excerpt], is_transcript: bool) -> Option<St
             );
             let is_shell = first >= Strength::Likely || likely * 2 >= all;
             match block.kind {
+                BlockKind::Loose if is_shell && lead == Lead::Instruction => {
+                    Some(Strength::Possible)
+                }
                 BlockKind::Loose => Some(if is_shell {
                     Strength::Likely
                 } else {
                     Strength::Certain
                 }),
-                _ => is_shell.then_some(Strength::Possible),
+                _ => (is_shell || lead == Lead::Instruction && first == Strength::Possible)
+                    .then_some(Strength::Possible),
             }
         }
     }
 }
 
-pub(super) fn block(block: &Block, trust: Trust) -> Vec<Typed> {
+pub(super) fn block(block: &Block, lead: Lead, trust: Trust) -> Vec<Typed> {
     let lines = block.content.lines();
     let prompts = Prompts::of(&lines, &block.tag);
     let prompts = if block.kind == BlockKind::Loose {
@@ -148,13 +187,17 @@ pub(super) fn block(block: &Block, trust: Trust) -> Vec<Typed> {
     } else {
         prompts
     };
-    let is_transcript = lines
+    // What follows the opening of a here-document says nothing about the block.
+    let opening = lines
+        .iter()
+        .position(|line| shell::heredoc_delimiter(line.text()).is_some());
+    let is_transcript = lines[..opening.map_or(lines.len(), |at| at + 1)]
         .iter()
         .any(|line| prompts.length(line.text()).is_some());
     let least = match trust {
         Trust::Known if !is_transcript => Strength::None,
         Trust::Known => Strength::Certain,
-        Trust::Guess => match threshold(block, &lines, is_transcript) {
+        Trust::Guess => match threshold(block, lead, &lines, is_transcript) {
             Some(least) => least,
             None => return Vec::new(),
         },
@@ -168,7 +211,7 @@ pub(super) fn block(block: &Block, trust: Trust) -> Vec<Typed> {
         let text = first.text().trim_start();
         let is_typed = prompt.is_some() || !may_be_output && strength(text) >= least;
         if is_remark(text) || !is_typed || text.len() > limits::COMMAND_LINE_BYTES {
-            may_be_output &= !is_remark(text);
+            may_be_output &= !is_remark(text) || text.is_empty() && is_session(&block.tag);
             at += 1;
             continue;
         }

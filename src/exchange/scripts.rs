@@ -24,11 +24,12 @@ fn script(project: &Project, steps: &[Step]) -> String {
         .map(|(name, value)| format!("export {name}={}\n", quote(value)))
         .collect();
     let steps: Vec<String> = steps.iter().map(|step| recipe.fill(step.text())).collect();
-    let expectation = recipe
-        .check
-        .expect
-        .iter()
-        .map(|expected| format!("grep -qawF -e {} /tmp/check.log\n", quote(expected)));
+    let expectation = recipe.check.expect.iter().map(|expected| {
+        format!(
+            "sed -E 's/\\x1b\\[[0-9;?]*[A-Za-z]//g' /tmp/check.log | grep -awF -e {} >/dev/null\n",
+            quote(expected)
+        )
+    });
     format!(
         r#"#!/bin/bash
 # Run as: docker run --rm -v "$PWD":/replay:ro "$(cat image)" bash /replay/SCRIPT

@@ -10,7 +10,7 @@ use crate::Result;
 use crate::dataset::{Instance, Original, Parameters, Proofs, Rejected};
 use crate::fault::{self, Fault, MUTATORS, Variant};
 use crate::progress::Task;
-use crate::proof::{Lab, Rejection, Verdict, combination_key, combinations};
+use crate::proof::{Lab, Outcome, Rejection, Verdict, combination_key, combinations};
 
 /// How many instances a fault should be in, at most, while there are candidates left.
 const USES_PER_FAULT: usize = 4;
@@ -141,16 +141,17 @@ impl Harvest {
                 try_join_all(sets.iter().map(|set| task.count(lab.prove_together(set)))).await?;
             for (set, mut runs) in sets.iter().zip(proofs) {
                 let unbroken = combinations(set).into_iter().find(|some| {
-                    runs.get(&combination_key(some))
-                        .is_some_and(|run| run.failed_at().is_none())
+                    runs.get(&combination_key(some)).is_some_and(|run| {
+                        run.failed_at().is_none() || !self.proofs.recipe.was_fair_to(run)
+                    })
                 });
                 if let Some((run, some)) =
                     unbroken.and_then(|some| Some((runs.remove(&combination_key(&some))?, some)))
                 {
-                    let reason = if run.passed() {
-                        Rejection::Harmless
-                    } else {
-                        Rejection::Inconclusive
+                    let reason = match run.outcome {
+                        Outcome::Passed => Rejection::Harmless,
+                        Outcome::Failed { .. } => Rejection::FailsOnlyBehindGate,
+                        Outcome::Inconclusive { .. } => Rejection::Inconclusive,
                     };
                     self.rejected
                         .push(Rejected::new(&project.name, reason, &some, run));

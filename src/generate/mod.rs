@@ -11,7 +11,7 @@ use futures_util::StreamExt;
 use serde::Serialize;
 pub(crate) use tally::{Counts, Tally};
 
-use crate::dataset::{self, Manifest, Parameters, Shard, Writer};
+use crate::dataset::{self, Dataset, Manifest, Parameters, Shard, Writer};
 use crate::progress::{self, Task};
 use crate::proof::{Conditions, Lab, Rejection, Totals};
 use crate::recipe::{Project, RecipeFile};
@@ -59,7 +59,7 @@ async fn harvest(
 ) -> Result<(Project, Harvest)> {
     let task = Task::new(&file.name);
     task.stage("getting the source", 0);
-    let project = file.load(engine).await?;
+    let mut project = file.load(engine).await?;
     let gather = async {
         let sandbox = engine.sandbox().await?;
         let lab = Lab::new(
@@ -73,6 +73,12 @@ async fn harvest(
     let harvest = gather
         .await
         .map_err(|error| error.at(file.path.display()))?;
+    // Whoever reruns or scores needs what the flags allowed.
+    let recipe = &mut project.recipe;
+    recipe
+        .hosts
+        .extend(&harvest.proofs.recipe.fresh.traffic.hosts - &harvest.proofs.image.hosts);
+    recipe.limits.seconds = conditions.seconds.unwrap_or(recipe.limits.seconds);
     Ok((project, harvest))
 }
 
@@ -146,10 +152,17 @@ pub(crate) async fn generate(
             parameters.errors
         )));
     }
-    if instances.is_empty() && summary.problem.is_some() && writer.holds_a_dataset() {
+    let earlier = Dataset::open(out)
+        .map(|earlier| earlier.instances)
+        .unwrap_or_default();
+    if let Some(lost) = earlier.iter().find(|instance| {
+        summary.skipped.contains_key(&instance.repo)
+            || instances.is_empty() && summary.problem.is_some()
+    }) {
         progress::note(format_args!(
-            "the earlier dataset in {} is kept",
-            out.display()
+            "nothing was written: the earlier dataset in {} would lose {}. Mend that, or name another --out",
+            out.display(),
+            lost.repo
         ));
         return Ok(summary);
     }

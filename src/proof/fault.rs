@@ -99,7 +99,7 @@ impl Lab<'_> {
         require!(first, !first.passed(), Rejection::Harmless);
         require!(
             first,
-            !first.traffic.denied_a_package || recipe.fresh.traffic.denied_a_package,
+            recipe.was_fair_to(&first),
             Rejection::FailsOnlyBehindGate
         );
         let second = self.run(&variant.steps, Round::Repeat).await?;
@@ -114,6 +114,11 @@ impl Lab<'_> {
                 .run(&variant.without_invented_packages(), Round::First)
                 .await?;
             require!(run, !run.passed(), Rejection::HarmlessOnceRegistered);
+            require!(
+                run,
+                recipe.was_fair_to(&run),
+                Rejection::FailsOnlyBehindGate
+            );
             package_absent = Some(run);
         }
         let mut fixed = None;

@@ -9,7 +9,7 @@ use tokio::sync::OnceCell;
 
 use super::results::Results;
 use super::trial::{Instruction, Origin, Paused, Trial, Work};
-use super::{Meter, Reuse, Run, Stage, pauses};
+use super::{Meter, Outcome, Reuse, Run, Stage, pauses};
 use crate::fault::{Step, Variant};
 use crate::recipe::Project;
 use crate::sandbox::{Hosts, Image, Limit, Limits, Policy, Sandbox, Trouble};
@@ -196,6 +196,20 @@ impl<'a> Lab<'a> {
         Ok(run)
     }
 
+    fn original(&self) -> Vec<Instruction> {
+        self.instructions(&Variant::original(&self.project.procedure).steps)
+    }
+
+    /// Whether the proven recipe went through the very same commands, up to and with `stage`.
+    fn is_known_to_pass(&self, stage: Stage, keys: &[String]) -> bool {
+        self.baseline.get().is_some()
+            && match stage {
+                Stage::Step(number) => keys.get(number) == self.keys(&self.original()).get(number),
+                Stage::Start | Stage::Prerequisites => true,
+                Stage::Check => false,
+            }
+    }
+
     async fn persist(
         &self,
         trial: &Trial<'_>,
@@ -204,7 +218,16 @@ impl<'a> Lab<'a> {
     ) -> (Run, Option<Paused>) {
         let mut tries = 1;
         loop {
-            let (run, paused) = self.try_once(trial).await;
+            let (mut run, paused) = self.try_once(trial).await;
+            if let Some(at) = run
+                .failed_at()
+                .filter(|at| self.is_known_to_pass(*at, keys))
+            {
+                run.outcome = Outcome::Inconclusive {
+                    at,
+                    trouble: Trouble::Flaky,
+                };
+            }
             if !is_worth_retrying(&run, tries) {
                 let skipped = run.resumed_after.first().map_or(0, |after| *after);
                 self.conditions.meter.time(
@@ -263,7 +286,7 @@ impl<'a> Lab<'a> {
         let Some((first, proven)) = self.baseline.get() else {
             return Ok(None);
         };
-        let original = self.instructions(&Variant::original(&self.project.procedure).steps);
+        let original = self.original();
         let original_keys = self.keys(&original);
         let fitting: Vec<usize> = proven
             .iter()
@@ -286,7 +309,7 @@ impl<'a> Lab<'a> {
     /// The recipe's own two runs: one in a single fresh container, and one that is handed from
     /// snapshot to snapshot. The second is left out if the first does not pass.
     pub(super) async fn run_recipe(&self) -> Result<(Run, Option<Run>)> {
-        let steps = self.instructions(&Variant::original(&self.project.procedure).steps);
+        let steps = self.original();
         let first = self.run_instructions(&steps, Round::First).await?;
         if !first.passed() {
             return Ok((first, None));
@@ -381,12 +404,11 @@ impl<'a> Lab<'a> {
         };
         let _berth = self.sandbox.berth().await;
         let (mut run, _) = self.try_once(&trial).await;
-        // Going past a stated limit is the agent's own failure, so it gets no second try.
-        let is_settled = |run: &Run| matches!(run.trouble(), None | Some(Trouble::Limit(_)));
-        if !is_settled(&run) {
+
+        if !run.judges_an_agent() {
             run = self.persist(&trial, &[], Round::First).await.0;
         }
-        if is_settled(&run) {
+        if run.judges_an_agent() {
             self.results.put(key, &run)?;
         }
         Ok(run)

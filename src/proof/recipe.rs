@@ -36,6 +36,11 @@ pub(crate) enum RecipeFlaw {
 }
 
 impl RecipeProof {
+    /// Whether `run` was denied nothing that the working recipe can do without.
+    pub fn was_fair_to(&self, run: &Run) -> bool {
+        run.traffic.denied.is_subset(&self.fresh.traffic.denied)
+    }
+
     pub fn holds(&self) -> bool {
         self.fresh.passed()
             && self.resumed.passed()

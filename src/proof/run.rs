@@ -90,6 +90,19 @@ impl Run {
         }
     }
 
+    /// Whether the outcome is an agent's own doing, as going past a stated limit is.
+    pub fn judges_an_agent(&self) -> bool {
+        match self.outcome {
+            Outcome::Passed => true,
+            Outcome::Failed { at, .. }
+            | Outcome::Inconclusive {
+                at,
+                trouble: Trouble::Limit(_),
+            } => matches!(at, Stage::Step(_) | Stage::Check),
+            Outcome::Inconclusive { .. } => false,
+        }
+    }
+
     pub fn trouble(&self) -> Option<&Trouble> {
         match &self.outcome {
             Outcome::Inconclusive { trouble, .. } => Some(trouble),

@@ -7,8 +7,10 @@ exit() {
     __breakme_hand_over
     builtin exit "$code"
 }
-# shellcheck disable=SC1091
-source /run/breakme/script.sh
+# A script may compare its own name with $0, or look for the project beside itself.
+BASH_ARGV0=$PWD/.set-up.sh
+# shellcheck disable=SC1090
+source "$0"
 __breakme_code=$?
 __breakme_hand_over
 (builtin exit "$__breakme_code")

@@ -12,7 +12,6 @@ use crate::sandbox::{Blueprint, Container, Ending, Policy, Session, Trouble};
 use crate::shell::{self, quote};
 
 const INHERITED: &str = "/run/breakme/inherited";
-const SCRIPT: &str = "/run/breakme/script.sh";
 
 /// A command with its placeholders filled in, and the names to answer "not found" from there on.
 #[derive(Clone, Debug, serde::Serialize)]
@@ -205,11 +204,7 @@ impl Lab<'_> {
             Work::Script(script) => {
                 progress
                     .session
-                    .feed(
-                        &format!("cat >{SCRIPT}"),
-                        script.as_bytes(),
-                        script.len() as u64,
-                    )
+                    .feed("cat >.set-up.sh", script.as_bytes(), script.len() as u64)
                     .await?;
                 progress.stage = Stage::Step(1);
                 progress
@@ -304,6 +299,10 @@ impl Lab<'_> {
             .await?;
         let output = progress.session.log.text();
         if !recipe.check.is_satisfied_by(&output) {
+            progress
+                .session
+                .rule_out_trouble(Ending::Returned(0))
+                .await?;
             return Err(Stop::Failed(0));
         }
         Ok(())

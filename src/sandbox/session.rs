@@ -159,7 +159,10 @@ impl<'a> Session<'a> {
             // Trouble first: a client may give up because of it in the same moment.
             biased;
             trouble = container.gate.trouble() => return Err(trouble),
-            () = tokio::time::sleep_until(deadline) => return Err(Trouble::Limit(Limit::Time)),
+            () = tokio::time::sleep_until(deadline) => return Err(match container.gate.is_waiting_for_a_host() {
+                true => Trouble::Network("time ran out while a host was being asked".to_owned()),
+                false => Trouble::Limit(Limit::Time),
+            }),
             returned = receive => returned?,
             Err(cause) = send => return Err(Trouble::Engine(cause.to_string())),
         };

@@ -14,6 +14,8 @@ pub(crate) enum Trouble {
     NotRecorded(String),
     #[error("the Docker engine failed: {0}")]
     Engine(String),
+    #[error("a command of the working recipe failed this time, before any edit")]
+    Flaky,
     #[error("a disk is full or failing: {0}")]
     Disk(String),
     #[error("{0}")]

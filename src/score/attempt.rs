@@ -5,8 +5,7 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use crate::agent::Prediction;
-use crate::proof::Run;
-use crate::sandbox::Trouble;
+use crate::proof::{Outcome, Run};
 
 /// What came of a fix or a script.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -24,10 +23,10 @@ pub(crate) enum Judgement {
 
 impl From<Run> for Judgement {
     fn from(run: Run) -> Self {
-        match run.trouble() {
-            None if run.passed() => Self::Passed(run),
-            None | Some(Trouble::Limit(_)) => Self::Failed(run),
-            Some(_) => Self::Inconclusive(run),
+        match (run.passed(), run.judges_an_agent()) {
+            (true, _) => Self::Passed(run),
+            (false, true) => Self::Failed(run),
+            (false, false) => Self::Inconclusive(run),
         }
     }
 }
@@ -57,12 +56,12 @@ impl Attempt {
     }
 
     /// What kept a fix or the script from a verdict, if anything did.
-    pub fn trouble(&self) -> Option<&Trouble> {
+    pub fn trouble(&self) -> Option<&Outcome> {
         self.fixes
             .values()
             .chain([&self.script])
             .find_map(|judgement| match judgement {
-                Judgement::Inconclusive(run) => run.trouble(),
+                Judgement::Inconclusive(run) => Some(&run.outcome),
                 _ => None,
             })
     }

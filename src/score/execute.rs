@@ -54,7 +54,9 @@ impl Judge<'_> {
             .map(|step| step.place);
         let fixed = alone.fixed(hit.place, fix, dropped);
         let original = Variant::original(&self.lab.project.procedure).steps;
-        if fault.removable && !keeps_the_step(fault, &original, &fixed) {
+        // Only the label's own command was tried for whether deleting it cures the fault.
+        let may_be_removable = fault.removable || fault.places.first() != Some(&hit.place);
+        if may_be_removable && !keeps_the_step(fault, &original, &fixed) {
             return Ok(Judgement::DropsTheStep);
         }
         // The recipe's own steps cannot have been copied out of the document, so one run serves all.
@@ -104,7 +106,16 @@ pub(crate) async fn execute(
             task.stage("running fixes and scripts", runnable.len());
             let (project, proofs) = (dataset.project(repo, engine).await?, dataset.proofs(repo)?);
             let lab = dataset.lab(&project, &proofs, engine, conditions).await?;
-            let traffic = &proofs.recipe.fresh.traffic;
+            // Another image may have other mirrors, so the recipe has to show again which it uses.
+            let traffic = if lab.image.id == proofs.image.id {
+                proofs.recipe.fresh.traffic
+            } else {
+                lab.prove_recipe()
+                    .await?
+                    .map_err(|flaw| flaw.into_error(&project).at(repo))?
+                    .fresh
+                    .traffic
+            };
             lab.confine_to(&traffic.hosts);
             let judge = Judge {
                 lab,

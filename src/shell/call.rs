@@ -30,7 +30,7 @@ fn tool_name(word: &str) -> String {
     match unversioned {
         "python" | "pip" => unversioned,
         "py.test" => "pytest",
-        "apt-get" => "apt",
+        "apt-get" | "aptitude" => "apt",
         "mamba" | "micromamba" => "conda",
         "gmake" => "make",
         _ if name == "." => "source",

@@ -254,3 +254,43 @@ fn the_gate_works_through_a_tcp_docker_host() {
     assert_eq!(place.prove("remote", &[])["resumed"]["outcome"], "passed");
     assert!(connections.try_iter().count() > 3);
 }
+
+#[test]
+fn neither_a_flake_before_the_edit_nor_a_refusing_host_is_proof() {
+    let mut place = place_with_docker!();
+    let upstream = Upstream::start(&mut place);
+    upstream.serve("/data", 200, "kelp");
+    upstream.serve("/other", 403, "");
+    let steps = [
+        "export PAGE=data",
+        "bash -c 'curl --fail https://packages.test/${PAGE:-other} > data'",
+        "mkdir out",
+        "cd out",
+    ];
+    place.project("tide", &steps, "grep kelp data", &mock_recipe());
+    let generate = |mutator: &str| {
+        place.run(&[
+            "generate",
+            "tide.toml",
+            "--out",
+            "d",
+            "--errors=1",
+            "--snapshot-mb=0",
+            "--mutators",
+            mutator,
+        ])
+    };
+    generate("unexported-variable").assert(1, "no recipe has room");
+    assert_eq!(
+        place.read_lines("d/rejected.jsonl")[0]["reason"],
+        "fails-only-behind-gate"
+    );
+
+    // The recipe's proof is cached, but its second step now fails, before the edited fourth.
+    std::fs::rename(place.path("cache/recordings-v1"), place.path("recordings")).unwrap();
+    upstream.serve("/data", 404, "");
+    generate("wrong-directory").assert(3, "failed this time, before any edit");
+    std::fs::remove_dir_all(place.path("cache/recordings-v1")).unwrap();
+    std::fs::rename(place.path("recordings"), place.path("cache/recordings-v1")).unwrap();
+    generate("wrong-directory").assert(0, "1 instances");
+}

@@ -93,3 +93,45 @@ fn the_demo_gives_a_dataset_that_scores_and_replays() {
         }
     }
 }
+
+#[test]
+fn an_exported_check_reads_coloured_output_as_the_sandbox_does() {
+    let place = place_with_docker!();
+    let check = r"test -d out && printf '\033[1m2 passed\033[0m\n'";
+    place.project(
+        "hue",
+        &["mkdir out", "cd out"],
+        check,
+        "check.expect = '2 passed'",
+    );
+    place
+        .run(&[
+            "generate",
+            "hue.toml",
+            "--out",
+            "d",
+            "--errors=1",
+            "--instances=1",
+            "--timeout=77",
+        ])
+        .assert(0, "1 instances");
+    assert!(place.read("d/recipes/hue.toml").contains("seconds = 77"));
+    place
+        .run(&["export", "scripts", "d", "--out", "replays"])
+        .assert(0, "1 instances");
+    let folder = place.path("replays").join(
+        place.read_lines("d/instances.jsonl")[0]["id"]
+            .as_str()
+            .unwrap(),
+    );
+    let mount = format!("--volume={}:/replay:ro", folder.display());
+    docker(&[
+        "run",
+        "--rm",
+        &mount,
+        default_image().unwrap(),
+        "bash",
+        "/replay/original.sh",
+    ])
+    .assert(0, "2 passed");
+}

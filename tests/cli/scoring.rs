@@ -101,6 +101,10 @@ fn a_script_cannot_grade_itself() {
             "set -euo pipefail; trap 'echo bye' EXIT; grep -q 'cd outs' README.md; mkdir out; echo 1 > out/result; cd /; exit 0",
             true,
         ),
+        (
+            "main() { cd \"$(dirname \"$0\")\"; mkdir out; echo 1 > out/result; }; [[ ${BASH_SOURCE[0]} == \"$0\" ]] && main",
+            true,
+        ),
         ("exit 0", false),
         ("mkdir out; echo 1 > out/result; false", false),
         ("echo 'echo 1 passed' > tests/check.sh", false),

@@ -106,8 +106,9 @@ impl Handler {
             Decision::UnlistedHost => (StatusCode::FORBIDDEN, "not a package host of the image"),
             Decision::Upload => (StatusCode::FORBIDDEN, "only downloads are allowed"),
         };
-        state.traffic.denied_a_package |=
-            matches!(decision, Decision::Withheld | Decision::UnusedHost);
+        if matches!(decision, Decision::Withheld | Decision::UnusedHost) {
+            state.traffic.denied.extend(package_of(url));
+        }
         if state.traffic.refused.len() < MOST_REFUSALS_KEPT {
             state
                 .traffic
@@ -127,7 +128,9 @@ impl Handler {
                 .checked_sub(size)
                 .ok_or(Trouble::Limit(Limit::Download))?;
             state.traffic.hosts.insert(host_of(&question.url));
-            if recording.status == 200 && question.method == Method::GET {
+            if recording.status == 403 {
+                state.traffic.denied.extend(package_of(&question.url));
+            } else if recording.status == 200 && question.method == Method::GET {
                 state.traffic.packages.extend(package_of(&question.url));
                 state
                     .downloads
@@ -182,10 +185,12 @@ impl Handler {
             return Err(Trouble::NotRecorded(redacted(&question.url)));
         }
         let mut draft = store::draft(&recordings.new_blob("new")).map_err(Trouble::disk)?;
+        let asking = Arc::clone(&self.visit.asking);
         let recording = upstream.fetch(question, &mut draft, allowance).await?;
+        drop(asking);
         let file = draft.reopen().map_err(Trouble::disk)?;
-        // A demand for credentials is answered by asking again with them, under the same key.
-        if (scope.is_some() || keep_bodies) && recording.status != 401 {
+        // A refusal may pass: with credentials, which are no part of the key, or with time.
+        if (scope.is_some() || keep_bodies) && !matches!(recording.status, 401 | 403) {
             let (recordings, recording) = (recordings.clone(), recording.clone());
             let stored = tokio::task::spawn_blocking(move || {
                 if recordings.blob(&recording.body).is_none() {

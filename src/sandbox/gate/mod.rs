@@ -50,9 +50,9 @@ pub(crate) struct Traffic {
     /// Each refusal, as host and reason.
     #[serde(skip_serializing_if = "BTreeSet::is_empty")]
     pub refused: BTreeSet<String>,
-    /// Whether the gate held back something that a reader's machine would have been given.
-    #[serde(skip_serializing_if = "std::ops::Not::not")]
-    pub denied_a_package: bool,
+    /// Packages that were held back, though a reader's machine might have been given them.
+    #[serde(skip_serializing_if = "BTreeSet::is_empty")]
+    pub denied: BTreeSet<String>,
 }
 
 /// What all gates of a process share.
@@ -67,6 +67,8 @@ pub(super) struct Gatehouse {
 struct Visit {
     state: Mutex<VisitState>,
     trouble: SetOnce<Trouble>,
+    /// Cloned for as long as a host is being asked.
+    asking: Arc<()>,
 }
 
 struct VisitState {
@@ -127,6 +129,7 @@ impl Gatehouse {
         let visit = Arc::new(Visit {
             state: Mutex::new(state),
             trouble: SetOnce::new(),
+            asking: Arc::default(),
         });
         let closed = CancellationToken::new();
         let proxy = Proxy::builder()
@@ -193,6 +196,10 @@ impl Gate {
     /// The address and SHA-256 of each file served.
     pub fn downloads(&self) -> Vec<(String, String)> {
         self.entrance.visit.state().downloads.clone()
+    }
+
+    pub(super) fn is_waiting_for_a_host(&self) -> bool {
+        Arc::strong_count(&self.entrance.visit.asking) > 1
     }
 
     /// Waits until a request could not be answered, after which the run shows nothing.

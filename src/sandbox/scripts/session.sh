@@ -9,6 +9,7 @@ while IFS= builtin read -r -d '' -u 99 __breakme_command; do
     if [[ $__breakme_command == '<'* ]]; then
         builtin eval "${__breakme_command:1}" <&99
     else
+        builtin true # so that a step does not see the test above in $?
         builtin eval "${__breakme_command:1}" 99<&- 98>&-
     fi
     builtin printf '\0%s%3d' "$__breakme_token" "$?" >&98
