@@ -101,27 +101,23 @@ fn threshold(
     lines: &[Excerpt],
     is_transcript: bool,
 ) -> Option<Strength> {
-    let mut continued = false;
-    let mut strengths = lines
-        .iter()
-        .map(Excerpt::text)
-        .filter(|line| !is_remark(line))
-        .filter_map(|line| {
-            (!std::mem::replace(&mut continued, line.trim_end().ends_with('\\')))
-                .then(|| strength(line))
-        });
+    let texts = || {
+        lines
+            .iter()
+            .map(|line| line.text().trim())
+            .filter(|line| !is_remark(line))
+    };
+    let previous = std::iter::once("").chain(texts());
+    let mut strengths = texts()
+        .zip(previous)
+        .filter(|(_, previous)| !previous.ends_with('\\'))
+        .map(|(line, _)| strength(line));
     let language = recognize::language(&block.tag);
     let starts_with_prompt = || {
         lines
             .iter()
             .find(|line| !is_remark(line.text()))
             .is_some_and(|line| line.text().trim_start().starts_with("$ "))
-    };
-    let texts = || {
-        lines
-            .iter()
-            .map(|line| line.text().trim())
-            .filter(|line| !is_remark(line))
     };
     let is_unix_only = |line: &str| {
         ["source ", ". ", "./", "sudo ", "export ", "python3"]

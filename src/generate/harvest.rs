@@ -100,7 +100,7 @@ impl Harvest {
             match verdict {
                 Verdict::Rejected(reason, run) => {
                     self.rejected
-                        .push(Rejected::new(&lab.project.name, reason, &[&fault], run))
+                        .push(Rejected::new(&lab.project.name, reason, &[&fault], *run))
                 }
                 Verdict::Proven(proof) => {
                     fault.removable = proof.makes_removable();

@@ -44,7 +44,7 @@ pub(crate) enum Rejection {
 
 pub(crate) enum Verdict {
     Proven(Box<FaultProof>),
-    Rejected(Rejection, Run),
+    Rejected(Rejection, Box<Run>),
 }
 
 impl FaultProof {
@@ -71,9 +71,9 @@ impl FaultProof {
 macro_rules! require {
     ($run:ident, $holds:expr, $rejection:expr) => {
         if $run.trouble().is_some() {
-            return Ok(Verdict::Rejected(Rejection::Inconclusive, $run));
+            return Ok(Verdict::Rejected(Rejection::Inconclusive, Box::new($run)));
         } else if !$holds {
-            return Ok(Verdict::Rejected($rejection, $run));
+            return Ok(Verdict::Rejected($rejection, Box::new($run)));
         }
     };
 }

@@ -1,7 +1,6 @@
 //! Runs for one project: keyed by content, resumed from snapshots, retried after trouble.
 
 use std::collections::BTreeSet;
-use std::path::PathBuf;
 use std::sync::OnceLock;
 use std::time::Duration;
 
@@ -9,7 +8,7 @@ use tokio::sync::OnceCell;
 
 use super::results::Results;
 use super::trial::{Instruction, Origin, Paused, Trial, Work};
-use super::{Meter, Outcome, Reuse, Run, Stage, pauses};
+use super::{Meter, Outcome, Reuse, Run, Stage};
 use crate::fault::{Step, Variant};
 use crate::recipe::Project;
 use crate::sandbox::{Hosts, Image, Limit, Limits, Policy, Sandbox, Trouble};
@@ -47,15 +46,15 @@ pub(crate) struct Lab<'a> {
     pub project: &'a Project,
     pub image: Image,
     pub(super) limits: Limits,
-    conditions: &'a Conditions,
-    results: Results,
-    turns: Turns,
-    root_key: String,
+    pub(super) conditions: &'a Conditions,
+    pub(super) results: Results,
+    pub(super) turns: Turns,
+    pub(super) root_key: String,
     /// The hosts that the working recipe used, once that is known.
-    used_hosts: OnceLock<BTreeSet<String>>,
+    pub(super) used_hosts: OnceLock<BTreeSet<String>>,
     /// The working recipe's first run, and after how many steps its repeat was resumed.
-    baseline: OnceLock<(Run, Vec<usize>)>,
-    snapshots_checked: OnceCell<()>,
+    pub(super) baseline: OnceLock<(Run, Vec<usize>)>,
+    pub(super) snapshots_checked: OnceCell<()>,
 }
 
 fn is_worth_retrying(run: &Run, tries: u32) -> bool {
@@ -149,7 +148,7 @@ impl<'a> Lab<'a> {
     }
 
     /// The key of the state before the first step, after each step, and after the check.
-    fn keys(&self, steps: &[Instruction]) -> Vec<String> {
+    pub(super) fn keys(&self, steps: &[Instruction]) -> Vec<String> {
         let mut keys = vec![self.root_key.clone()];
         for step in steps {
             keys.push(digest::of_value(&(keys.last(), step)));
@@ -159,7 +158,7 @@ impl<'a> Lab<'a> {
     }
 
     /// Looks the run up under any of its prefixes, and else has it `executed` and stores it.
-    async fn cached(
+    pub(super) async fn cached(
         &self,
         steps: &[Instruction],
         round: Round,
@@ -196,7 +195,7 @@ impl<'a> Lab<'a> {
         Ok(run)
     }
 
-    fn original(&self) -> Vec<Instruction> {
+    pub(super) fn original(&self) -> Vec<Instruction> {
         self.instructions(&Variant::original(&self.project.procedure).steps)
     }
 
@@ -210,7 +209,7 @@ impl<'a> Lab<'a> {
             }
     }
 
-    async fn persist(
+    pub(super) async fn persist(
         &self,
         trial: &Trial<'_>,
         keys: &[String],
@@ -279,162 +278,5 @@ impl<'a> Lab<'a> {
             Ok(self.persist(&self.fresh(steps), keys, round).await.0)
         })
         .await
-    }
-
-    /// Only a snapshot that the recipe's proof was resumed from is used.
-    async fn latest_snapshot(&self, keys: &[String]) -> Result<Option<(usize, PathBuf)>> {
-        let Some((first, proven)) = self.baseline.get() else {
-            return Ok(None);
-        };
-        let original = self.original();
-        let original_keys = self.keys(&original);
-        let fitting: Vec<usize> = proven
-            .iter()
-            .copied()
-            .filter(|after| keys.get(*after) == original_keys.get(*after))
-            .collect();
-        let find = |after: &usize| Some((*after, self.sandbox.snapshots.find(&keys[*after])?));
-        if fitting.last().is_some_and(|after| find(after).is_none()) {
-            self.snapshots_checked
-                .get_or_try_init(async || {
-                    self.relay_race(&original, &original_keys, first)
-                        .await
-                        .map(drop)
-                })
-                .await?;
-        }
-        Ok(fitting.iter().rev().find_map(find))
-    }
-
-    /// The recipe's own two runs: one in a single fresh container, and one that is handed from
-    /// snapshot to snapshot. The second is left out if the first does not pass.
-    pub(super) async fn run_recipe(&self) -> Result<(Run, Option<Run>)> {
-        let steps = self.original();
-        let first = self.run_instructions(&steps, Round::First).await?;
-        if !first.passed() {
-            return Ok((first, None));
-        }
-        self.confine_to(&first.traffic.hosts);
-        let second = self.cached(&steps, Round::Repeat, async |keys| {
-            self.snapshots_checked.set(()).ok();
-            self.relay_race(&steps, keys, &first).await
-        });
-        let second = second.await?;
-        self.baseline
-            .get_or_init(|| (first.clone(), second.resumed_after.clone()));
-        Ok((first, Some(second)))
-    }
-
-    /// Runs the recipe in a new container after each snapshot, and keeps those only if it passes.
-    async fn relay_race(&self, steps: &[Instruction], keys: &[String], first: &Run) -> Result<Run> {
-        let budget = self.sandbox.snapshots.budget;
-        let wanted = if self.conditions.reuse == Reuse::Nothing || budget == 0 {
-            0
-        } else {
-            steps.len()
-        };
-        let pauses = pauses::choose(&first.milliseconds, wanted, budget);
-        let mut taken: Vec<Paused> = Vec::new();
-        let mut milliseconds = Vec::new();
-        let mut run = loop {
-            let mut trial = Trial {
-                pauses: &pauses,
-                ..self.fresh(steps)
-            };
-            if let Some(Paused { after, file }) = taken.last() {
-                trial.origin = Origin::Snapshot {
-                    after: *after,
-                    file: file.path(),
-                };
-                trial.pauses = &pauses[pauses.partition_point(|pause| pause.after <= *after)..];
-            }
-            let (run, paused) = self.persist(&trial, keys, Round::Repeat).await;
-            milliseconds.extend(run.milliseconds.iter().skip(usize::from(!taken.is_empty())));
-            match paused {
-                Some(paused) => taken.push(paused),
-                None => break run,
-            }
-        };
-        if !run.passed() && !taken.is_empty() {
-            // Something that the steps need did not survive a snapshot, so this recipe has none.
-            return Ok(self
-                .persist(&self.fresh(steps), keys, Round::Repeat)
-                .await
-                .0);
-        }
-        run.milliseconds = milliseconds;
-        run.resumed_after = taken.iter().map(|paused| paused.after).collect();
-        for Paused { after, file } in taken {
-            self.sandbox.snapshots.keep(&keys[after], file)?;
-        }
-        Ok(run)
-    }
-
-    /// Runs an agent's work in a fresh container that holds the faulty `document`.
-    pub(super) async fn attempt(
-        &self,
-        document: &str,
-        work: Work<'_>,
-        invented: &BTreeSet<String>,
-    ) -> Result<Run> {
-        let content = match work {
-            Work::Steps(steps) => digest::of_value(&steps),
-            Work::Script(script) => digest::of_bytes(script),
-        };
-        let key = digest::of_value(&(
-            &self.root_key,
-            document,
-            content,
-            invented,
-            self.used_hosts.get(),
-            &self.project.recipe.check,
-        ));
-        let _turn = self.turns.take(key.clone()).await;
-        if let Some(run) = self.results.get(&key) {
-            return Ok(run);
-        }
-        let trial = Trial {
-            origin: Origin::Fresh { document },
-            work,
-            policy: Policy {
-                invented: invented.clone(),
-                ..self.policy()
-            },
-            pauses: &[],
-        };
-        let _berth = self.sandbox.berth().await;
-        let (mut run, _) = self.try_once(&trial).await;
-
-        if !run.judges_an_agent() {
-            run = self.persist(&trial, &[], Round::First).await.0;
-        }
-        if run.judges_an_agent() {
-            self.results.put(key, &run)?;
-        }
-        Ok(run)
-    }
-
-    pub async fn attempt_script(
-        &self,
-        document: &str,
-        script: &str,
-        invented: &BTreeSet<String>,
-    ) -> Result<Run> {
-        self.attempt(
-            document,
-            Work::Script(&self.project.recipe.fill(script)),
-            invented,
-        )
-        .await
-    }
-
-    pub async fn attempt_steps(
-        &self,
-        document: &str,
-        steps: &[Step],
-        invented: &BTreeSet<String>,
-    ) -> Result<Run> {
-        self.attempt(document, Work::Steps(&self.instructions(steps)), invented)
-            .await
     }
 }

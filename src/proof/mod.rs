@@ -1,5 +1,7 @@
 //! Which runs a recipe, a fault and an instance need, and what they show.
 
+mod attempt;
+mod baseline;
 mod combination;
 mod explore;
 mod fault;

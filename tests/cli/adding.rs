@@ -1,10 +1,8 @@
 //! From a project to a recipe.
 
-use std::process::Command;
-
 use serde_json::json;
 
-use crate::harness::{Outcome, Place, place_with_docker};
+use crate::harness::{Place, place_with_docker};
 
 /// A C program in `name`, with `readme` unless that is empty.
 fn program(place: &Place, name: &str, readme: &str) {
@@ -24,19 +22,6 @@ fn library(place: &Place, readme: &str) {
     place.write("kelp/src/kelp/__init__.py", "");
     place.write("kelp/tests/test_kelp.py", "import unittest, kelp\nclass Kelp(unittest.TestCase):\n    def test_name(self): assert kelp.__name__ == 'kelp'\n");
     place.write("kelp/README.md", readme);
-}
-
-fn shell(place: &Place, script: &str) -> String {
-    let identity = "git() { command git -c user.name=a -c user.email=a@localhost -c protocol.file.allow=always \"$@\"; }";
-    Outcome::of(
-        Command::new("bash")
-            .args(["-ec", &format!("{identity}\n{script}")])
-            .current_dir(place.path("")),
-    )
-    .assert(0, "")
-    .stdout
-    .trim()
-    .to_owned()
 }
 
 fn dry_run(place: &Place, arguments: &[&str]) -> serde_json::Value {
@@ -237,9 +222,7 @@ fn archives_and_git_revisions_with_submodules_are_sources() {
     let place = Place::without_engine();
     program(&place, "tool", "    make\n");
     place.write("manual/install.md", "    make all\n");
-    shell(
-        &place,
-        "for f in tar tar.gz tar.xz tar.bz2; do tar -caf tool-1.0.$f tool; done; python3 -m zipfile -c tool-1.0.zip tool",
+    place.shell("for f in tar tar.gz tar.xz tar.bz2; do tar -caf tool-1.0.$f tool; done; python3 -m zipfile -c tool-1.0.zip tool",
     );
     for ending in ["tar", "tar.gz", "tar.xz", "tar.bz2", "zip"] {
         let found = dry_run(&place, &[&format!("tool-1.0.{ending}")]);
@@ -253,13 +236,9 @@ fn archives_and_git_revisions_with_submodules_are_sources() {
         .run(&["add", "tool/main.c", "--dry-run"])
         .assert(2, "not a readable tar or zip");
 
-    let first = shell(
-        &place,
-        "for r in manual tool; do git -C $r init -q; git -C $r add .; git -C $r commit -qm one; done; git -C tool rev-parse --short HEAD",
+    let first = place.shell("for r in manual tool; do git -C $r init -q; git -C $r add .; git -C $r commit -qm one; done; git -C tool rev-parse --short HEAD",
     );
-    shell(
-        &place,
-        "cd tool; git rm -q README.md; git submodule -q add ../manual docs; git commit -qm two; git tag v2",
+    place.shell("cd tool; git rm -q README.md; git submodule -q add ../manual docs; git commit -qm two; git tag v2",
     );
     assert_eq!(
         dry_run(

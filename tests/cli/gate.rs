@@ -294,3 +294,26 @@ fn neither_a_flake_before_the_edit_nor_a_refusing_host_is_proof() {
     std::fs::rename(place.path("recordings"), place.path("cache/recordings-v1")).unwrap();
     generate("wrong-directory").assert(0, "1 instances");
 }
+
+#[test]
+fn a_clone_over_https_is_recorded_like_any_download() {
+    let mut place = place_with_docker!();
+    let upstream = Upstream::start(&mut place);
+    place.write("library/kelp", "");
+    place.shell("cd library; git init -q; git add .; git commit -qm one");
+    upstream.serve_repository(place.path("library"));
+    place.project(
+        "user",
+        &["git clone https://packages.test/library.git"],
+        "test -e library/kelp",
+        &mock_recipe(),
+    );
+    place.prove("user", &[]);
+    assert!(upstream.take_requests().contains("POST"));
+    std::fs::remove_dir_all(place.path("cache/runs-v1")).unwrap();
+    assert_eq!(
+        place.prove("user", &["--frozen"])["fresh"]["outcome"],
+        "passed"
+    );
+    assert_eq!(upstream.take_requests(), "");
+}

@@ -38,12 +38,11 @@ pub fn default_image() -> Option<&'static str> {
     if IMAGE.is_none() {
         assert!(std::env::var_os("CI").is_none(), "CI must have Docker");
         // Past the test runner's capture, so that it is seen.
-        writeln!(
-            std::io::stderr(),
-            "SKIPPED for want of Docker: {}",
+        let notice = format!(
+            "SKIPPED for want of Docker: {}\n",
             std::thread::current().name().unwrap()
-        )
-        .unwrap();
+        );
+        std::io::stderr().write_all(notice.as_bytes()).unwrap();
     }
     IMAGE.as_deref()
 }
@@ -148,6 +147,20 @@ impl Place {
             .lines()
             .map(|line| serde_json::from_str(line).unwrap())
             .collect()
+    }
+
+    /// Runs a script here, on the host, and returns its output.
+    pub fn shell(&self, script: &str) -> String {
+        let git = "git() { command git -c user.name=a -c user.email=a@localhost -c protocol.file.allow=always \"$@\"; }";
+        Outcome::of(
+            Command::new("bash")
+                .args(["-ec", &format!("{git}\n{script}")])
+                .current_dir(self.folder.path()),
+        )
+        .assert(0, "")
+        .stdout
+        .trim()
+        .to_owned()
     }
 
     /// Copies a folder of the repository here.

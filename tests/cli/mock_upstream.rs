@@ -1,8 +1,12 @@
 //! A company proxy on loopback that answers for every host itself, and notes what it is asked.
 
 use std::collections::HashMap;
+use std::io::Write;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
 use std::sync::{Arc, Mutex};
 
+use http_body_util::BodyExt;
 use hudsucker::certificate_authority::RcgenAuthority;
 use hudsucker::hyper::{Method, Request, Response};
 use hudsucker::hyper_util::client::legacy::connect::HttpConnector;
@@ -12,11 +16,48 @@ use hudsucker::{Body, HttpContext, HttpHandler, Proxy, RequestOrResponse};
 
 use crate::harness::{Place, default_image, docker};
 
+/// Status and body by path.
+type Pages = HashMap<String, (u16, Vec<u8>)>;
+
 #[derive(Clone, Default)]
 struct Handler {
-    /// Status and body by path.
-    pages: Arc<Mutex<HashMap<String, (u16, Vec<u8>)>>>,
+    pages: Arc<Mutex<Pages>>,
     asked: Arc<Mutex<Vec<String>>>,
+    /// What `/library.git` serves.
+    repository: Arc<Mutex<Option<PathBuf>>>,
+}
+
+/// git's smart protocol, version 2, answered by git itself.
+async fn serve_git(repository: &Path, request: Request<Body>) -> Response<Body> {
+    let is_greeting = request.method() == Method::GET;
+    let protocol = request.headers()["git-protocol"]
+        .to_str()
+        .unwrap()
+        .to_owned();
+    let question = request.into_body().collect().await.unwrap().to_bytes();
+    let mut git = Command::new("git");
+    git.args(["upload-pack", "--stateless-rpc"])
+        .args(is_greeting.then_some("--advertise-refs"))
+        .arg(repository)
+        .env("GIT_PROTOCOL", protocol);
+    let mut git = git
+        .stdin(Stdio::piped())
+        .stdout(Stdio::piped())
+        .spawn()
+        .unwrap();
+    git.stdin.take().unwrap().write_all(&question).unwrap();
+    let kind = format!(
+        "application/x-git-upload-pack-{}",
+        if is_greeting {
+            "advertisement"
+        } else {
+            "result"
+        }
+    );
+    Response::builder()
+        .header("content-type", kind)
+        .body(Body::from(git.wait_with_output().unwrap().stdout))
+        .unwrap()
 }
 
 impl HttpHandler for Handler {
@@ -33,6 +74,12 @@ impl HttpHandler for Handler {
         ));
         if request.method() == Method::CONNECT {
             return request.into();
+        }
+        let repository = self.repository.lock().unwrap().clone();
+        if let Some(repository) =
+            repository.filter(|_| request.uri().path().starts_with("/library.git/"))
+        {
+            return serve_git(&repository, request).await.into();
         }
         let (status, body) = self
             .pages
@@ -141,6 +188,10 @@ impl Upstream {
             .insert(path.to_owned(), (status, body.into()));
     }
 
+    pub fn serve_repository(&self, folder: PathBuf) {
+        *self.handler.repository.lock().unwrap() = Some(folder);
+    }
+
     /// Publishes a wheel whose one module knows its version.
     pub fn publish(&self, name: &str, version: &str) {
         let mut wheel = zip::ZipWriter::new(std::io::Cursor::new(Vec::new()));
@@ -160,7 +211,7 @@ impl Upstream {
             wheel
                 .start_file(path, zip::write::SimpleFileOptions::default())
                 .unwrap();
-            std::io::Write::write_all(&mut wheel, text.as_bytes()).unwrap();
+            wheel.write_all(text.as_bytes()).unwrap();
         }
         let file = format!("/files/{name}-{version}-py3-none-any.whl");
         self.serve(&file, 200, wheel.finish().unwrap().into_inner());

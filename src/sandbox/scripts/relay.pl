@@ -1,3 +1,4 @@
+#!/usr/bin/perl
 # The container's main process and its only way out: carries connections to a loopback
 # port over standard input and output. Perl, because every Debian and Ubuntu image has it.
 #
@@ -73,7 +74,10 @@ while (1) {
     for my $id ( keys %socket ) {
         if ( vec $writable, fileno $socket{$id}, 1 ) {
             substr $unsent{$id}, 0, syswrite( $socket{$id}, $unsent{$id} ) // 0, q{};
-            forget($id) and next if $closing{$id} && !length $unsent{$id};
+            if ( $closing{$id} && !length $unsent{$id} ) {
+                forget($id);
+                next;
+            }
         }
         next if !vec $readable, fileno $socket{$id}, 1;
         my $bytes;
