@@ -232,7 +232,12 @@ impl Examiner<'_> {
             {
                 return Ok(Some(found));
             } else if code == TIMED_OUT {
-                return Ok(None);
+                // Collecting the whole suite, or its first file, is already too slow.
+                let files = self
+                    .test_files()
+                    .take(2)
+                    .map(|file| format!("{pytest} {}", quote(file)));
+                return first_passing(prober, files.collect(), TEST_SECONDS / 2, true).await;
             }
         }
         let folders = ["tests", "test"]
@@ -249,15 +254,18 @@ impl Examiner<'_> {
         .await
     }
 
-    /// tox installs the checkout itself. One file of tests keeps it quick.
-    async fn tox_tests(&self, prober: &mut Prober<'_, '_>) -> Found {
-        let is_test = |path: &&str| {
+    fn test_files(&self) -> impl Iterator<Item = &str> {
+        self.subject.facts.paths().filter(|path| {
             path.ends_with(".py")
                 && path
                     .rsplit('/')
                     .next()
                     .is_some_and(|name| name.starts_with("test_"))
-        };
+        })
+    }
+
+    /// tox installs the checkout itself. One file of tests keeps it quick.
+    async fn tox_tests(&self, prober: &mut Prober<'_, '_>) -> Found {
         let tool = if self
             .route
             .steps
@@ -269,10 +277,7 @@ impl Examiner<'_> {
             "tox -e py"
         };
         let partial = self
-            .subject
-            .facts
-            .paths()
-            .filter(is_test)
+            .test_files()
             .take(2)
             .map(|file| format!("{tool} -- {}", quote(file)));
         first_passing(

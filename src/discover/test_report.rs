@@ -53,15 +53,14 @@ pub(super) fn pin_pytest(output: &str, finished: bool) -> Option<String> {
     }
     let mut files: Vec<String> = passing.iter().map(file).collect();
     files.dedup();
+    files.retain(|file| file.ends_with(".py"));
     // The last file was cut short, and half of the others leaves time to spare.
     files.truncate(if finished {
         files.len()
     } else {
         files.len() / 2
     });
-    files.retain(|candidate| {
-        candidate.ends_with(".py") && !failing.iter().any(|id| file(id) == *candidate)
-    });
+    files.retain(|candidate| !failing.iter().any(|id| file(id) == *candidate));
     let files: BTreeSet<String> = files
         .iter()
         .take(MOST_FILES)

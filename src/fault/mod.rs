@@ -64,12 +64,14 @@ impl Fault {
             .collect()
     }
 
+    pub fn deletes_a_step(&self) -> bool {
+        self.edits
+            .iter()
+            .any(|edit| matches!(edit, Edit::Delete { .. }))
+    }
+
     /// Whether it takes a step away or moves one, and so shows at some other command.
     pub fn displaces_a_step(&self) -> bool {
-        self.drop.is_some()
-            || self
-                .edits
-                .iter()
-                .any(|edit| matches!(edit, Edit::Delete { .. }))
+        self.drop.is_some() || self.deletes_a_step()
     }
 }

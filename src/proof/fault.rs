@@ -38,6 +38,8 @@ pub(crate) enum Rejection {
     FailsOnlyBehindGate,
     #[error("it would be harmless if somebody registered the invented name")]
     HarmlessOnceRegistered,
+    #[error("only the check misses the step, so no command locates it")]
+    Unlocatable,
     #[error("its own fix does not pass")]
     FixFails,
 }
@@ -101,6 +103,11 @@ impl Lab<'_> {
             first,
             recipe.was_fair_to(&first),
             Rejection::FailsOnlyBehindGate
+        );
+        require!(
+            first,
+            !fault.deletes_a_step() || first.failed_at() != Some(Stage::Check),
+            Rejection::Unlocatable
         );
         let second = self.run(&variant.steps, Round::Repeat).await?;
         require!(

@@ -210,3 +210,40 @@ fn bad_recipes_are_explained_and_do_not_stop_a_good_one() {
         .run(&["verify", "d"])
         .assert(0, "1 instances verified");
 }
+
+#[test]
+fn a_missing_step_is_located_at_the_command_that_needs_it_or_rejected() {
+    let place = place_with_docker!();
+    place.project(
+        "needed",
+        &["cp README.md copy", "touch other", "wc copy"],
+        "test -e copy",
+        "",
+    );
+    place.project(
+        "unneeded",
+        &["cp README.md copy", "touch other"],
+        "test -e copy",
+        "",
+    );
+    place
+        .run(&[
+            "generate",
+            ".",
+            "--out",
+            "d",
+            "--errors=1",
+            "--mutators=missing-prerequisite",
+        ])
+        .assert(0, "1 instances");
+    let fault = &place.read_lines("d/instances.jsonl")[0]["faults"][0];
+    assert!(
+        fault["lines"].as_array().unwrap().contains(&json!(5)),
+        "{fault}"
+    );
+    let rejected = &place.read_lines("d/rejected.jsonl")[0];
+    assert_eq!(
+        (&rejected["repo"], &rejected["reason"]),
+        (&json!("unneeded"), &json!("unlocatable"))
+    );
+}
