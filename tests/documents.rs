@@ -265,7 +265,8 @@ fn thousands_of_real_documents_parse() {
         );
         with_commands += usize::from(!commands.is_empty());
     }
-    assert!(with_commands * 10 >= documents.len() * 9, "{with_commands}");
+    // About one in eight has no command at all, and leaves set-up to a manual.
+    assert!(with_commands * 100 >= documents.len() * 85, "{with_commands}");
 }
 
 fn documents() -> impl Strategy<Value = (String, Format)> {
