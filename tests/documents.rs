@@ -266,7 +266,10 @@ fn thousands_of_real_documents_parse() {
         with_commands += usize::from(!commands.is_empty());
     }
     // About one in eight has no command at all, and leaves set-up to a manual.
-    assert!(with_commands * 100 >= documents.len() * 85, "{with_commands}");
+    assert!(
+        with_commands * 100 >= documents.len() * 85,
+        "{with_commands}"
+    );
 }
 
 fn documents() -> impl Strategy<Value = (String, Format)> {
