@@ -19,6 +19,9 @@ mod document;
 mod error;
 mod exchange;
 mod fault;
+#[cfg(fuzzing)]
+#[doc(hidden)]
+pub mod fuzzing;
 mod generate;
 mod limits;
 mod model;

@@ -1,0 +1,1 @@
+//! Entry points to the parsers, for the fuzzer.

@@ -1,0 +1,1 @@
+//! What an installed `breakme` offers a shell: help, completions, colours and pipes.

@@ -1,0 +1,1 @@
+//! The commands and paths in the docs.

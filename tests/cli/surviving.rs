@@ -1,0 +1,1 @@
+//! Kills, a lost engine, a full disk and other faults, after which nothing is lost.
