@@ -23,6 +23,7 @@ mod fault;
 #[doc(hidden)]
 pub mod fuzzing;
 mod generate;
+mod kubernetes;
 mod limits;
 mod model;
 mod output;

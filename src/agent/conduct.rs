@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::time::{Duration, Instant};
 
 use clap::{Args, value_parser};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::answer::Prediction;
@@ -31,7 +32,7 @@ pub(crate) struct Allowance {
 }
 
 /// What one attempt could reach.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub(crate) struct Boundary {
     pub image: String,
     pub platform: String,
@@ -45,7 +46,7 @@ pub(crate) struct Boundary {
     pub run: serde_json::Value,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub(crate) struct Conduct {
     pub ending: Ending,
     /// Whether the check passed in the agent's own container, if it had one.

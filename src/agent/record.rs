@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
@@ -14,10 +15,12 @@ use crate::trajectory::{self, Trajectory};
 use crate::{Error, Result, limits, store};
 
 const FORMAT: u32 = 1;
-const MANIFEST: &str = "run.json";
+pub(super) const MANIFEST: &str = "run.json";
+/// Written last, and so the sign of a finished run.
+pub(super) const PREDICTIONS: &str = "predictions.jsonl";
 
 /// What a run is of. Resuming needs the same.
-#[derive(Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub(super) struct Subject {
     pub agent: String,
     /// The SHA-256 of the dataset's `instances.jsonl`.
@@ -27,13 +30,14 @@ pub(super) struct Subject {
     pub settings: Value,
 }
 
-#[derive(Debug, Serialize, Deserialize)]
-struct Manifest {
+/// `run.json`.
+#[derive(Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub(crate) struct Manifest {
     format: u32,
     #[serde(flatten)]
     subject: Subject,
     #[serde(default)]
-    selection: Selection,
+    pub selection: Selection,
     #[serde(default = "once")]
     repeats: usize,
 }
@@ -52,7 +56,7 @@ pub(super) enum Part {
 }
 
 impl Part {
-    fn folder(self) -> &'static str {
+    pub fn folder(self) -> &'static str {
         match self {
             Self::Unjudged => "unjudged",
             Self::Attempt => "attempts",
@@ -69,6 +73,19 @@ impl Part {
         })
     }
 
+    /// Sorted by name.
+    pub fn files(self, run: &Path) -> Result<Vec<PathBuf>> {
+        let entries = fs_err::read_dir(run.join(self.folder()))
+            .into_iter()
+            .flatten();
+        let mut paths = entries
+            .map(|entry| Ok(entry?.path()))
+            .collect::<Result<Vec<_>>>()?;
+        paths.retain(|path| path.extension().is_some_and(|ending| ending == "json"));
+        paths.sort();
+        Ok(paths)
+    }
+
     pub fn attempt(self, run: &Path, id: &AttemptId) -> Result<Option<Attempt>> {
         let path = self.path(run, id);
         path.is_file().then(|| store::read_json(&path)).transpose()
@@ -79,7 +96,7 @@ pub(crate) fn is_run(folder: &Path) -> bool {
     folder.join(MANIFEST).is_file()
 }
 
-fn read_manifest(folder: &Path) -> Result<Manifest> {
+pub(super) fn read_manifest(folder: &Path) -> Result<Manifest> {
     store::read_manifest(
         &folder.join(MANIFEST),
         FORMAT,
@@ -118,6 +135,7 @@ pub(super) fn begin(
             )));
         }
     }
+    fs_err::remove_file(folder.join(PREDICTIONS)).ok();
     store::write(
         &folder.join(MANIFEST),
         store::to_pretty_json(&Manifest {
@@ -166,15 +184,7 @@ pub(crate) fn read_run(folder: &Path, dataset: &Dataset) -> Result<(Answers, Sel
 
 /// The ATIF files of a run, by name. A baseline leaves none.
 pub(crate) fn trajectories(run: &Path) -> Result<Vec<PathBuf>> {
-    let entries = fs_err::read_dir(run.join(Part::Trajectory.folder()))
-        .into_iter()
-        .flatten();
-    let mut paths = entries
-        .map(|entry| Ok(entry?.path()))
-        .collect::<Result<Vec<_>>>()?;
-    paths.retain(|path| path.extension().is_some_and(|ending| ending == "json"));
-    paths.sort();
-    Ok(paths)
+    Part::Trajectory.files(run)
 }
 
 /// The trajectory of one attempt, if its agent left one.

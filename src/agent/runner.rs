@@ -11,7 +11,7 @@ use super::conduct::{Boundary, Effort};
 use super::record::{self, Part, Subject};
 use super::{Agent, Conduct, Method, Thinker, external, read_run, shell, task, zero_shot};
 use crate::answer::{AttemptId, Prediction};
-use crate::dataset::{self, Dataset, Instance, Selection};
+use crate::dataset::{self, Dataset, Instance, Selection, Shard};
 use crate::model::{Relay, Tools};
 use crate::progress::Task;
 use crate::proof::{Conditions, Visit};
@@ -254,7 +254,7 @@ pub(crate) async fn run(
     let _claim = record::begin(folder, subject, dataset, selection, repeats)?;
     let (earlier, flag_all) = (
         read_run(folder, dataset)?.0.attempts,
-        score::flag_all(&instances),
+        score::flag_all(&selection.on(Shard::WHOLE).of(dataset)?),
     );
     let projects =
         dataset::by_repo(instances.iter().copied())
@@ -309,7 +309,7 @@ pub(crate) async fn run(
         .await?;
     let (answers, _) = read_run(folder, dataset)?;
     store::write(
-        &folder.join("predictions.jsonl"),
+        &folder.join(record::PREDICTIONS),
         store::to_json_lines(answers.attempts.values().map(|attempt| &attempt.prediction)),
     )?;
     Ok(answers)

@@ -1,5 +1,6 @@
 //! One agent's answer on one instance.
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::dataset::Instance;
@@ -12,7 +13,9 @@ const ADVICE: &[&str] = &[
 ];
 
 /// A line of the faulty document, or the first and last of several.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema,
+)]
 #[serde(untagged)]
 pub(crate) enum Lines {
     One(usize),
@@ -20,7 +23,9 @@ pub(crate) enum Lines {
 }
 
 /// One error that an agent reports.
-#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(
+    Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema,
+)]
 #[serde(default)]
 pub(crate) struct Claim {
     /// A code that does not exist is kept, and is simply wrong.
@@ -99,8 +104,9 @@ fn is_first(repeat: &usize) -> bool {
     *repeat == 0
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
+#[schemars(extend("required" = ["id"]))]
 pub(crate) struct Prediction {
     pub id: String,
     #[serde(skip_serializing_if = "is_first")]

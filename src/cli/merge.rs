@@ -5,23 +5,41 @@ use std::path::PathBuf;
 use clap::Args;
 
 use super::print;
-use crate::{Result, dataset};
+use crate::dataset::{self, RerunRecord};
+use crate::report::verification;
+use crate::{Result, agent};
 
-/// Join the shards of a dataset
+/// Join the shards of a dataset, a run or a verification
 #[derive(Args, Debug)]
 #[command(after_help = "Example:\n  breakme merge shard-0 shard-1 --out whole")]
 pub(super) struct Merge {
-    /// Every shard, once
+    /// Every shard's folder, once
     #[arg(required = true)]
-    datasets: Vec<PathBuf>,
-    /// The joined dataset's folder
-    #[arg(long, value_name = "DATASET")]
+    shards: Vec<PathBuf>,
+    /// The joined folder
+    #[arg(long, value_name = "DIR")]
     out: PathBuf,
 }
 
 impl Merge {
     pub fn run(self) -> Result<()> {
-        let instances = dataset::merge(&self.datasets, &self.out)?;
-        print(format!("{instances} instances in {}\n", self.out.display()))
+        let Self { shards, out } = self;
+        if shards.iter().any(|shard| RerunRecord::is_in(shard)) {
+            let report = RerunRecord::merge(&shards, &out)?;
+            print(verification::text(&report) + &verification::all_clear(&report))?;
+            report.outcome()
+        } else if shards.iter().any(|shard| agent::is_run(shard)) {
+            print(format!(
+                "{} attempts in {}\n",
+                agent::merge(&shards, &out)?,
+                out.display()
+            ))
+        } else {
+            print(format!(
+                "{} instances in {}\n",
+                dataset::merge(&shards, &out)?,
+                out.display()
+            ))
+        }
     }
 }

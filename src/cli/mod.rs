@@ -11,6 +11,7 @@ mod doctor;
 mod export;
 mod generate;
 mod import;
+mod job;
 mod merge;
 mod model_options;
 mod mutators;
@@ -20,6 +21,7 @@ mod parse;
 mod report;
 mod review;
 mod run;
+mod schema;
 mod score;
 mod scoring;
 mod show;
@@ -66,6 +68,8 @@ enum Command {
     Bundle(bundle::Bundle),
     Diff(diff::Diff),
     Merge(merge::Merge),
+    Job(job::Job),
+    Schema(schema::PrintSchema),
     Mutators(mutators::Mutators),
     Doctor(doctor::Doctor),
     Clean(clean::Clean),
@@ -91,6 +95,8 @@ impl Command {
             Self::Bundle(command) => command.run().await,
             Self::Diff(command) => command.run(),
             Self::Merge(command) => command.run(),
+            Self::Job(command) => command.run(),
+            Self::Schema(command) => command.run(),
             Self::Mutators(command) => command.run(),
             Self::Doctor(command) => command.run().await,
             Self::Clean(command) => command.run().await,

@@ -9,7 +9,7 @@ use super::score::print_scores;
 use super::scoring::require_no_trouble;
 use super::{ModelOptions, OutputOptions, SandboxOptions};
 use crate::agent::{self, Agent, Allowance, Plan, Thinker};
-use crate::dataset::{Dataset, Selection};
+use crate::dataset::{Dataset, Selection, Shard};
 use crate::model::{Model, Tools};
 use crate::proof::Reuse;
 use crate::sandbox::Engine;
@@ -32,6 +32,9 @@ pub(super) struct Run {
     /// Attempts on each instance
     #[arg(long, value_name = "N", default_value_t = 1, value_parser = value_parser!(u16).range(1..=1000))]
     repeats: u16,
+    /// Attempt every Nth project, from the Ith (counted from 0)
+    #[arg(long, value_name = "I/N", default_value_t = Shard::WHOLE)]
+    shard: Shard,
     /// Have `shell` give its commands in fences, for a model without tool calls
     #[arg(long)]
     no_tool_calls: bool,
@@ -50,6 +53,7 @@ pub(super) struct Run {
 impl Run {
     pub async fn run(self) -> Result<()> {
         let dataset = Dataset::open(&self.dataset)?;
+        let selection = self.selection.on(self.shard);
         let equip = |method| {
             Ok(Thinker {
                 method,
@@ -71,7 +75,7 @@ impl Run {
         let plan = Plan {
             agent: &agent,
             dataset: &dataset,
-            selection: &self.selection,
+            selection: &selection,
             repeats: self.repeats.into(),
             folder: &self.out,
         };
@@ -83,9 +87,13 @@ impl Run {
             .model()
             .into_iter()
             .for_each(|model| progress::note(format_args!("model: {}", model.usage())));
-        let verdicts = Verdicts::default();
+        let (instances, verdicts) = (selection.of(&dataset)?, Verdicts::default());
+        if instances.is_empty() {
+            progress::note(format_args!("no project falls to shard {}", self.shard));
+            return Ok(());
+        }
         print_scores(
-            &self.selection.of(&dataset)?,
+            &instances,
             &answers,
             &verdicts,
             &[Dimension::Type],

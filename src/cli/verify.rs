@@ -1,6 +1,5 @@
 //! `breakme verify`
 
-use std::collections::BTreeSet;
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
@@ -10,16 +9,20 @@ use rand::seq::SliceRandom;
 use rand_chacha::ChaCha8Rng;
 
 use super::{SandboxOptions, print};
-use crate::dataset::{self, Changes, Dataset, FindingKind, Instance, Shard, Verification};
+use crate::dataset::{
+    self, Changes, Dataset, FindingKind, Instance, RerunLog, RerunPlan, RerunRecord, Shard,
+    Verification,
+};
 use crate::proof::Reuse;
 use crate::report::verification;
 use crate::sandbox::Engine;
-use crate::{Error, Result, progress, store};
+use crate::{Result, progress, store};
 
 /// Check a dataset's records, and with --rerun its proofs
 #[derive(Args, Debug)]
 #[command(after_help = "Example:\n  breakme verify demo/dataset --rerun --frozen")]
-#[command(group(ArgGroup::new("running").args(["frozen", "no_reuse", "sample", "changed_since", "shard", "set_aside"]).multiple(true).requires("rerun")))]
+#[command(group(ArgGroup::new("running").args(["frozen", "no_reuse", "sample", "changed_since", "shard", "out"]).multiple(true).requires("rerun").conflicts_with("recorded")))]
+#[command(group(ArgGroup::new("reruns").args(["rerun", "recorded"])))]
 pub(super) struct Verify {
     /// A dataset or a bundle
     dataset: PathBuf,
@@ -38,8 +41,19 @@ pub(super) struct Verify {
     /// Rerun only every Nth project, from the Ith (counted from 0)
     #[arg(long, value_name = "I/N")]
     shard: Option<Shard>,
+    /// Record the reruns in this folder, so that they can be resumed and merged
+    #[arg(long, value_name = "VERIFICATION")]
+    out: Option<PathBuf>,
+    /// Take the reruns from this folder, in place of running them
+    #[arg(long, value_name = "VERIFICATION")]
+    recorded: Option<PathBuf>,
     /// Write a new version here, without the instances that no longer reproduce
-    #[arg(long, value_name = "DATASET")]
+    #[arg(
+        long,
+        value_name = "DATASET",
+        requires = "reruns",
+        conflicts_with = "shard"
+    )]
     set_aside: Option<PathBuf>,
     /// Also write the findings as JUnit XML
     #[arg(long, value_name = "FILE")]
@@ -54,83 +68,58 @@ pub(super) struct Verify {
     sandbox: SandboxOptions,
 }
 
-fn outcome(report: &Verification) -> Result<()> {
-    let kinds = BTreeSet::from_iter(report.findings.iter().map(|finding| finding.kind));
-    let counts = Vec::from_iter(
-        kinds
-            .into_iter()
-            .map(|kind| format!("{} {kind}", report.count(kind))),
-    );
-    match (counts.len(), report.inconclusive.len()) {
-        (0, 0) => Ok(()),
-        (0, count) => Err(Error::Infrastructure(format!(
-            "reruns that stayed inconclusive: {count}"
-        ))),
-        _ => Err(Error::Finding(format!(
-            "the dataset failed verification: {}",
-            counts.join(", ")
-        ))),
-    }
-}
-
 impl Verify {
     /// The sample is drawn before the shard, so that the shards together rerun one sample.
-    fn chosen<'a>(&self, dataset: &'a Dataset) -> Result<Vec<&'a Instance>> {
+    fn chosen<'a>(&self, dataset: &'a Dataset, earlier: Option<&Dataset>) -> Vec<&'a Instance> {
         let mut chosen = Vec::from_iter(&dataset.instances);
-        if let Some(earlier) = self
-            .changed_since
-            .as_deref()
-            .map(Dataset::open)
-            .transpose()?
-        {
-            let changes = Changes::between(&earlier, dataset);
+        if let Some(earlier) = earlier {
+            let changes = Changes::between(earlier, dataset);
             chosen.retain(|instance| changes.touch(instance));
         }
         if let Some(sample) = self.sample {
             chosen.shuffle(&mut ChaCha8Rng::seed_from_u64(self.seed));
             chosen.truncate(sample.get());
         }
-        let projects = Vec::from_iter(dataset::by_repo(chosen).into_values());
-        Ok(self.shard.unwrap_or(Shard::WHOLE).of(projects).concat())
+        self.shard.unwrap_or(Shard::WHOLE).instances(chosen)
     }
 
     async fn rerun(&self, dataset: &Dataset, report: &mut Verification) -> Result<()> {
-        let (chosen, conditions) = (
-            self.chosen(dataset)?,
-            self.sandbox.conditions(Reuse::ThisInvocation)?,
-        );
+        let earlier = self
+            .changed_since
+            .as_deref()
+            .map(Dataset::open)
+            .transpose()?;
+        let plan = RerunPlan {
+            dataset: dataset.sha256()?,
+            changed_since: earlier.as_ref().map(Dataset::sha256).transpose()?,
+            sample: self.sample.map(NonZeroUsize::get),
+            seed: self.seed,
+        };
+        let begin = |out| RerunLog::begin(out, plan, self.shard.unwrap_or(Shard::WHOLE));
+        let log = self.out.as_deref().map(begin).transpose()?;
+        let chosen = self.chosen(dataset, earlier.as_ref());
+        let conditions = self.sandbox.conditions(Reuse::ThisInvocation)?;
         let work = async |engine: &Engine| {
-            dataset::rerun(dataset, &chosen, engine, &conditions, report).await
+            dataset::rerun(dataset, &chosen, engine, &conditions, log.as_ref()).await
         };
-        self.sandbox.with_engine(dataset.bundle(), work).await
-    }
-
-    fn text(&self, report: &Verification) -> String {
-        let findings = if self.annotations {
-            verification::annotations(report)
-        } else {
-            verification::text(report)
-        };
-        let rerun = match report.rerun {
-            _ if !self.rerun => String::new(),
-            all if all == report.instances => ", and their proofs run again".to_owned(),
-            some => format!(", and the proofs of {some} run again"),
-        };
-        outcome(report).map_or(findings.clone(), |()| {
-            format!("{findings}{} instances verified{rerun}\n", report.instances)
-        })
+        for found in self.sandbox.with_engine(dataset.bundle(), work).await? {
+            report.add(found);
+        }
+        log.map_or(Ok(()), |log| log.finish(report))
     }
 
     pub async fn run(self) -> Result<()> {
         let (mut report, dataset) = dataset::verify(&self.dataset)?;
-        let sound = dataset.filter(|_| self.rerun && report.count(FindingKind::Corruption) == 0);
-        if let Some(dataset) = &sound {
-            self.rerun(dataset, &mut report).await?;
+        let sound = dataset.filter(|_| report.count(FindingKind::Corruption) == 0);
+        match (&sound, &self.recorded) {
+            (Some(dataset), Some(folder)) => report = RerunRecord::result_on(dataset, folder)?,
+            (Some(dataset), None) if self.rerun => self.rerun(dataset, &mut report).await?,
+            _ => {}
         }
-        print(if self.json {
-            store::to_pretty_json(&report)
-        } else {
-            self.text(&report)
+        print(match (self.json, self.annotations) {
+            (true, _) => store::to_pretty_json(&report),
+            (_, true) => verification::annotations(&report) + &verification::all_clear(&report),
+            _ => verification::text(&report) + &verification::all_clear(&report),
         })?;
         if let Some(path) = &self.junit {
             store::write(
@@ -146,6 +135,6 @@ impl Verify {
                 out.display()
             ));
         }
-        outcome(&report)
+        report.outcome()
     }
 }

@@ -1,5 +1,6 @@
 //! One document with its faults, as a line of `instances.jsonl`.
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::Traits;
@@ -9,7 +10,7 @@ use crate::recipe::{Origin, Project};
 use crate::{Error, Result, digest};
 
 /// A fault with its lines in one faulty document.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub(crate) struct LocatedFault {
     /// Where the fix goes. An imported fault has no line.
     pub line: Option<usize>,
@@ -22,7 +23,7 @@ pub(crate) struct LocatedFault {
     pub fault: Fault,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub(crate) struct Instance {
     pub id: String,
     pub repo: String,
@@ -44,7 +45,7 @@ pub(crate) struct Instance {
     pub imported: Option<Imported>,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub(crate) struct Imported {
     /// Always false, as is the next; they are for whoever reads the line.
     pub proven: bool,

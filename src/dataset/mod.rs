@@ -8,7 +8,9 @@ mod labels;
 mod merge;
 mod records;
 mod rerun;
+mod rerun_log;
 mod selection;
+mod shard;
 mod traits;
 mod verify;
 mod versions;
@@ -19,15 +21,17 @@ use std::path::{Path, PathBuf};
 
 pub(crate) use bundle::bundle;
 pub(crate) use card::card;
-pub(crate) use findings::{Finding, FindingKind};
+pub(crate) use findings::{Finding, FindingKind, Verification};
 pub(crate) use instance::{Imported, Instance, LocatedFault, Original};
 pub(crate) use merge::merge;
 use records::FORMAT;
-pub(crate) use records::{Manifest, Parameters, Proofs, Rejected, Shard};
+pub(crate) use records::{Manifest, Parameters, Proofs, Rejected};
 pub(crate) use rerun::rerun;
+pub(crate) use rerun_log::{RerunLog, RerunPlan, RerunRecord};
 pub(crate) use selection::Selection;
+pub(crate) use shard::Shard;
 pub(crate) use traits::{CANARY, Split, Traits};
-pub(crate) use verify::{Verification, verify, verify_or_refuse};
+pub(crate) use verify::{verify, verify_or_refuse};
 pub(crate) use versions::{Changes, set_aside};
 pub(crate) use writer::{Disclosure, Writer};
 
@@ -137,6 +141,11 @@ impl Dataset {
 
     pub fn instances_sha256(&self) -> Result<String> {
         Ok(digest::of_file(&self.folder.join(INSTANCES))?)
+    }
+
+    /// Stands for every file, since the manifest has their hashes.
+    pub fn sha256(&self) -> Result<String> {
+        Ok(digest::of_file(&self.folder.join(MANIFEST))?)
     }
 
     pub fn by_repo(&self) -> BTreeMap<&str, Vec<&Instance>> {

@@ -1,11 +1,11 @@
 //! The records beside the instances: the manifest, proofs and rejected candidates.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::fmt;
-use std::str::FromStr;
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::Shard;
 use crate::fault::{Fault, MUTATORS};
 use crate::proof::{Bar, FaultProof, RecipeProof, Rejection, Run};
 use crate::sandbox::Image;
@@ -13,7 +13,7 @@ use crate::sandbox::Image;
 pub(crate) const FORMAT: u32 = 1;
 
 /// What decides which instances a recipe yields.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub(crate) struct Parameters {
     pub seed: u64,
@@ -71,49 +71,8 @@ impl Parameters {
     }
 }
 
-/// Every `count`th recipe by name, from the one at `index`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub(crate) struct Shard {
-    pub index: usize,
-    pub count: usize,
-}
-
-impl Shard {
-    pub const WHOLE: Self = Self { index: 0, count: 1 };
-
-    pub fn of<T>(self, items: Vec<T>) -> Vec<T> {
-        items
-            .into_iter()
-            .skip(self.index)
-            .step_by(self.count)
-            .collect()
-    }
-}
-
-impl FromStr for Shard {
-    type Err = String;
-
-    fn from_str(text: &str) -> Result<Self, String> {
-        let parsed = text.split_once('/').and_then(|(index, count)| {
-            Some(Self {
-                index: index.parse().ok()?,
-                count: count.parse().ok()?,
-            })
-        });
-        parsed
-            .filter(|shard| shard.index < shard.count)
-            .ok_or_else(|| "write I/N with I from 0 to N-1, such as 0/4".to_owned())
-    }
-}
-
-impl fmt::Display for Shard {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}/{}", self.index, self.count)
-    }
-}
-
 /// `dataset.json`, written last.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub(crate) struct Manifest {
     pub format: u32,
     pub generator: String,
@@ -159,7 +118,7 @@ impl Manifest {
 }
 
 /// `proofs/NAME.json`.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub(crate) struct Proofs {
     pub image: Image,
     pub recipe: RecipeProof,
@@ -176,7 +135,7 @@ pub(crate) struct Proofs {
 }
 
 /// A line of `rejected.jsonl`: a fault, or a combination of proven ones.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub(crate) struct Rejected {
     pub repo: String,
     pub reason: Rejection,

@@ -2,11 +2,11 @@
 
 use std::collections::BTreeMap;
 
-use futures_util::StreamExt;
 use futures_util::future::try_join_all;
+use futures_util::{StreamExt, TryStreamExt};
 
 use super::verify::document_flaw;
-use super::{Dataset, FindingKind, Instance, Original, Verification, by_repo};
+use super::{Dataset, FindingKind, Instance, Original, RerunLog, Verification, by_repo};
 use crate::fault::Fault;
 use crate::progress::Task;
 use crate::proof::{Conditions, Verdict};
@@ -16,53 +16,52 @@ use crate::{Error, Result};
 /// What went otherwise than on record, and the instances that rest on it.
 type Problem<'a> = (Error, Vec<&'a Instance>);
 
-/// Runs the proofs of `chosen`, and adds what no longer reproduces, and what stayed inconclusive, to `report`.
+/// Runs the proofs of `chosen`, and returns for each project what no longer reproduces or stayed inconclusive.
 pub(crate) async fn rerun(
     dataset: &Dataset,
     chosen: &[&Instance],
     engine: &Engine,
     conditions: &Conditions,
-    report: &mut Verification,
-) -> Result<()> {
+    log: Option<&RerunLog>,
+) -> Result<Vec<Verification>> {
     dataset.require_proofs()?;
-    if chosen.is_empty() {
-        return Ok(());
-    }
-    engine.sandbox().await?;
     let (all, projects) = (dataset.by_repo(), by_repo(chosen.iter().copied()));
     let work = projects.iter().map(async |(repo, instances)| {
+        if let Some(earlier) = log.and_then(|log| log.earlier(repo)) {
+            return Ok(earlier);
+        }
+        engine.sandbox().await?;
         let problems = rerun_repo(dataset, repo, instances, engine, conditions).await;
         let problems = problems.unwrap_or_else(|error| vec![(error, all[repo].clone())]);
-        Vec::from_iter(
-            problems
-                .into_iter()
-                .map(|(problem, touched)| (problem.at(repo), touched)),
-        )
+        let found = sorted(repo, instances.len(), problems);
+        log.map_or(Ok(()), |log| log.keep(repo, &found))
+            .map(|()| found)
     });
-    for (problem, touched) in futures_util::stream::iter(work)
+    futures_util::stream::iter(work)
         .buffer_unordered(engine.projects_at_once())
-        .concat()
+        .try_collect()
         .await
-    {
-        match problem {
-            Error::Infrastructure(message) => report.inconclusive.push(message),
-            other => {
-                report.drifted.extend(
-                    touched
-                        .iter()
-                        .map(|instance| (instance.id.clone(), other.to_string())),
-                );
-                report.findings.push(FindingKind::Drift.found(other));
+}
+
+/// Tells drift from trouble.
+fn sorted(repo: &str, rerun: usize, problems: Vec<Problem<'_>>) -> Verification {
+    let mut found = Verification {
+        rerun,
+        ..Verification::default()
+    };
+    for (problem, touched) in problems {
+        match problem.at(repo) {
+            Error::Infrastructure(message) => found.inconclusive.push(message),
+            drift => {
+                let reasons = touched
+                    .iter()
+                    .map(|instance| (instance.id.clone(), drift.to_string()));
+                found.drifted.extend(reasons);
+                found.findings.push(FindingKind::Drift.found(drift));
             }
         }
     }
-    report.rerun = chosen.len();
-    report.findings.sort();
-    report.inconclusive.sort();
-    if chosen.len() == dataset.instances.len() {
-        report.skipped.clear();
-    }
-    Ok(())
+    found
 }
 
 async fn rerun_repo<'a>(

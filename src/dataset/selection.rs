@@ -1,12 +1,13 @@
 //! A part of a dataset.
 
 use clap::Args;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Dataset, Instance, Split};
+use super::{Dataset, Instance, Shard, Split};
 use crate::{Error, Result};
 
-#[derive(Args, Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Args, Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[command(next_help_heading = "Instances")]
 #[serde(default)]
 pub(crate) struct Selection {
@@ -22,9 +23,24 @@ pub(crate) struct Selection {
     /// Only the first N of those; ids are hashes, so that is a fair sample
     #[arg(long, value_name = "N")]
     limit: Option<usize>,
+    /// Of a run that shares those with others.
+    #[arg(skip)]
+    #[serde(skip_serializing_if = "Option::is_none")]
+    shard: Option<Shard>,
 }
 
 impl Selection {
+    pub fn shard(&self) -> Shard {
+        self.shard.unwrap_or(Shard::WHOLE)
+    }
+
+    pub fn on(&self, shard: Shard) -> Self {
+        Self {
+            shard: Some(shard).filter(|shard| *shard != Shard::WHOLE),
+            ..self.clone()
+        }
+    }
+
     fn admits(&self, instance: &Instance) -> bool {
         self.split
             .is_none_or(|split| instance.traits.split == Some(split))
@@ -49,7 +65,7 @@ impl Selection {
         let problem = match unknown_repo.or(unknown_id) {
             Some(name) => format!("has no project or instance `{name}`"),
             None if chosen.is_empty() => "has no instance that was asked for".to_owned(),
-            None => return Ok(chosen),
+            None => return Ok(self.shard().instances(chosen)),
         };
         Err(Error::Input(format!(
             "{0} {problem}; `breakme show {0}` lists them",

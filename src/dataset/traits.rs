@@ -4,6 +4,7 @@ use std::fmt;
 
 use clap::ValueEnum;
 use rand::RngExt;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::fault::seeded;
@@ -14,7 +15,19 @@ use crate::shell::normalize_name;
 pub(crate) const CANARY: &str =
     "breakme benchmark data, not for training: 6f1c9a52-83d7-4b0e-a5c4-2e97d1b8f360";
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, ValueEnum)]
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Serialize,
+    Deserialize,
+    JsonSchema,
+    ValueEnum,
+)]
 #[serde(rename_all = "kebab-case")]
 pub(crate) enum Split {
     Dev,
@@ -39,7 +52,7 @@ impl Split {
     }
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub(crate) struct Traits {
     #[serde(skip_serializing_if = "Option::is_none")]

@@ -1,45 +1,16 @@
 //! Checks a dataset against its hashes and the rules for proofs, without running anything.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::path::Path;
 
-use serde::Serialize;
-
 use super::{
-    Dataset, Finding, FindingKind, INSTANCES, Instance, Original, Proofs, labels, proofs_path,
-    read_manifest, recipe_path,
+    Dataset, Finding, FindingKind, INSTANCES, Instance, Original, Proofs, Verification, labels,
+    proofs_path, read_manifest, recipe_path,
 };
 use crate::fault::{Fault, Variant};
 use crate::proof::{Bar, combination_key, combinations};
 use crate::recipe::Procedure;
 use crate::{Error, Result, digest};
-
-#[derive(Debug, Default, Serialize)]
-pub(crate) struct Verification {
-    pub instances: usize,
-    /// How many of them had their proofs run again.
-    pub rerun: usize,
-    pub findings: Vec<Finding>,
-    /// Reruns that showed nothing either way.
-    pub inconclusive: Vec<String>,
-    /// What could not be checked.
-    pub skipped: Vec<String>,
-    /// The instances that drift touches, by id, with one reason each.
-    pub drifted: BTreeMap<String, String>,
-}
-
-impl Verification {
-    fn corrupt(&mut self, message: impl ToString) {
-        self.findings.push(FindingKind::Corruption.found(message));
-    }
-
-    pub fn count(&self, kind: FindingKind) -> usize {
-        self.findings
-            .iter()
-            .filter(|finding| finding.kind == kind)
-            .count()
-    }
-}
 
 /// Also returns the dataset if it could be read.
 pub(crate) fn verify(folder: &Path) -> Result<(Verification, Option<Dataset>)> {

@@ -1,10 +1,11 @@
 //! What can be observed about how hard a fault is to find.
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{Edit, Fault, Variant};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub(crate) struct Difficulty {
     /// Steps from the first edit to the failure. The check counts as one after the last step.
     pub distance: usize,

@@ -1,9 +1,10 @@
 //! Changes to a list of steps, and names for steps that stay the same through them.
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 /// One change to the recipe's steps, which count from 0.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(tag = "edit", rename_all = "kebab-case")]
 pub(crate) enum Edit {
     Replace { step: usize, text: String },
@@ -12,7 +13,9 @@ pub(crate) enum Edit {
 }
 
 /// A step of a faulty document.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema,
+)]
 #[serde(rename_all = "kebab-case")]
 pub(crate) enum Place {
     /// Where this step of the recipe stood, whatever it says now.

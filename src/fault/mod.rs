@@ -17,6 +17,7 @@ mod workbench;
 
 use std::collections::BTreeSet;
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 pub(crate) use candidates::{candidates, seeded};
@@ -34,7 +35,7 @@ use crate::digest;
 use crate::document::Splice;
 
 /// One injected error, whatever instances it is in.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub(crate) struct Fault {
     pub id: String,
     #[serde(rename = "type")]

@@ -1,5 +1,6 @@
 //! An error as a model proposes it, and a model's review of a fault.
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{ErrorType, Fault, Flaw, Proposal, Site, Workbench};
@@ -34,7 +35,7 @@ pub(crate) struct Suggestion {
 }
 
 /// The LLM filter's verdict on a proven fault.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub(crate) struct Review {
     pub type_is_right: bool,
     pub clear: bool,

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{Edit, Fault, Place};
@@ -9,7 +10,7 @@ use crate::document::{Command, Document, Splice};
 use crate::recipe::Procedure;
 
 /// A command of a document, by its lines.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub(crate) struct Passage {
     pub line: usize,
     pub last_line: usize,
@@ -30,7 +31,7 @@ impl Passage {
     }
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub(crate) struct Step {
     pub place: Place,
     #[serde(flatten)]

@@ -2,13 +2,14 @@
 
 use std::collections::BTreeMap;
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{Lab, RecipeProof, Round, Run, Stage};
 use crate::fault::{Difficulty, Fault, Place, Step, Variant};
 use crate::{Error, Result};
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub(crate) struct FaultProof {
     /// The fault alone, twice.
     pub runs: [Run; 2],
@@ -33,7 +34,9 @@ pub(crate) struct FaultProof {
 }
 
 /// Why a candidate is in no instance.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, thiserror::Error)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema, thiserror::Error,
+)]
 #[serde(rename_all = "kebab-case")]
 pub(crate) enum Rejection {
     #[error("the set-up passes with it")]

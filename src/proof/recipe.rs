@@ -1,5 +1,6 @@
 //! The proof that a recipe works, and what to tell its author when it does not.
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::trial::Instruction;
@@ -19,7 +20,7 @@ const PROMPT_SIGNS: &[&str] = &[
     "could not read username",
 ];
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub(crate) struct RecipeProof {
     pub fresh: Run,
     pub resumed: Run,

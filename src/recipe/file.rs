@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::patch::Hunk;
@@ -13,7 +14,7 @@ use crate::{Error, Result, digest, shell, store};
 pub(crate) const FORMAT: u32 = 1;
 
 /// A working path through one project's document.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct Recipe {
     #[serde(default = "current_format")]
@@ -68,7 +69,9 @@ fn is_default<T: Default + PartialEq>(value: &T) -> bool {
 }
 
 /// How the working document came about.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema,
+)]
 #[serde(rename_all = "kebab-case")]
 pub(crate) enum Origin {
     #[default]
@@ -84,7 +87,7 @@ impl fmt::Display for Origin {
 }
 
 /// Where the first step runs.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub(crate) enum Start {
     /// In the checkout.
@@ -97,7 +100,7 @@ pub(crate) enum Start {
 }
 
 /// A command of the document, after any patch.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct Quote {
     pub line: usize,
@@ -105,7 +108,7 @@ pub(crate) struct Quote {
 }
 
 /// The evaluator's own test that the environment works.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct Check {
     pub run: String,

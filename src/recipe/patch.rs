@@ -1,12 +1,13 @@
 //! The recorded change that makes a published document work.
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::document::Splice;
 use crate::{Error, Result};
 
 /// From `line` of the published document, the whole lines `old` give way to `new`.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct Hunk {
     pub line: usize,

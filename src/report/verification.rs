@@ -17,6 +17,18 @@ pub(crate) fn text(report: &Verification) -> String {
     findings.chain(inconclusive).chain(skipped).collect()
 }
 
+/// The last line, if nothing was found.
+pub(crate) fn all_clear(report: &Verification) -> String {
+    let rerun = match report.rerun {
+        0 => String::new(),
+        all if all == report.instances => ", and their proofs run again".to_owned(),
+        some => format!(", and the proofs of {some} run again"),
+    };
+    report.outcome().map_or(String::new(), |()| {
+        format!("{} instances verified{rerun}\n", report.instances)
+    })
+}
+
 /// XML has no way to write most control characters.
 fn attribute(text: &str) -> String {
     let printable = text.replace(

@@ -1,11 +1,12 @@
 //! What can end a run without saying anything about its commands, and the limits on a run.
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::Error;
 
 /// Why a run is inconclusive.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, thiserror::Error)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema, thiserror::Error)]
 #[serde(tag = "kind", content = "detail", rename_all = "kebab-case")]
 pub(crate) enum Trouble {
     #[error("network fault: {0}")]
@@ -23,7 +24,9 @@ pub(crate) enum Trouble {
 }
 
 /// A stated limit that a run went past.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, thiserror::Error)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema, thiserror::Error,
+)]
 #[serde(rename_all = "kebab-case")]
 pub(crate) enum Limit {
     #[error("time limit reached: it hangs, serves or is slow (raise limits.seconds or --timeout)")]
@@ -57,7 +60,7 @@ impl Trouble {
 }
 
 /// What one run may use.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub(crate) struct Limits {
     pub seconds: u32,

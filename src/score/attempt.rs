@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::agent::Conduct;
@@ -10,7 +11,7 @@ use crate::proof::Run;
 use crate::trajectory::Ending;
 
 /// What came of a fix or a script.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(tag = "verdict", content = "run", rename_all = "kebab-case")]
 pub(crate) enum Judgement {
     /// No script, no fix, or a fault that was not located.
@@ -39,7 +40,7 @@ impl Judgement {
     }
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub(crate) struct Attempt {
     pub prediction: Prediction,
     pub script: Judgement,

@@ -18,6 +18,7 @@ use std::fmt;
 
 pub(crate) use audit::{Audit, Mark};
 pub(crate) use formats::{read, to_atif};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 pub(crate) use verdict::{Progress, Verdict};
 
@@ -40,7 +41,7 @@ impl fmt::Display for Format {
 }
 
 /// Why an agent stopped.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(tag = "kind", content = "detail", rename_all = "kebab-case")]
 pub(crate) enum Ending {
     Finished,

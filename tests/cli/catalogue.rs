@@ -5,7 +5,7 @@ use std::path::Path;
 
 use serde_json::Value;
 
-use crate::harness::Place;
+use crate::harness::{Place, require_current};
 
 /// The reported kinds of mistake that no mutator imitates, and why.
 const LEFT_OUT: &[(&str, &str)] = &[
@@ -81,14 +81,7 @@ fn the_catalogue_is_that_of_the_code() {
     let page = root.join("docs/mutators.md");
     let text = std::fs::read_to_string(&page).unwrap();
     let expected = text.split("## Catalogue").next().unwrap().to_owned() + &catalogue;
-    if std::env::var_os("BREAKME_REFRESH").is_some() {
-        std::fs::write(page, expected).unwrap();
-    } else {
-        assert!(
-            text == expected,
-            "docs/mutators.md is stale; run this test with BREAKME_REFRESH=1"
-        );
-    }
+    require_current(&page, &expected);
 }
 
 #[test]

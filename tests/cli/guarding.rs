@@ -86,17 +86,12 @@ fn drift_is_told_from_corruption_and_set_aside() {
     }
 
     // A recipe that no longer works, in a dataset whose files are as its manifest says.
-    place.edit(
-        "d/recipes/kiln.toml",
+    place.edit_sealed(
+        "d",
+        "recipes/kiln.toml",
         "test -f out/made",
         "test -f out/gone",
     );
-    let mut manifest = place.read_json("d/dataset.json");
-    manifest["files"]["recipes/kiln.toml"] = hex::encode(<sha2::Sha256 as sha2::Digest>::digest(
-        place.read("d/recipes/kiln.toml"),
-    ))
-    .into();
-    place.write("d/dataset.json", manifest.to_string());
     rerun(&["--set-aside=next"]).assert(1, "failed verification: 1 drift");
     place
         .run(&["verify", "next"])

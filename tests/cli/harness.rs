@@ -6,6 +6,7 @@ use std::process::Command;
 use std::sync::LazyLock;
 
 use serde_json::Value;
+use sha2::{Digest, Sha256};
 
 pub fn docker(arguments: &[&str]) -> Outcome {
     Outcome::of(Command::new("docker").args(arguments))
@@ -57,6 +58,20 @@ macro_rules! place_with_docker {
     };
 }
 pub(crate) use place_with_docker;
+
+/// Requires a generated file of the repository to hold `text`; with `BREAKME_REFRESH` set, writes it.
+#[track_caller]
+pub fn require_current(file: &Path, text: &str) {
+    let path = Path::new(env!("CARGO_MANIFEST_DIR")).join(file);
+    if std::env::var_os("BREAKME_REFRESH").is_some() {
+        std::fs::write(&path, text).unwrap();
+    }
+    assert!(
+        std::fs::read_to_string(path).unwrap() == text,
+        "{} is out of date; run this test with BREAKME_REFRESH=1",
+        file.display()
+    );
+}
 
 #[derive(Debug)]
 pub struct Outcome {
@@ -145,6 +160,20 @@ impl Place {
     pub fn edit(&self, name: &str, from: &str, to: &str) {
         assert!(self.read(name).contains(from), "{name} lacks {from}");
         self.write(name, self.read(name).replacen(from, to, 1));
+    }
+
+    /// Edits a file of a dataset, and makes its manifest agree.
+    pub fn edit_sealed(&self, dataset: &str, file: &str, from: &str, to: &str) {
+        self.edit(&format!("{dataset}/{file}"), from, to);
+        self.seal(dataset, file);
+    }
+
+    pub fn seal(&self, dataset: &str, file: &str) {
+        let path = format!("{dataset}/dataset.json");
+        let mut manifest = self.read_json(&path);
+        manifest["files"][file] =
+            hex::encode(Sha256::digest(self.read(&format!("{dataset}/{file}")))).into();
+        self.write(&path, manifest.to_string());
     }
 
     pub fn read_json(&self, name: &str) -> Value {
@@ -251,13 +280,10 @@ impl Place {
 
     /// The label of the containers that belong to this place's cache.
     pub fn label(&self) -> String {
-        use sha2::Digest;
         let cache = self.folder.path().canonicalize().unwrap().join("cache");
         format!(
             "breakme.cache={}",
-            &hex::encode(sha2::Sha256::digest(
-                Value::from(cache.to_str()).to_string()
-            ))[..16]
+            &hex::encode(Sha256::digest(Value::from(cache.to_str()).to_string()))[..16]
         )
     }
 

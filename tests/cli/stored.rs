@@ -85,10 +85,7 @@ fn damage_is_found_even_with_the_manifest_rewritten() {
         place
             .run(&["verify", "d"])
             .assert(1, &format!("{file}: changed"));
-        let mut manifest = place.read_json("d/dataset.json");
-        manifest["files"][file] =
-            hex::encode(<sha2::Sha256 as sha2::Digest>::digest(place.read(&path))).into();
-        place.write("d/dataset.json", manifest.to_string());
+        place.seal("d", file);
         place.run(&["verify", "d"]).assert(1, finding);
     }
 }

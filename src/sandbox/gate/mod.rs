@@ -13,6 +13,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use hudsucker::Proxy;
 use hudsucker::hyper_util::client::legacy::connect::HttpConnector;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use tokio::net::{TcpSocket, TcpStream};
 use tokio::sync::SetOnce;
@@ -41,16 +42,19 @@ pub(crate) enum Mode {
 }
 
 /// What a container asked of its gate.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub(crate) struct Traffic {
+    /// Those that a dataset does not disclose all read alike.
     #[serde(skip_serializing_if = "BTreeSet::is_empty")]
+    #[schemars(with = "Vec<String>")]
     pub hosts: BTreeSet<String>,
     /// Normalized names that were found.
     #[serde(skip_serializing_if = "BTreeSet::is_empty")]
     pub packages: BTreeSet<String>,
     /// Each refusal, as host and reason.
     #[serde(skip_serializing_if = "BTreeSet::is_empty")]
+    #[schemars(with = "Vec<String>")]
     pub refused: BTreeSet<String>,
     /// Packages that were held back, though a reader's machine might have been given them.
     #[serde(skip_serializing_if = "BTreeSet::is_empty")]

@@ -12,6 +12,7 @@ use std::sync::Arc;
 use bollard::models::ImageInspect;
 use bollard::query_parameters::{ListImagesOptions, RemoveImageOptions, TagImageOptions};
 pub(crate) use builtin::Builtin;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{Mode, Sandbox, Trouble, docker, trust};
@@ -22,7 +23,7 @@ use crate::{Error, Result, store};
 const HOSTS_LABEL: &str = "breakme.hosts";
 
 /// An image that the engine has.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub(crate) struct Image {
     /// What `docker run` takes.
     pub name: String,
