@@ -20,7 +20,7 @@ pub(crate) use file::AgentFile;
 pub(crate) use merge::merge;
 pub(crate) use record::{Manifest as RunManifest, is_run, read_run, trajectories, trajectory_of};
 pub(crate) use runner::{Plan, run};
-pub(crate) use task::task_statement;
+pub(crate) use task::{statement, task_statement};
 
 use crate::model::{Model, Tools};
 use crate::prompts::Prompts;

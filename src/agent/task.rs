@@ -44,7 +44,7 @@ pub(crate) fn task_statement(project: &Project, prompts: &Prompts) -> Result<Str
 }
 
 /// The values for `prompts/task.md` and the prompts that include it.
-pub(super) fn statement(project: &Project, faulty: &str) -> Value {
+pub(crate) fn statement(project: &Project, faulty: &str) -> Value {
     let (recipe, procedure) = (&project.recipe, &project.procedure);
     let mut sections: Vec<String> = procedure
         .steps()

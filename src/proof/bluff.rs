@@ -40,7 +40,7 @@ fn challenge(call: &Call, check: &str) -> Option<String> {
 }
 
 /// For each runner in `check`, a command that fails unless the runner has been faked.
-pub(super) fn challenges(check: &str) -> BTreeSet<String> {
+pub(crate) fn challenges(check: &str) -> BTreeSet<String> {
     shell::calls(check)
         .iter()
         .filter_map(|call| challenge(call, check))
@@ -49,7 +49,7 @@ pub(super) fn challenges(check: &str) -> BTreeSet<String> {
 
 impl RecipeProof {
     /// Lines that the check printed both times, and that no honest set-up should change.
-    pub(super) fn signs(&self) -> Vec<String> {
+    pub fn signs(&self) -> Vec<String> {
         let is_steady = |line: &&str| {
             line.contains(char::is_alphanumeric)
                 && !line.contains(['/', '['])

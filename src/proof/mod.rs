@@ -16,6 +16,7 @@ mod run;
 mod trial;
 mod visit;
 
+pub(crate) use bluff::challenges;
 pub(crate) use combination::{combination_key, combinations};
 pub(crate) use explore::Prober;
 pub(crate) use fault::{Bar, FaultProof, Rejection, Verdict};

@@ -24,12 +24,7 @@ impl Log {
 
     /// Cuts off `marker` and what follows, if it is within the last `recent` bytes and followed
     /// by `length` more, and returns those.
-    pub(super) fn cut_at(
-        &mut self,
-        marker: &[u8],
-        length: usize,
-        recent: usize,
-    ) -> Option<Vec<u8>> {
+    pub fn cut_at(&mut self, marker: &[u8], length: usize, recent: usize) -> Option<Vec<u8>> {
         let from = self
             .bytes
             .len()
