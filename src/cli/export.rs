@@ -6,16 +6,18 @@ use clap::{Args, ValueEnum};
 
 use super::{SandboxOptions, print};
 use crate::dataset::{Dataset, Instance, Selection};
-use crate::exchange::{self, Gold, enconda};
+use crate::exchange::{self, Gold, enconda, harbor};
 use crate::sandbox::Engine;
 use crate::{Error, Result};
 
-#[derive(Clone, Copy, Debug, ValueEnum)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
 enum Format {
     /// A folder per instance, to replay with plain `docker run`
     Scripts,
     /// EnConda-Bench's layout, for its inference scripts
     Enconda,
+    /// A task folder per instance, for Harbor's agents and sandboxes
+    Harbor,
     /// A file for each split and a card, for Hugging Face `datasets`
     Jsonl,
     /// A row for each error, for a spreadsheet
@@ -24,7 +26,9 @@ enum Format {
 
 /// Write a dataset in a form that needs no breakme
 #[derive(Args, Debug)]
-#[command(after_help = "Example:\n  breakme export scripts demo/dataset --out replays")]
+#[command(
+    after_help = "Examples:\n  breakme export scripts demo/dataset --out replays\n  breakme export harbor demo/dataset --out tasks"
+)]
 pub(super) struct Export {
     format: Format,
     dataset: PathBuf,
@@ -36,55 +40,77 @@ pub(super) struct Export {
     no_gold: bool,
     #[command(flatten)]
     selection: Selection,
+    #[command(flatten)]
+    harbor: harbor::Options,
 }
 
 impl Export {
+    /// Returns what is left for the user to do.
     async fn write(
         &self,
         dataset: &Dataset,
         instances: &[&Instance],
         engine: &Engine,
-    ) -> Result<()> {
+    ) -> Result<String> {
         let gold = if self.no_gold {
             Gold::Withheld
         } else {
             Gold::Included
         };
+        let out = &self.out;
         match self.format {
-            Format::Jsonl => {
-                exchange::export_jsonl(dataset, instances, gold, &self.out, engine).await
+            Format::Jsonl => exchange::export_jsonl(dataset, instances, gold, out, engine).await?,
+            Format::Csv => exchange::export_csv(dataset, instances, gold, out, engine).await?,
+            _ if self.no_gold => {
+                return Err(Error::input(
+                    "that format cannot do without the answers; use --no-gold with jsonl or csv",
+                ));
             }
-            Format::Csv => exchange::export_csv(dataset, instances, gold, &self.out, engine).await,
-            _ if self.no_gold => Err(Error::input(
-                "that format cannot do without the answers; use --no-gold with jsonl or csv",
-            )),
-            Format::Scripts => {
-                exchange::export_scripts(dataset, instances, &self.out, engine).await
+            Format::Scripts => exchange::export_scripts(dataset, instances, out, engine).await?,
+            Format::Enconda => enconda::export(dataset, instances, out, engine).await?,
+            Format::Harbor => {
+                let pushes = harbor::export(dataset, instances, &self.harbor, out, engine).await?;
+                let lines = pushes
+                    .iter()
+                    .map(|push| format!("Push an image with: {push}\n"));
+                return Ok(lines.collect());
             }
-            Format::Enconda => enconda::export(dataset, instances, &self.out, engine).await,
         }
+        Ok(String::new())
     }
 
     pub async fn run(self) -> Result<()> {
+        let is_harbor = self.format == Format::Harbor;
+        if !is_harbor && self.harbor != harbor::Options::default() {
+            return Err(Error::input(
+                "--image-repository and --verifier are for `export harbor`; leave them out",
+            ));
+        }
         let dataset = Dataset::open(&self.dataset)?;
+        let (mut instances, mut notes) = (self.selection.of(&dataset)?, String::new());
+        let mut leave_out = |is_unfit: &dyn Fn(&Instance) -> bool, reason: &str| {
+            let count = instances
+                .extract_if(.., |instance| is_unfit(instance))
+                .count();
+            if count > 0 {
+                notes += &format!("{count} left out: {reason}\n");
+            }
+        };
         // Whatever runs an export has no gate.
-        let (gated, instances): (Vec<&Instance>, Vec<&Instance>) = self
-            .selection
-            .of(&dataset)?
-            .into_iter()
-            .partition(|instance| instance.needs_gate);
-        SandboxOptions::default()
+        leave_out(
+            &|instance| instance.needs_gate,
+            "they need the gate, or an invented package name would reach a registry",
+        );
+        leave_out(
+            &|instance| is_harbor && instance.faults.is_empty(),
+            "they are clean controls, whose missing metrics Harbor would count as 0",
+        );
+        let to_do = SandboxOptions::default()
             .with_engine(dataset.bundle(), async |engine| {
                 self.write(&dataset, &instances, engine).await
             })
             .await?;
-        let mut text = format!("{} instances in {}\n", instances.len(), self.out.display());
-        if !gated.is_empty() {
-            text += &format!(
-                "{} left out: they need the gate, or an invented package name would reach a registry\n",
-                gated.len()
-            );
-        }
-        print(text)
+        let (count, out) = (instances.len(), self.out.display());
+        print(format!("{count} instances in {out}\n{notes}{to_do}"))
     }
 }

@@ -10,6 +10,7 @@ mod diff;
 mod doctor;
 mod export;
 mod generate;
+mod harbor_verify;
 mod import;
 mod job;
 mod merge;
@@ -73,6 +74,7 @@ enum Command {
     Mutators(mutators::Mutators),
     Doctor(doctor::Doctor),
     Clean(clean::Clean),
+    HarborVerify(harbor_verify::HarborVerify),
 }
 
 impl Command {
@@ -100,6 +102,7 @@ impl Command {
             Self::Mutators(command) => command.run(),
             Self::Doctor(command) => command.run().await,
             Self::Clean(command) => command.run().await,
+            Self::HarborVerify(command) => command.run().await,
         }
     }
 }

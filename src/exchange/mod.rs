@@ -1,6 +1,7 @@
 //! Datasets in other people's forms.
 
 pub(crate) mod enconda;
+pub(crate) mod harbor;
 mod scripts;
 mod tables;
 

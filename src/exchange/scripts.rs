@@ -5,11 +5,30 @@ use std::path::Path;
 use crate::dataset::{Dataset, Instance};
 use crate::fault::{Fault, Step, Variant};
 use crate::recipe::Project;
-use crate::sandbox::Engine;
+use crate::sandbox::{Engine, Image};
 use crate::shell::{self, quote};
 use crate::{Error, Result, output, store};
 
-/// Sets up the workspace as the sandbox does, runs `steps`, and ends with the check.
+/// Lays the workspace out as the sandbox does, from the files `source` and `document`.
+pub(super) fn lay_out(project: &Project, source: &str, document: &str) -> String {
+    let (recipe, workspace) = (&project.recipe, &project.workspace);
+    format!(
+        "({unpack}) <{source} || exit
+({write}) <{document} || exit
+bash -c {history} || exit
+cd {start} || exit
+(:
+{prerequisites}) || exit
+",
+        unpack = workspace.unpack_script(),
+        write = workspace.document_script(),
+        history = quote(&workspace.history),
+        start = quote(&workspace.start),
+        prerequisites = shell::script(recipe.prerequisites.iter().map(String::as_str)),
+    )
+}
+
+/// Lays the workspace out, runs `steps`, and ends with the check.
 fn script(project: &Project, steps: &[Step]) -> String {
     let (recipe, workspace) = (&project.recipe, &project.workspace);
     let variables: String = recipe
@@ -32,13 +51,7 @@ shopt -s expand_aliases
 
 # The workspace
 {variables}export -p >/run/replay-environment
-({unpack}) </replay/source.tar || exit
-({document}) </replay/original-document || exit
-bash -c {history} || exit
-cd {start} || exit
-(:
-{prerequisites}) || exit
-
+{lay_out}
 # The steps
 {steps}
 # The check, in a new shell
@@ -50,11 +63,7 @@ status=$?
 cat /tmp/check.log
 [[ $status == 0 ]] || exit "$status"
 {expectation}"#,
-        unpack = workspace.unpack_script(),
-        document = workspace.document_script(),
-        history = quote(&workspace.history),
-        start = quote(&workspace.start),
-        prerequisites = shell::script(recipe.prerequisites.iter().map(String::as_str)),
+        lay_out = lay_out(project, "/replay/source.tar", "/replay/original-document"),
         steps = shell::script(steps.iter().map(String::as_str)),
         root = quote(&workspace.root),
         inherited = recipe.check.inherited().join(" "),
@@ -102,6 +111,23 @@ fn export_instance(
     )
 }
 
+/// The image of the project's proofs, and what `docker run` knows it by.
+pub(super) async fn proven_image(
+    dataset: &Dataset,
+    project: &Project,
+    engine: &Engine,
+) -> Result<(Image, String)> {
+    let (sandbox, recorded) = (
+        engine.sandbox().await?,
+        dataset.proofs(&project.name)?.image,
+    );
+    let image = sandbox
+        .recorded_image(&recorded, &project.recipe.image)
+        .await?;
+    let name = sandbox.runnable_name(&image).await?;
+    Ok((image, name))
+}
+
 pub(crate) async fn export_scripts(
     dataset: &Dataset,
     instances: &[&Instance],
@@ -111,14 +137,7 @@ pub(crate) async fn export_scripts(
     let _claim = output::claim(out, "script export")?;
     for (repo, instances) in crate::dataset::by_repo(instances.iter().copied()) {
         let project = dataset.project(repo, engine).await?;
-        let sandbox = engine.sandbox().await?;
-        let image = sandbox
-            .runnable_name(
-                &sandbox
-                    .recorded_image(&dataset.proofs(repo)?.image, &project.recipe.image)
-                    .await?,
-            )
-            .await?;
+        let (_, image) = proven_image(dataset, &project, engine).await?;
         for instance in instances {
             export_instance(&project, instance, &image, &out.join(&instance.id))?;
         }

@@ -2,12 +2,10 @@
 
 use std::collections::BTreeSet;
 
-use super::keep::keeps_the_step;
-use super::matching::{Hit, match_claims};
-use super::{Attempt, Judgement};
+use super::{Attempt, Judgement, Repair};
 use crate::answer::{Prediction, dockerfile_script};
 use crate::dataset::{Dataset, Instance};
-use crate::fault::{Step, Variant};
+use crate::fault::Variant;
 use crate::proof::{Conditions, Lab, Round};
 use crate::recipe::Project;
 use crate::sandbox::Engine;
@@ -74,46 +72,26 @@ impl<'a> Examiner<'a> {
             &self.invented,
         )
         .await?;
-        for hit in match_claims(instance, &prediction.errors).hits {
-            attempt
-                .fixes
-                .insert(hit.fault.fault.id.clone(), self.fix(instance, &hit).await?);
+        let procedure = &self.lab.project.procedure;
+        for (fault, repair) in Repair::all(procedure, instance, prediction)? {
+            attempt.fixes.insert(fault, self.fix(repair).await?);
         }
         Ok(attempt)
     }
 
-    /// Applies one fix with the instance's other faults undone.
-    async fn fix(&self, instance: &Instance, hit: &Hit<'_>) -> Result<Judgement> {
-        let Some(fix) = hit.claim.fix_commands() else {
-            return Ok(Judgement::NotGiven);
-        };
-        let fault = &hit.fault.fault;
-        let alone = self.lab.variant(&[fault])?;
-        let dropped = hit
-            .claim
-            .drop_line
-            .and_then(|line| instance.step_at(line))
-            .map(|step| step.place);
-        let fixed = alone.fixed(hit.place, fix, dropped);
-        let original = Variant::original(&self.lab.project.procedure).steps;
-        // Only the label's own command was tried for whether deleting it cures the fault.
-        let may_be_removable = fault.removable || fault.places.first() != Some(&hit.place);
-        if may_be_removable && !keeps_the_step(fault, &original, &fixed) {
-            return Ok(Judgement::DropsTheStep);
-        }
-        // The recipe's own steps cannot have been copied out of the document, so one run serves all.
-        let run = if self
-            .lab
-            .project
-            .procedure
-            .has_steps(fixed.iter().map(Step::text))
-        {
-            self.lab.run(&original, Round::First).await?
-        } else {
-            self.lab
-                .attempt_steps(&alone.text, &fixed, &self.invented)
+    async fn fix(&self, repair: Repair) -> Result<Judgement> {
+        let lab = &self.lab;
+        Ok(match repair {
+            Repair::NotGiven => Judgement::NotGiven,
+            Repair::DropsTheStep => Judgement::DropsTheStep,
+            Repair::Restores => {
+                let original = Variant::original(&lab.project.procedure);
+                lab.run(&original.steps, Round::First).await?.into()
+            }
+            Repair::Steps { document, steps } => lab
+                .attempt_steps(&document, &steps, &self.invented)
                 .await?
-        };
-        Ok(run.into())
+                .into(),
+        })
     }
 }

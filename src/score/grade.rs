@@ -198,7 +198,7 @@ impl<'a> Grade<'a> {
         }
     }
 
-    pub(super) fn tally(&self) -> Tally {
+    pub fn tally(&self) -> Tally {
         let mut tally = Tally::default();
         self.tally_faults(&mut tally, |_| true, Some(self.claims.len()));
         if self.instance.imported.is_none() {

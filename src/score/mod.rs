@@ -13,6 +13,7 @@ mod judge;
 mod keep;
 mod matching;
 mod metric;
+mod repair;
 mod scores;
 mod statistics;
 
@@ -26,5 +27,6 @@ pub(crate) use grade::{Answers, Execution, FaultGrade, Grade};
 pub(crate) use groups::{Dimension, difficulties};
 pub(crate) use judge::{Question, Topic, Verdicts};
 pub(crate) use metric::{Metric, Tally};
+pub(crate) use repair::Repair;
 pub(crate) use scores::{Difference, Scores, Standing, compare};
 pub(crate) use statistics::{Interval, kappa};
