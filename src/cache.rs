@@ -3,7 +3,7 @@
 use std::fs::File;
 use std::path::{Path, PathBuf};
 
-use crate::{Error, Result, digest};
+use crate::{Error, Result, digest, store};
 
 /// A part of the cache. Nothing else in the folder is ours.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -21,11 +21,19 @@ pub(crate) enum Shelf {
     Runs,
     Snapshots,
     Scratch,
+    /// A folder for each process that has containers.
+    Processes,
 }
 
 impl Shelf {
     /// What can be made again with the same result.
-    pub const DERIVED: [Self; 4] = [Self::Checkouts, Self::Runs, Self::Snapshots, Self::Scratch];
+    pub const DERIVED: [Self; 5] = [
+        Self::Checkouts,
+        Self::Runs,
+        Self::Snapshots,
+        Self::Scratch,
+        Self::Processes,
+    ];
     /// What the network may answer differently next time.
     pub const RECORDED: [Self; 4] = [Self::Blobs, Self::Recordings, Self::Hosts, Self::Replies];
 
@@ -39,6 +47,7 @@ impl Shelf {
             Self::Runs => "runs-v1",
             Self::Snapshots => "snapshots-v1",
             Self::Scratch => "scratch-v1",
+            Self::Processes => "processes-v1",
         })
     }
 }
@@ -62,7 +71,8 @@ impl Cache {
 
     pub fn at(root: &Path) -> Result<Self> {
         fs_err::create_dir_all(root).map_err(|cause| {
-            Error::Input(format!("{cause}; set BREAKME_CACHE to a writable folder"))
+            let message = format!("{cause}; set BREAKME_CACHE to a writable folder");
+            Error::of_named_path(cause).reworded(message)
         })?;
         Ok(Self {
             root: fs_err::canonicalize(root)?,
@@ -89,6 +99,6 @@ impl Cache {
 
     /// Every process that uses the cache holds this file's shared lock.
     pub fn lock_file(&self) -> Result<File> {
-        Ok(fs_err::File::create(self.root.join("lock"))?.into_file())
+        Ok(store::open_lock(&self.root.join("lock"))?)
     }
 }

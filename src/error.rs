@@ -1,6 +1,7 @@
 //! The one error type, sorted by who has to act.
 
 use std::fmt::Display;
+use std::io::ErrorKind;
 
 /// Why an operation stopped. Every message names its cause and, where there is one, the remedy.
 #[derive(Clone, Debug, thiserror::Error)]
@@ -53,12 +54,33 @@ impl Error {
     pub(crate) fn input(cause: impl Display) -> Self {
         Self::Input(cause.to_string())
     }
+
+    /// For errors while writing where the user said: the place is at fault, unless its disk is full.
+    pub(crate) fn of_named_path(cause: std::io::Error) -> Self {
+        if is_full(&cause) {
+            cause.into()
+        } else {
+            Self::input(cause)
+        }
+    }
 }
 
 impl From<std::io::Error> for Error {
     fn from(cause: std::io::Error) -> Self {
-        Self::Infrastructure(cause.to_string())
+        let remedy = if is_full(&cause) {
+            "; make room, and run the same command again"
+        } else {
+            ""
+        };
+        Self::Infrastructure(with_causes(&cause) + remedy)
     }
+}
+
+fn is_full(cause: &std::io::Error) -> bool {
+    matches!(
+        cause.kind(),
+        ErrorKind::StorageFull | ErrorKind::QuotaExceeded
+    )
 }
 
 /// An error with its causes, which HTTP clients keep out of the top message.

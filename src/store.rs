@@ -9,6 +9,8 @@ use tempfile::NamedTempFile;
 
 use crate::{Error, Result, limits};
 
+const DRAFT: &str = ".draft";
+
 /// Reads a file that a person may have saved, of at most `limit` bytes.
 pub(crate) fn read_text(path: &Path, limit: u64) -> Result<String> {
     let size = fs_err::metadata(path).map_err(Error::input)?.len();
@@ -96,10 +98,35 @@ pub(crate) fn draft(path: &Path) -> Result<NamedTempFile> {
     let folder = folder.unwrap_or(Path::new("."));
     fs_err::create_dir_all(folder)?;
     let mut builder = tempfile::Builder::new();
-    builder.prefix(".draft");
+    builder.prefix(DRAFT);
     #[cfg(unix)]
     builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o666));
     Ok(builder.tempfile_in(folder)?)
+}
+
+/// Removes the drafts that a kill left in a folder and those directly in it, which must be ours alone.
+pub(crate) fn remove_drafts(folder: &Path) {
+    let entries = walkdir::WalkDir::new(folder)
+        .max_depth(2)
+        .into_iter()
+        .flatten();
+    for entry in entries {
+        // The prefix and tempfile's six random characters.
+        let rest = entry
+            .file_name()
+            .to_str()
+            .and_then(|name| name.strip_prefix(DRAFT));
+        if rest.is_some_and(|rest| rest.len() == 6 && rest.chars().all(char::is_alphanumeric)) {
+            fs_err::remove_file(entry.path()).ok();
+        }
+    }
+}
+
+/// Network file systems lock only what is open for both reading and writing.
+pub(crate) fn open_lock(path: &Path) -> std::io::Result<std::fs::File> {
+    let mut options = fs_err::OpenOptions::new();
+    options.read(true).write(true).create(true).truncate(false);
+    options.open(path).map(fs_err::File::into_file)
 }
 
 pub(crate) fn publish(draft: NamedTempFile, path: &Path) -> Result<()> {

@@ -104,6 +104,9 @@ impl SandboxOptions {
             jobs: self.jobs.map_or_else(cores, |jobs| jobs.get().into()),
             gate,
             bundle,
+            images: std::env::var_os("BREAKME_IMAGES")
+                .filter(|path| !path.is_empty())
+                .map(PathBuf::from),
             snapshot_bytes: u64::from(self.snapshot_mb) << 20,
         };
         let engine = Engine::new(Cache::open()?, settings);

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use super::trial::{Instruction, Origin, Paused, Trial};
 use super::{Lab, Reuse, Round, Run, pauses};
-use crate::Result;
+use crate::{Result, progress};
 
 impl Lab<'_> {
     /// Only a snapshot that the recipe's proof was resumed from is used.
@@ -42,6 +42,12 @@ impl Lab<'_> {
         let first = self.run_instructions(&steps, Round::First).await?;
         if !first.passed() {
             return Ok((first, None));
+        }
+        if !first.left_running.is_empty() {
+            progress::note(format_args!(
+                "{}: its steps leave {:?} running until the container is removed",
+                self.project.name, first.left_running
+            ));
         }
         self.confine_to(&first.traffic.hosts);
         let second = self.cached(&steps, Round::Repeat, async |keys| {

@@ -1,5 +1,6 @@
 //! The record of one run.
 
+use std::collections::BTreeSet;
 use std::fmt;
 
 use schemars::JsonSchema;
@@ -77,6 +78,9 @@ pub(crate) struct Run {
     pub milliseconds: Vec<u64>,
     #[serde(default)]
     pub traffic: Traffic,
+    /// Programs that the steps left running for the check. They ended with the container.
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    pub left_running: BTreeSet<String>,
 }
 
 impl Run {

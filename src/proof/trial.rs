@@ -136,6 +136,7 @@ impl Lab<'_> {
             resumed_after: Vec::new(),
             milliseconds: Vec::new(),
             traffic: Default::default(),
+            left_running: BTreeSet::new(),
         };
         if let Origin::Snapshot { after, .. } = trial.origin {
             run.resumed_after.push(after);
@@ -163,9 +164,16 @@ impl Lab<'_> {
             let ended = async {
                 self.drive(trial, &container, &mut progress, live).await?;
                 // The steps' shell stays open, and with it any service that it started.
-                let _steps = self
-                    .change_to_check_shell(&container, &mut progress)
-                    .await?;
+                let mut steps = None;
+                let changed = self
+                    .change_to_check_shell(&container, &mut progress, &mut steps)
+                    .await;
+                if let Err(Stop::Trouble(Trouble::Engine(_))) = changed {
+                    // What the steps left running may have used up the processes or the memory.
+                    let shell = steps.as_mut().unwrap_or(&mut progress.session);
+                    shell.rule_out_trouble(Ending::Returned(0)).await?;
+                }
+                run.left_running = changed?;
                 finish(&mut progress).await
             }
             .await;
@@ -292,20 +300,20 @@ impl Lab<'_> {
         Ok(())
     }
 
-    /// Returns the steps' shell.
+    /// Moves the steps' shell to `steps`, and returns what they left running.
     async fn change_to_check_shell<'c>(
         &self,
         container: &'c Container,
         progress: &mut Progress<'c>,
-    ) -> Result<Session<'c>, Stop> {
+        steps: &mut Option<Session<'c>>,
+    ) -> Result<BTreeSet<String>, Stop> {
         let (recipe, workspace) = (&self.project.recipe, &self.project.workspace);
         progress.stage = Stage::Check;
         let mut environment = recipe.env.clone();
         environment.insert("BASH_ENV".to_owned(), String::new());
-        let steps = std::mem::replace(
-            &mut progress.session,
-            Session::open(container, &environment).await?,
-        );
+        let shell = Session::open(container, &environment).await?;
+        *steps = Some(std::mem::replace(&mut progress.session, shell));
+        let strays = progress.session.strays().await?;
         progress
             .require(&format!("cd {}", quote(&workspace.root)), false)
             .await?;
@@ -323,7 +331,7 @@ impl Lab<'_> {
         );
         progress.require(&inherit, false).await?;
         progress.lap = Instant::now();
-        Ok(steps)
+        Ok(strays)
     }
 
     /// The check, for an environment that an agent has had its hands on.

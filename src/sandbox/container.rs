@@ -15,6 +15,7 @@ use tokio_util::task::{AbortOnDropHandle, TaskTracker};
 
 use super::gate::{Gate, Policy};
 use super::{Limits, Sandbox, Trouble, docker, relay};
+use crate::progress;
 
 const CA_FILE: &str = "/run/breakme/ca.pem";
 const CA_VARIABLES: &[&str] = &[
@@ -68,6 +69,10 @@ impl Drop for Removal {
     }
 }
 
+pub(super) fn lost_connection() -> Trouble {
+    Trouble::Engine("the connection to a running command was lost".to_owned())
+}
+
 fn strings(words: &[&str]) -> Vec<String> {
     words.iter().map(ToString::to_string).collect()
 }
@@ -76,7 +81,10 @@ fn configuration(sandbox: &Sandbox, blueprint: &Blueprint<'_>) -> ContainerCreat
     let labels = HashMap::from([
         (docker::KIND_LABEL.to_owned(), "container".to_owned()),
         (docker::CACHE_LABEL.to_owned(), sandbox.cache.id()),
-        (docker::PROCESS_LABEL.to_owned(), sandbox.process.clone()),
+        (
+            docker::PROCESS_LABEL.to_owned(),
+            sandbox.presence.name.clone(),
+        ),
     ]);
     let volume = |target: &&str| Mount {
         target: Some((*target).to_owned()),
@@ -160,16 +168,27 @@ impl Container {
                 let created = docker
                     .create_container(None::<CreateContainerOptions>, body)
                     .await;
-                created.map(|created| Removal {
-                    docker,
-                    id: created.id,
-                    chores,
+                created.map(|created| {
+                    (
+                        Removal {
+                            docker,
+                            id: created.id,
+                            chores,
+                        },
+                        created.warnings,
+                    )
                 })
             }
         });
-        let removal = created
+        let (removal, warnings) = created
             .await
             .map_err(|cause| Trouble::Engine(cause.to_string()))??;
+        // An engine that cannot enforce a limit only warns.
+        for warning in warnings {
+            if sandbox.warnings.lock().await.insert(warning.clone()) {
+                progress::note(format_args!("warning: the engine says: {warning}"));
+            }
+        }
         let gate = sandbox.gatehouse.open(blueprint.policy, blueprint.limits)?;
         let streams = AttachContainerOptions {
             stream: true,
@@ -236,10 +255,12 @@ impl Container {
 
     /// Up to `most_bytes` of a regular file; nothing if there is none.
     pub async fn read_file(&self, path: &str, most_bytes: u64) -> Result<Vec<u8>, Trouble> {
-        let arguments = [path.to_owned(), most_bytes.to_string()];
+        // Tells the end of the file from the end of the connection.
+        let end = format!("{:032x}", rand::random::<u128>());
+        let arguments = [path.to_owned(), most_bytes.to_string(), end.clone()];
         let (_, mut streams) = self
             .bash(
-                r#"[[ -f $1 ]] && head -c "$2" -- "$1""#,
+                r#"[[ -f $1 ]] && head -c "$2" -- "$1"; printf %s "$3""#,
                 &arguments,
                 &BTreeMap::new(),
             )
@@ -249,12 +270,17 @@ impl Container {
             .output
             .next()
             .await
-            .filter(|_| (bytes.len() as u64) < most_bytes)
+            .filter(|_| (bytes.len() as u64) < most_bytes + end.len() as u64)
         {
             if let LogOutput::StdOut { message } = chunk? {
                 bytes.extend_from_slice(&message);
             }
         }
+        let length = bytes
+            .strip_suffix(end.as_bytes())
+            .ok_or_else(lost_connection)?
+            .len();
+        bytes.truncate(length);
         Ok(bytes)
     }
 
@@ -267,8 +293,6 @@ impl Container {
             }
             tokio::time::sleep(std::time::Duration::from_millis(50)).await;
         }
-        Err(Trouble::Engine(
-            "the connection to a running command was lost".to_owned(),
-        ))
+        Err(lost_connection())
     }
 }

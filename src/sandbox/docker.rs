@@ -1,6 +1,7 @@
 //! The connection to Docker, and removal of what carries our labels.
 
 use std::collections::HashMap;
+use std::path::PathBuf;
 use std::time::Duration;
 
 use bollard::Docker;
@@ -18,28 +19,53 @@ pub(super) const CACHE_LABEL: &str = "breakme.cache";
 pub(super) const PROCESS_LABEL: &str = "breakme.process";
 
 /// Commits and imports answer only when they are done.
-const SLOWEST_REPLY: Duration = Duration::from_secs(1800);
+pub(super) const IMAGE_REPLY: Duration = Duration::from_secs(1800);
+const USUAL_REPLY: Duration = Duration::from_secs(300);
 const FIRST_REPLY: Duration = Duration::from_secs(20);
+const DEFAULT_HOST: &str = "unix:///var/run/docker.sock";
 
-/// Connects to the engine that `DOCKER_HOST` names, or to the local one.
+fn variable(name: &str) -> Option<String> {
+    std::env::var(name).ok().filter(|value| !value.is_empty())
+}
+
+/// Where `docker context use` has pointed, as Docker Desktop and rootless set-ups do. bollard does not look there.
+async fn host_of_context() -> Option<String> {
+    let settings = variable("DOCKER_CONFIG")
+        .map(PathBuf::from)
+        .or_else(|| Some(dirs::home_dir()?.join(".docker")))?;
+    if !settings.join("contexts").is_dir() {
+        return None;
+    }
+    let mut inspect = tokio::process::Command::new("docker");
+    inspect.args(["context", "inspect", "--format={{.Endpoints.docker.Host}}"]);
+    let output = inspect
+        .output()
+        .await
+        .ok()
+        .filter(|output| output.status.success())?;
+    Some(String::from_utf8_lossy(&output.stdout).trim().to_owned())
+}
+
+/// Connects to the engine that the `docker` command would use.
 pub(super) async fn connect() -> Result<Docker> {
+    let host = match variable("DOCKER_HOST") {
+        Some(host) => host,
+        None => host_of_context()
+            .await
+            .unwrap_or_else(|| DEFAULT_HOST.to_owned()),
+    };
     let connected = async {
-        Docker::connect_with_defaults()?
+        Docker::connect_with_host(&host)?
             .with_timeout(FIRST_REPLY)
             .negotiate_version()
             .await
     };
-    match connected.await {
-        Ok(docker) => Ok(docker.with_timeout(SLOWEST_REPLY)),
-        Err(cause) => {
-            let host =
-                std::env::var("DOCKER_HOST").unwrap_or_else(|_| "the default socket".to_owned());
-            Err(Error::Infrastructure(format!(
-                "no Docker engine answers at {host} ({}); start Docker, or point DOCKER_HOST at a running engine",
-                with_causes(&cause)
-            )))
-        }
-    }
+    connected.await.map(|docker| docker.with_timeout(USUAL_REPLY)).map_err(|cause| {
+        Error::Infrastructure(format!(
+            "no Docker engine answers at {host} ({}); start Docker, or point DOCKER_HOST at a running engine",
+            with_causes(&cause)
+        ))
+    })
 }
 
 pub(super) fn has_status(error: &DockerError, status: u16) -> bool {

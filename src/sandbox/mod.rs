@@ -6,13 +6,14 @@ mod engine;
 mod gate;
 mod image;
 mod log;
+mod presence;
 mod relay;
 mod session;
 mod snapshot;
 mod trouble;
 mod trust;
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::fs::File;
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -32,6 +33,7 @@ pub(crate) use gate::{
 };
 pub(crate) use image::{Builtin, Image};
 pub(crate) use log::Log;
+use presence::Presence;
 pub(crate) use session::{Ending, Session};
 pub(crate) use snapshot::Snapshots;
 pub(crate) use trouble::{Limit, Limits, Trouble};
@@ -45,6 +47,8 @@ pub(crate) struct Settings {
     /// A folder of images and recordings that comes before the cache.
     pub bundle: Option<PathBuf>,
     pub snapshot_bytes: u64,
+    /// A folder through which engines share the images that we build.
+    pub images: Option<PathBuf>,
 }
 
 /// A connection to the engine, with all that its containers share.
@@ -54,8 +58,9 @@ pub(crate) struct Sandbox {
     pub settings: Settings,
     pub snapshots: Snapshots,
     gatehouse: Arc<Gatehouse>,
-    /// Labels this process's containers.
-    process: String,
+    presence: Presence,
+    /// What the engine has warned of, each told once.
+    warnings: Mutex<BTreeSet<String>>,
     /// Creations and removals that must finish before we exit.
     chores: TaskTracker,
     images: Mutex<HashMap<String, Arc<OnceCell<Result<Image>>>>>,
@@ -67,28 +72,42 @@ pub(crate) struct Sandbox {
 
 impl Sandbox {
     async fn connect(cache: Cache, settings: Settings) -> Result<Self> {
+        let (docker, lock) = (docker::connect().await?, cache.lock_file()?);
+        lock.lock_shared()?;
+        let presence = Presence::new(&cache.shelf(Shelf::Processes))?;
         let sandbox = Self {
-            docker: docker::connect().await?,
+            docker,
             gatehouse: Gatehouse::new(
                 Recordings::new(&cache, settings.bundle.clone()),
                 settings.gate,
             )?,
             snapshots: Snapshots {
                 folder: cache.shelf(Shelf::Snapshots),
+                drafts: presence.folder.clone(),
                 budget: settings.snapshot_bytes,
             },
-            process: format!("{:016x}", rand::random::<u64>()),
+            presence,
+            warnings: Mutex::default(),
             chores: TaskTracker::new(),
             images: Mutex::default(),
             builds: Turns::default(),
             berths: Semaphore::new(settings.jobs + settings.jobs.div_ceil(2)),
             jobs: Semaphore::new(settings.jobs),
-            lock: cache.lock_file()?,
+            lock,
             cache,
             settings,
         };
-        sandbox.lock.lock_shared()?;
+        sandbox.clear_up_after_others().await?;
         Ok(sandbox)
+    }
+
+    /// A container outlives a kill if it was not yet started, or if its relay was stopped.
+    async fn clear_up_after_others(&self) -> Result<Vec<Presence>> {
+        let abandoned = Presence::abandoned(&self.cache.shelf(Shelf::Processes));
+        for presence in &abandoned {
+            docker::sweep(&self.docker, docker::PROCESS_LABEL, &presence.name).await?;
+        }
+        Ok(abandoned)
     }
 
     /// The right to have a container. There are more of these than jobs, because starting one
@@ -116,7 +135,13 @@ impl Sandbox {
     async fn close(&self) -> Result<()> {
         self.chores.close();
         self.chores.wait().await;
-        docker::sweep(&self.docker, docker::PROCESS_LABEL, &self.process).await?;
+        docker::sweep(&self.docker, docker::PROCESS_LABEL, &self.presence.name).await?;
+        self.presence.forget();
+        // Once more, since the engine may still have been making a container for the dead.
+        self.clear_up_after_others()
+            .await?
+            .iter()
+            .for_each(Presence::forget);
         Ok(())
     }
 

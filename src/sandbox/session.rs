@@ -1,6 +1,6 @@
 //! A shell in a container that keeps its state from one command to the next.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 use std::time::Duration;
 
@@ -9,6 +9,7 @@ use futures_util::StreamExt;
 use tokio::io::{AsyncRead, AsyncReadExt, AsyncWriteExt, BufReader};
 use tokio::time::Instant;
 
+use super::container::lost_connection;
 use super::{Container, Limit, Log, Trouble};
 use crate::shell::quote;
 
@@ -168,10 +169,33 @@ impl<'a> Session<'a> {
         };
         match returned {
             Some(code) => Ok(Ending::Returned(code)),
-            None => Ok(Ending::ShellExited(
-                self.container.exit_code(&self.exec).await?,
-            )),
+            None => self.exit_code().await.map(Ending::ShellExited),
         }
+    }
+
+    /// Of a shell whose output has ended, unless that is because the engine let go of it.
+    async fn exit_code(&self) -> Result<i32, Trouble> {
+        let code = self.container.exit_code(&self.exec).await?;
+        let sign = format!(
+            "/run/breakme/cut-off-{}",
+            String::from_utf8_lossy(&self.marker[1..])
+        );
+        match self.container.read_file(&sign, 1).await?.is_empty() {
+            true => Ok(code),
+            false => Err(lost_connection()),
+        }
+    }
+
+    /// The names of the programs that are running besides our own shells.
+    pub async fn strays(&mut self) -> Result<BTreeSet<String>, Trouble> {
+        self.expect(include_str!("scripts/strays.sh")).await?;
+        Ok(self
+            .log
+            .text()
+            .lines()
+            .filter_map(|line| line.strip_prefix("stray:"))
+            .map(str::to_owned)
+            .collect())
     }
 
     /// Called after a failure: fails if the machine rather than the command is to blame.

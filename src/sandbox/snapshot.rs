@@ -75,6 +75,7 @@ impl Session<'_> {
 /// The cache's snapshots, kept under a size by dropping the least recently used.
 pub(crate) struct Snapshots {
     pub(super) folder: PathBuf,
+    pub(super) drafts: PathBuf,
     pub budget: u64,
 }
 
@@ -94,10 +95,11 @@ impl Snapshots {
     }
 
     pub fn draft(&self) -> Result<NamedTempFile> {
-        store::draft(&self.path("new"))
+        store::draft(&self.drafts.join("snapshot"))
     }
 
     pub fn keep(&self, key: &str, draft: NamedTempFile) -> Result<()> {
+        fs_err::create_dir_all(&self.folder)?;
         store::publish(draft, &self.path(key))?;
         let mut kept: Vec<(SystemTime, u64, PathBuf)> = fs_err::read_dir(&self.folder)?
             .filter_map(|entry| {
@@ -131,6 +133,7 @@ mod tests {
         let folder = tempfile::tempdir().unwrap();
         let snapshots = Snapshots {
             folder: folder.path().into(),
+            drafts: folder.path().join("drafts"),
             budget: 25,
         };
         for (key, age) in [("used", 30), ("idle", 20), ("new", 10)] {

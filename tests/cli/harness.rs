@@ -2,8 +2,9 @@
 
 use std::io::Write;
 use std::path::{Path, PathBuf};
-use std::process::Command;
+use std::process::{Command, Output};
 use std::sync::LazyLock;
+use std::time::Duration;
 
 use serde_json::Value;
 use sha2::{Digest, Sha256};
@@ -34,16 +35,32 @@ static IMAGE: LazyLock<Option<String>> = LazyLock::new(|| {
     )
 });
 
-/// `None`, loudly, on a machine without Docker. In CI that is a failure.
+pub fn wait_for<T>(found: impl Fn() -> Option<T>) -> T {
+    (0..600)
+        .find_map(|_| {
+            found().or_else(|| {
+                std::thread::sleep(Duration::from_millis(100));
+                None
+            })
+        })
+        .expect("waited a minute")
+}
+
+/// Says loudly that this test is skipped. In CI that is a failure.
+pub fn skip(wanted: &str) {
+    assert!(std::env::var_os("CI").is_none(), "CI must have {wanted}");
+    // Past the test runner's capture, so that it is seen.
+    let notice = format!(
+        "SKIPPED for want of {wanted}: {}\n",
+        std::thread::current().name().unwrap()
+    );
+    std::io::stderr().write_all(notice.as_bytes()).unwrap();
+}
+
+/// `None` on a machine without Docker.
 pub fn default_image() -> Option<&'static str> {
     if IMAGE.is_none() {
-        assert!(std::env::var_os("CI").is_none(), "CI must have Docker");
-        // Past the test runner's capture, so that it is seen.
-        let notice = format!(
-            "SKIPPED for want of Docker: {}\n",
-            std::thread::current().name().unwrap()
-        );
-        std::io::stderr().write_all(notice.as_bytes()).unwrap();
+        skip("Docker");
     }
     IMAGE.as_deref()
 }
@@ -80,15 +97,20 @@ pub struct Outcome {
     pub stderr: String,
 }
 
-impl Outcome {
-    pub fn of(command: &mut Command) -> Self {
-        let output = command.output().unwrap();
+impl From<Output> for Outcome {
+    fn from(output: Output) -> Self {
         let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
         Self {
             code: output.status.code().unwrap_or(-1),
             stdout: text(&output.stdout),
             stderr: text(&output.stderr),
         }
+    }
+}
+
+impl Outcome {
+    pub fn of(command: &mut Command) -> Self {
+        command.output().unwrap().into()
     }
 
     #[track_caller]

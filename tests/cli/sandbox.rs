@@ -1,11 +1,10 @@
 //! The shell, snapshots, limits, isolation and clean-up.
 
 use std::process::{Child, Command, Stdio};
-use std::time::Duration;
 
 use serde_json::{Value, json};
 
-use crate::harness::{Place, default_image, docker, place_with_docker};
+use crate::harness::{Place, default_image, docker, place_with_docker, wait_for};
 
 #[test]
 fn a_snapshot_carries_the_shell_and_every_kind_of_change() {
@@ -111,17 +110,6 @@ fn start_sleeping(place: &Place) -> (Child, String) {
         child,
         wait_for(|| place.containers().into_iter().find(is_sleeping)),
     )
-}
-
-fn wait_for<T>(found: impl Fn() -> Option<T>) -> T {
-    (0..600)
-        .find_map(|_| {
-            found().or_else(|| {
-                std::thread::sleep(Duration::from_millis(100));
-                None
-            })
-        })
-        .expect("waited a minute")
 }
 
 #[test]

@@ -103,6 +103,7 @@ impl Runner<'_> {
             resumed_after: Vec::new(),
             milliseconds: Vec::new(),
             traffic: Default::default(),
+            left_running: Default::default(),
         })
     }
 

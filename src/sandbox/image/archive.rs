@@ -1,30 +1,70 @@
-//! Images as files, for bundles.
+//! Images as files, for bundles and for engines that share a folder.
 
+use std::fs::TryLockError;
 use std::io::Write;
 use std::path::Path;
+use std::time::Duration;
 
 use bollard::query_parameters::ImportImageOptions;
 use flate2::{Compression, write::GzEncoder};
 use futures_util::{StreamExt, TryStreamExt};
 use tokio_util::io::ReaderStream;
 
+use crate::progress::Task;
 use crate::sandbox::{Image, Sandbox, Trouble};
-use crate::{Result, store};
+use crate::{Error, Result, store};
 
 impl Sandbox {
-    /// Saves by id, so that loading it elsewhere takes no name from another image.
-    pub async fn save_image(&self, image: &Image, path: &Path) -> Result<()> {
-        let mut file = GzEncoder::new(store::draft(path)?, Compression::fast());
-        let mut chunks = self.docker.export_image(&image.id);
+    async fn export(&self, name: &str, file: &mut impl Write) -> Result<()> {
+        let mut chunks = self.patient().export_image(name);
         while let Some(chunk) = chunks.next().await {
             file.write_all(&chunk.map_err(Trouble::from)?)?;
         }
+        Ok(())
+    }
+
+    /// Saves by id, so that loading it elsewhere takes no name from another image.
+    pub async fn save_image(&self, image: &Image, path: &Path) -> Result<()> {
+        let mut file = GzEncoder::new(store::draft(path)?, Compression::fast());
+        self.export(&image.id, &mut file).await?;
         store::publish(file.finish()?, path)
+    }
+
+    /// Has `provide` make the image, unless the shared folder has it, and leaves it there. One
+    /// process builds and the others wait, so that all run on the very same image.
+    pub(super) async fn share_image(
+        &self,
+        folder: &Path,
+        tag: &str,
+        provide: impl Future<Output = Result<()>>,
+    ) -> Result<()> {
+        let path = folder.join(tag.replace(':', "-") + ".tar");
+        if !path.exists() {
+            fs_err::create_dir_all(folder).map_err(Error::of_named_path)?;
+            let lock = store::open_lock(&path.with_extension("lock"))?;
+            while let Err(TryLockError::WouldBlock) = lock.try_lock() {
+                tokio::time::sleep(Duration::from_secs(1)).await;
+            }
+            if !path.exists() {
+                provide.await?;
+                Task::new(tag).stage("saving it to the shared folder", 0);
+                let mut file = store::draft(&path)?;
+                self.export(tag, &mut file).await?;
+                return store::publish(file, &path);
+            }
+        }
+        if self.inspect(tag).await?.is_none() {
+            Task::new(tag).stage("loading it from the shared folder", 0);
+            self.load_image(&path)
+                .await
+                .map_err(|error| error.at(path.display()))?;
+        }
+        Ok(())
     }
 
     pub(super) async fn load_image(&self, path: &Path) -> Result<()> {
         let file = ReaderStream::with_capacity(fs_err::tokio::File::open(path).await?, 1 << 18);
-        let replies = self.docker.import_image(
+        let replies = self.patient().import_image(
             ImportImageOptions::default(),
             bollard::body_try_stream(file),
             None,

@@ -25,7 +25,7 @@ impl Sandbox {
             ..Default::default()
         };
         Ok(self
-            .docker
+            .patient()
             .create_image(Some(options), None, None)
             .map_ok(drop)
             .try_collect()
@@ -77,7 +77,7 @@ impl Sandbox {
             ..Default::default()
         };
         let import =
-            self.docker
+            self.patient()
                 .create_image(Some(options), Some(bollard::body_try_stream(root)), None);
         let (replies, finished) =
             tokio::join!(import.collect::<Vec<_>>(), child.wait_with_output());

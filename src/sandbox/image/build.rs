@@ -170,7 +170,7 @@ impl Sandbox {
             ..Default::default()
         };
         let id = self
-            .docker
+            .patient()
             .commit_container(options, config)
             .await
             .map_err(Trouble::from)?

@@ -9,6 +9,7 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use bollard::Docker;
 use bollard::models::ImageInspect;
 use bollard::query_parameters::{ListImagesOptions, RemoveImageOptions, TagImageOptions};
 pub(crate) use builtin::Builtin;
@@ -58,6 +59,11 @@ impl Image {
 }
 
 impl Sandbox {
+    /// The connection, for requests that move a whole image.
+    fn patient(&self) -> Docker {
+        self.docker.clone().with_timeout(docker::IMAGE_REPLY)
+    }
+
     async fn inspect(&self, name: &str) -> Result<Option<ImageInspect>, Trouble> {
         match self.docker.inspect_image(name).await {
             Err(cause) if docker::has_status(&cause, 404) => Ok(None),
@@ -124,11 +130,14 @@ impl Sandbox {
                 ..recorded.clone()
             });
         }
-        progress::note(format_args!(
-            "note: the engine lacks the image of the proofs ({}); using {name} as it is today",
-            recorded.name
-        ));
-        self.image(name).await
+        let today = self.image(name).await?;
+        if today.id != recorded.id {
+            progress::note(format_args!(
+                "note: the engine lacks the image of the proofs ({}); using {name} as it is today",
+                recorded.name
+            ));
+        }
+        Ok(today)
     }
 
     /// The image's name, or its id where the name has passed to another or was never set.
@@ -145,39 +154,43 @@ impl Sandbox {
         let builtin = Builtin::named(name);
         let certificates = trust::host_certificates()?;
         let tag = builtin.map_or_else(|| name.to_owned(), |builtin| builtin.tag(&certificates));
-        if self.inspect(&tag).await?.is_none() {
-            if self.settings.gate == Mode::Frozen {
-                return Err(Error::Infrastructure(
-                    "the engine lacks it, and --frozen is set; use a bundle".to_owned(),
-                ));
-            }
-            let task = Task::new(name);
-            match builtin {
-                Some(Builtin::Python) => {
-                    self.build(
-                        Builtin::Python,
-                        &self.debian(&task).await?,
-                        &certificates,
-                        &task,
-                    )
-                    .await?
-                }
-                Some(other) => {
-                    self.build(
-                        other,
-                        &self.image(&Builtin::Python.to_string()).await?.id,
-                        &certificates,
-                        &task,
-                    )
-                    .await?
-                }
-                None => {
-                    task.stage("pulling it", 0);
-                    self.pull(name).await.map_err(|cause| Error::Infrastructure(format!("the engine lacks it and cannot pull it ({cause}); load it, or name another")))?;
-                }
-            }
+        let provide = self.provide(name, &tag, &certificates);
+        match self
+            .settings
+            .images
+            .as_deref()
+            .filter(|_| builtin.is_some())
+        {
+            Some(folder) => self.share_image(folder, &tag, provide).await?,
+            None => provide.await?,
         }
         self.describe_image(tag, builtin.is_some()).await
+    }
+
+    /// Builds or pulls the image, if the engine lacks it.
+    async fn provide(&self, name: &str, tag: &str, certificates: &str) -> Result<()> {
+        if self.inspect(tag).await?.is_some() {
+            return Ok(());
+        }
+        if self.settings.gate == Mode::Frozen {
+            return Err(Error::Infrastructure(
+                "the engine lacks it, and --frozen is set; use a bundle".to_owned(),
+            ));
+        }
+        let task = Task::new(name);
+        let Some(builtin) = Builtin::named(name) else {
+            task.stage("pulling it", 0);
+            return self.pull(name).await.map_err(|cause| {
+                Error::Infrastructure(format!(
+                    "the engine lacks it and cannot pull it ({cause}); `docker pull` it if that takes a login, load it, or name another"
+                ))
+            });
+        };
+        let parent = match builtin {
+            Builtin::Python => self.debian(&task).await?,
+            _ => self.image(&Builtin::Python.to_string()).await?.id,
+        };
+        self.build(builtin, &parent, certificates, &task).await
     }
 
     async fn describe_image(&self, tag: String, builtin: bool) -> Result<Image> {

@@ -14,3 +14,5 @@ while IFS= builtin read -r -d '' -u 99 __breakme_command; do
     fi
     builtin printf '\0%s%3d' "$__breakme_token" "$?" >&98
 done
+# The commands have stopped coming, which is not the same as one of them ending the shell.
+builtin echo yes >|"/run/breakme/cut-off-$__breakme_token"
