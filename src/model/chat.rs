@@ -21,7 +21,13 @@ pub(crate) struct ToolCall {
     pub name: String,
     /// Always an object; empty if the model's was not one.
     pub arguments: serde_json::Map<String, Value>,
+    #[serde(skip)]
+    pub echo: Echo,
 }
+
+/// The fields in which a server gives a model's reasoning or its signature. Several refuse to go
+/// on with tools unless they get these back unchanged.
+pub(crate) type Echo = serde_json::Map<String, Value>;
 
 impl ToolCall {
     pub fn command(&self) -> Option<&str> {
@@ -35,7 +41,7 @@ impl ToolCall {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) enum Message {
     User(String),
-    Assistant(String, Vec<ToolCall>),
+    Assistant(String, Vec<ToolCall>, Echo),
     /// What came of the call with this id.
     Output(String, String),
 }
@@ -87,16 +93,18 @@ impl Tokens {
                 .parse::<u64>()
                 .ok()
         };
-        let inputs = [
-            "prompt_tokens",
+        let parts = [
             "input_tokens",
             "cache_creation_input_tokens",
             "cache_read_input_tokens",
         ];
-        let input = inputs
-            .into_iter()
-            .filter_map(stated)
-            .reduce(u64::saturating_add)?;
+        // A gateway may give both APIs' fields, and `prompt_tokens` has the cached ones in it.
+        let input = stated("prompt_tokens").or_else(|| {
+            parts
+                .into_iter()
+                .filter_map(stated)
+                .reduce(u64::saturating_add)
+        })?;
         Some(Self {
             input,
             output: stated("completion_tokens")
@@ -115,6 +123,8 @@ pub(crate) struct Reply {
     pub flaw: Option<Unusable>,
     /// Estimated where the server does not say.
     pub tokens: Option<Tokens>,
+    #[serde(skip)]
+    pub echo: Echo,
 }
 
 impl Reply {
@@ -133,6 +143,22 @@ impl Reply {
                 self.text.clone()
             },
             calls,
+            self.echo.clone(),
         )
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn cached_tokens_are_counted_once() {
+        for usage in [
+            json!({"input_tokens": 10, "cache_read_input_tokens": 90, "output_tokens": 5}),
+            json!({"prompt_tokens": 100, "cache_read_input_tokens": 90, "completion_tokens": 5}),
+        ] {
+            assert_eq!(Tokens::stated_in(&usage.to_string()).unwrap().total(), 105);
+        }
     }
 }

@@ -13,7 +13,7 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 use tokio::sync::{Semaphore, SetOnce};
 
-use super::chat::{Message, Reply, Tokens, Tools, Unusable};
+use super::chat::{Echo, Message, Reply, Tokens, Tools, Unusable};
 use super::transport::{Mishap, Transport};
 use super::{Api, Endpoint, anthropic, json, openai};
 use crate::cache::{Cache, Shelf};
@@ -207,7 +207,7 @@ impl Model {
             })
             .notify(|_, _| self.count().retries += 1);
         let reply = sent.await.map_err(|mishap| match mishap {
-            Mishap::Passing(message, _) => {
+            Mishap::Passing(message, _) | Mishap::Lasting(message) => {
                 self.lost_in_a_row.fetch_add(1, Ordering::Relaxed);
                 Silence::Unavailable(message)
             }
@@ -259,7 +259,10 @@ impl Model {
         messages: &[Message],
         tools: Tools,
     ) -> Result<(Reply, Duration), Silence> {
-        let (reply, delay) = self.fetch(&self.request(messages, tools).0).await?;
+        let (mut reply, delay) = self.fetch(&self.request(messages, tools).0).await?;
+        if tools == Tools::None {
+            reply.echo.clear();
+        }
         reply.flaw.iter().for_each(|flaw| self.count().add(flaw));
         Ok((reply, delay))
     }
@@ -306,6 +309,7 @@ impl Model {
     ) -> Result<Result<T, Unusable>, Silence> {
         let reply = Reply {
             calls: Vec::new(),
+            echo: Echo::new(),
             ..self.reply(messages).await?
         };
         messages.push(reply.turn());

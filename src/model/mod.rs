@@ -14,3 +14,4 @@ pub(crate) use client::{Model, Settings, Silence, Usage};
 pub(crate) use endpoint::{Api, Endpoint, TokenField};
 pub(crate) use json::{extract_json, without_reasoning};
 pub(crate) use relay::Relay;
+pub(crate) use transport::retry_after;

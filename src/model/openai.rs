@@ -4,19 +4,41 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::chat::{
-    Message, Reply, SHELL_TOOL, Tokens, ToolCall, Tools, Unusable, shell_parameters,
+    Echo, Message, Reply, SHELL_TOOL, Tokens, ToolCall, Tools, Unusable, shell_parameters,
 };
 use super::{Settings, TokenField};
 
+/// The fields of a message or a tool call that make its [`Echo`].
+const ECHOED: &[&str] = &["extra_content", "reasoning_content", "reasoning_details"];
+
+fn echo_in(mut fields: Echo) -> Echo {
+    fields.retain(|name, value| ECHOED.contains(&name.as_str()) && !value.is_null());
+    fields
+}
+
+fn with_echo(mut object: Value, echo: &Echo) -> Value {
+    for (name, value) in echo {
+        object[name] = value.clone();
+    }
+    object
+}
+
 fn message(message: &Message) -> Value {
-    let call = |call: &ToolCall| json!({"id": call.id, "type": "function", "function": {"name": call.name, "arguments": json!(call.arguments).to_string()}});
+    let call = |call: &ToolCall| {
+        let function = json!({"name": call.name, "arguments": json!(call.arguments).to_string()});
+        with_echo(
+            json!({"id": call.id, "type": "function", "function": function}),
+            &call.echo,
+        )
+    };
     match message {
         Message::User(text) => json!({"role": "user", "content": text}),
-        Message::Assistant(text, calls) if calls.is_empty() => {
-            json!({"role": "assistant", "content": text})
-        }
-        Message::Assistant(text, calls) => {
-            json!({"role": "assistant", "content": text, "tool_calls": Vec::from_iter(calls.iter().map(call))})
+        Message::Assistant(text, calls, echo) => {
+            let mut turn = json!({"role": "assistant", "content": text});
+            if !calls.is_empty() {
+                turn["tool_calls"] = calls.iter().map(call).collect();
+            }
+            with_echo(turn, echo)
         }
         Message::Output(id, text) => json!({"role": "tool", "tool_call_id": id, "content": text}),
     }
@@ -51,16 +73,40 @@ struct Choice {
 
 #[derive(Deserialize)]
 struct Said {
-    content: Option<String>,
+    content: Option<Content>,
     refusal: Option<String>,
     tool_calls: Option<Vec<Called>>,
+    #[serde(flatten)]
+    rest: Echo,
+}
+
+#[derive(Deserialize)]
+#[serde(untagged)]
+enum Content {
+    Text(String),
+    /// From servers that put reasoning beside the text.
+    Parts(Vec<Value>),
+}
+
+impl From<Content> for String {
+    fn from(content: Content) -> Self {
+        match content {
+            Content::Text(text) => text,
+            Content::Parts(parts) => parts
+                .iter()
+                .filter(|part| part["type"] == "text")
+                .filter_map(|part| part["text"].as_str())
+                .collect(),
+        }
+    }
 }
 
 #[derive(Deserialize)]
 struct Called {
-    #[serde(default)]
-    id: String,
+    id: Option<String>,
     function: Function,
+    #[serde(flatten)]
+    rest: Echo,
 }
 
 #[derive(Deserialize)]
@@ -76,6 +122,7 @@ impl From<Called> for ToolCall {
         Called {
             id,
             function: Function { name, arguments },
+            rest,
         }: Called,
     ) -> Self {
         let arguments = arguments.as_str().map_or_else(
@@ -83,18 +130,18 @@ impl From<Called> for ToolCall {
             serde_json::from_str,
         );
         Self {
-            id,
+            id: id.unwrap_or_default(),
             name,
             arguments: arguments.unwrap_or_default(),
+            echo: echo_in(rest),
         }
     }
 }
 
-#[derive(Default, Deserialize)]
-#[serde(default)]
+#[derive(Deserialize)]
 struct Usage {
-    prompt_tokens: u64,
-    completion_tokens: u64,
+    prompt_tokens: Option<u64>,
+    completion_tokens: Option<u64>,
 }
 
 pub(super) fn reply(body: &[u8]) -> serde_json::Result<Reply> {
@@ -106,6 +153,10 @@ pub(super) fn reply(body: &[u8]) -> serde_json::Result<Reply> {
     let flaw = match choice.finish_reason.as_deref() {
         Some("length") => Some(Unusable::Truncated),
         Some("content_filter") => Some(Unusable::Refused),
+        // The server broke off, so the text is no answer of the model's.
+        Some(reason @ ("error" | "abort" | "aborted" | "insufficient_system_resource")) => {
+            return Err(serde::de::Error::custom(format!("it ends with `{reason}`")));
+        }
         _ => choice
             .message
             .refusal
@@ -113,7 +164,8 @@ pub(super) fn reply(body: &[u8]) -> serde_json::Result<Reply> {
             .map(|_| Unusable::Refused),
     };
     Ok(Reply {
-        text: choice.message.content.unwrap_or_default(),
+        text: choice.message.content.map(String::from).unwrap_or_default(),
+        echo: echo_in(choice.message.rest),
         calls: choice
             .message
             .tool_calls
@@ -122,9 +174,40 @@ pub(super) fn reply(body: &[u8]) -> serde_json::Result<Reply> {
             .map(ToolCall::from)
             .collect(),
         flaw,
-        tokens: usage.map(|usage| Tokens {
-            input: usage.prompt_tokens,
-            output: usage.completion_tokens,
+        tokens: usage.and_then(|usage| {
+            Some(Tokens {
+                input: usage.prompt_tokens?,
+                output: usage.completion_tokens.unwrap_or(0),
+            })
         }),
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn read(message: &Value, finish_reason: &str) -> serde_json::Result<Reply> {
+        let choice = json!({"message": message, "finish_reason": finish_reason});
+        let body = json!({"choices": [choice], "usage": {"prompt_tokens": null}});
+        reply(body.to_string().as_bytes())
+    }
+
+    #[test]
+    fn reasoning_and_signatures_go_back_with_a_tool_call() {
+        let call = json!({"id": "a", "type": "function", "extra_content": {"google": {"thought_signature": "s"}},
+            "function": {"name": "bash", "arguments": "{\"command\":\"ls\"}"}});
+        let turn = json!({"role": "assistant", "content": "", "reasoning_content": "", "tool_calls": [call]});
+        let mut said = turn.clone();
+        said["annotations"] = json!([]);
+        assert_eq!(message(&read(&said, "tool_calls").unwrap().turn()), turn);
+    }
+
+    #[test]
+    fn text_may_come_in_parts_but_not_broken_off() {
+        let parts = json!({"content": [{"type": "thinking", "thinking": []}, {"type": "text", "text": "So."}]});
+        let reply = read(&parts, "stop").unwrap();
+        assert_eq!((reply.text.as_str(), reply.tokens), ("So.", None));
+        assert!(read(&parts, "insufficient_system_resource").is_err());
+    }
 }

@@ -14,18 +14,30 @@ use crate::{Error, Result, limits, store};
 
 const LONGEST_WAIT: Duration = Duration::from_secs(60);
 const LONGEST_MESSAGE: usize = 300;
+/// Servers report these as a bad request or a rate limit, though no request will do better.
+const SPENT_ACCOUNT: &[&str] = &[
+    "insufficient_quota",
+    "credit balance",
+    "api usage limits",
+    "spend_limit_reached",
+];
+const BAD_KEY: &[&str] = &["api key", "api_key"];
+const UNKNOWN_MODEL: &[&str] = &["model_not_found", "model not exist", "invalid model"];
 
 #[derive(Debug, PartialEq, Eq)]
 pub(super) enum Mishap {
     /// Worth another try, after this long if the server says.
     Passing(String, Option<Duration>),
+    /// The server's fault, and it asks for no other try.
+    Lasting(String),
     /// About this request alone, such as its length.
     Rejected(String),
     /// No request will do better: a bad key, an unknown model or a spent quota.
     Fatal(String),
 }
 
-fn retry_after(headers: &HeaderMap, now: SystemTime) -> Option<Duration> {
+/// How long an HTTP server asks to be left alone.
+pub(crate) fn retry_after(headers: &HeaderMap, now: SystemTime) -> Option<Duration> {
     let header = |name: &str| headers.get(name)?.to_str().ok();
     let seconds = |name: &str, unit: f64| {
         Duration::try_from_secs_f64(header(name)?.trim().parse::<f64>().ok()? * unit).ok()
@@ -44,9 +56,15 @@ fn retry_after(headers: &HeaderMap, now: SystemTime) -> Option<Duration> {
     Some(wait.min(LONGEST_WAIT))
 }
 
-fn mishap(endpoint: &Endpoint, status: StatusCode, headers: &HeaderMap, body: &str) -> Mishap {
+/// The `error` of an answer, which some servers put in a list.
+fn error_in(body: &str) -> Value {
     let parsed: Value = serde_json::from_str(body).unwrap_or_default();
-    let said = parsed["error"]["message"].as_str().unwrap_or(body);
+    parsed.get(0).unwrap_or(&parsed)["error"].clone()
+}
+
+fn mishap(endpoint: &Endpoint, status: StatusCode, headers: &HeaderMap, body: &str) -> Mishap {
+    let error = error_in(body);
+    let said = error["message"].as_str().or(error.as_str()).unwrap_or(body);
     let said: String = said
         .split_whitespace()
         .collect::<Vec<_>>()
@@ -56,21 +74,26 @@ fn mishap(endpoint: &Endpoint, status: StatusCode, headers: &HeaderMap, body: &s
         .collect();
     let message = format!("{} answered {status}: {said}", endpoint.address());
     let (key, url) = (endpoint.api.key_variable(), endpoint.api.url_variable());
-    let lower = body.to_lowercase();
-    // Some servers report a bad key or an empty account as a bad request.
-    let is_about_account = ["api key", "api_key", "insufficient_quota", "credit balance"]
-        .iter()
-        .any(|sign| lower.contains(sign));
+    // Not the whole body: it may repeat the request, and so a README that speaks of keys.
+    let gist = format!(
+        "{said} {} {} {}",
+        error["type"], error["code"], error["details"]
+    )
+    .to_lowercase();
+    let tells = |signs: &[&str]| signs.iter().any(|sign| gist.contains(sign));
+    let passing = |message| Mishap::Passing(message, retry_after(headers, SystemTime::now()));
+    let should_retry = headers.get("x-should-retry").map(HeaderValue::as_bytes);
     match status.as_u16() {
         401..=403 => Mishap::Fatal(format!("{message}; check {key}")),
-        400 if is_about_account => Mishap::Fatal(format!("{message}; check {key} and its account")),
-        429 if lower.contains("insufficient_quota") => {
+        400 if tells(BAD_KEY) => Mishap::Fatal(format!("{message}; check {key}")),
+        400 | 429 if tells(SPENT_ACCOUNT) => {
             Mishap::Fatal(format!("{message}; the account of {key} has no quota left"))
         }
-        408 | 409 | 429 | 500.. => {
-            Mishap::Passing(message, retry_after(headers, SystemTime::now()))
-        }
+        400 if tells(UNKNOWN_MODEL) => Mishap::Fatal(format!("{message}; check --model")),
         300..=399 | 404 | 405 => Mishap::Fatal(format!("{message}; check --model and {url}")),
+        408 | 409 | 429 | 500.. if should_retry == Some(b"false") => Mishap::Lasting(message),
+        408 | 409 | 429 | 500.. => passing(message),
+        _ if should_retry == Some(b"true") => passing(message),
         _ => Mishap::Rejected(message),
     }
 }
@@ -167,13 +190,19 @@ impl Transport {
             Api::Anthropic => anthropic::reply(body.as_bytes()),
         };
         reply.map_err(|cause| {
-            Mishap::Passing(
-                format!(
-                    "{}: its answer is not a chat reply: {cause}",
-                    self.endpoint.address()
+            // A gateway that has already sent its 200 reports a failure in the body.
+            let stated = error_in(&body)["code"].as_u64();
+            let status = stated.and_then(|code| StatusCode::from_u16(code.try_into().ok()?).ok());
+            match status {
+                Some(status) => mishap(&self.endpoint, status, &HeaderMap::new(), &body),
+                None => Mishap::Passing(
+                    format!(
+                        "{}: its answer is not a chat reply: {cause}",
+                        self.endpoint.address()
+                    ),
+                    None,
                 ),
-                None,
-            )
+            }
         })
     }
 }
@@ -206,6 +235,35 @@ mod tests {
                 retry_after(&headers, now),
                 milliseconds.map(Duration::from_millis)
             );
+        }
+    }
+
+    #[test]
+    fn each_failure_gets_what_it_calls_for() {
+        let endpoint = Endpoint::from_variables(None, |_| Some("http://localhost".into())).unwrap();
+        let error = |message: &str| serde_json::json!({"error": {"message": message}}).to_string();
+        let echoed = r#"{"error": {"message": "too long", "input": "Set your API key"}}"#;
+        for (status, should_retry, body, expected) in [
+            (
+                400,
+                "",
+                format!("[{}]", error("API key not valid")),
+                "Fatal(\"http://localhost/chat/completions answered 400 Bad Request: API",
+            ),
+            (400, "", error("You are at your API usage limits"), "Fatal"),
+            (400, "", error("Model Not Exist"), "Fatal"),
+            (400, "", echoed.to_owned(), "Rejected"),
+            (400, "true", error("busy"), "Passing"),
+            (429, "", error("slow down with this API key"), "Passing"),
+            (503, "false", error("down"), "Lasting"),
+        ] {
+            let header = (
+                "x-should-retry".parse().unwrap(),
+                should_retry.parse().unwrap(),
+            );
+            let status = StatusCode::from_u16(status).unwrap();
+            let found = mishap(&endpoint, status, &HeaderMap::from_iter([header]), &body);
+            assert!(format!("{found:?}").starts_with(expected), "{found:?}");
         }
     }
 }
