@@ -204,6 +204,7 @@ impl<'a> Session<'a> {
         if self.log.text().contains("No space left on device") {
             return Err(Trouble::disk("no space left in the container"));
         }
+        self.container.gate.rule_out_delay()?;
         let failure = std::mem::take(&mut self.log);
         let report = async {
             let mut spare;

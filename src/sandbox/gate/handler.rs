@@ -1,6 +1,8 @@
 //! Answers one container's requests. The proxy library never forwards any itself.
 
+use std::pin::pin;
 use std::sync::Arc;
+use std::time::Duration;
 
 use http_body_util::{BodyExt, Full, Limited};
 use hudsucker::hyper::{Method, Request, Response, StatusCode, Uri};
@@ -12,13 +14,13 @@ use super::policy::{Decision, host_of, package_of};
 use super::upstream::{Question, redacted};
 use super::{Gatehouse, MODEL_HOST, Mode, ModelAnswer, Recording, Visit};
 use crate::sandbox::{Limit, Trouble};
-use crate::store;
+use crate::{limits, store};
 
 /// hudsucker connects a tunnel that carries neither TLS nor HTTP straight to its target, past the
 /// policy. So every tunnel is pointed here, where nothing can listen.
 const NOWHERE: &str = "127.0.0.1:0";
-const LONGEST_REQUEST: usize = 1 << 20;
-const LONGEST_CONVERSATION: usize = 32 << 20;
+/// A client hears nothing until its answer is whole, and not all can be told to wait.
+const PATIENCE: Duration = Duration::from_secs(5);
 const MOST_REFUSALS_KEPT: usize = 50;
 
 #[derive(Clone)]
@@ -70,9 +72,9 @@ impl HttpHandler for Handler {
         let Ok(body) = Limited::new(
             body,
             if model.is_some() {
-                LONGEST_CONVERSATION
+                limits::CONVERSATION_BYTES
             } else {
-                LONGEST_REQUEST
+                limits::REQUEST_BYTES
             },
         )
         .collect()
@@ -162,7 +164,7 @@ impl Handler {
     }
 
     async fn answer(&self, question: &Question) -> Result<Response<Body>, Trouble> {
-        let (recording, file) = self.obtain(question).await?;
+        let (recording, file) = self.obtain_noting_delay(question).await?;
         let size = file.metadata().map_err(Trouble::disk)?.len();
         {
             let mut state = self.visit.state();
@@ -194,6 +196,24 @@ impl Handler {
                 recording.url
             ))
         })
+    }
+
+    /// If the client hangs up meanwhile, this is dropped and the request stays overdue.
+    async fn obtain_noting_delay(
+        &self,
+        question: &Question,
+    ) -> Result<(Recording, std::fs::File), Trouble> {
+        let _asking = Arc::clone(&self.visit.asking);
+        let (url, mut obtaining) = (redacted(&question.url), pin!(self.obtain(question)));
+        let obtained = match tokio::time::timeout(PATIENCE, &mut obtaining).await {
+            Ok(obtained) => obtained,
+            Err(_) => {
+                self.visit.state().overdue.insert(url.clone());
+                obtaining.await
+            }
+        };
+        self.visit.state().overdue.remove(&url);
+        obtained
     }
 
     /// The recorded answer, or else the host's, with its body opened.
@@ -228,9 +248,7 @@ impl Handler {
             return Err(Trouble::NotRecorded(redacted(&question.url)));
         }
         let mut draft = store::draft(&recordings.new_blob("new")).map_err(Trouble::disk)?;
-        let asking = Arc::clone(&self.visit.asking);
         let recording = upstream.fetch(question, &mut draft, allowance).await?;
-        drop(asking);
         let file = draft.reopen().map_err(Trouble::disk)?;
         // A refusal may pass: with credentials, which are no part of the key, or with time.
         if (scope.is_some() || keep_bodies) && !matches!(recording.status, 401 | 403) {

@@ -84,6 +84,8 @@ struct VisitState {
     allowance: u64,
     traffic: Traffic,
     downloads: Vec<(String, String)>,
+    /// Addresses for which a client has waited long, and got no answer.
+    overdue: BTreeSet<String>,
 }
 
 impl Visit {
@@ -131,6 +133,7 @@ impl Gatehouse {
             allowance: u64::from(limits.download_mb) << 20,
             traffic: Traffic::default(),
             downloads: Vec::new(),
+            overdue: BTreeSet::new(),
         };
         let visit = Arc::new(Visit {
             state: Mutex::new(state),
@@ -211,6 +214,14 @@ impl Gate {
 
     pub(super) fn is_waiting_for_a_host(&self) -> bool {
         Arc::strong_count(&self.entrance.visit.asking) > 1
+    }
+
+    /// Fails if a client may have given up on a slow host, so that its failure shows nothing.
+    pub(super) fn rule_out_delay(&self) -> Result<(), Trouble> {
+        match self.entrance.visit.state().overdue.first() {
+            Some(url) => Err(Trouble::Network(format!("{url}: no answer came in time"))),
+            None => Ok(()),
+        }
     }
 
     /// Waits until a request could not be answered, after which the run shows nothing.

@@ -85,6 +85,15 @@ pub(super) fn package_of(url: &Url) -> Option<String> {
         .any(|ending| file.ends_with(ending))
     };
     let name = match segments[..] {
+        // An index page, also of a package that is named like a part of another layout.
+        [.., "simple", name] if path.ends_with('/') => name,
+        [.., start, middle, name]
+            if name.starts_with(&[start, middle].concat())
+                && start.len() == 2
+                && middle.len() == 2 =>
+        {
+            name
+        }
         [.., name, version, "json" | "download"] if is_version(version) => name,
         [.., name, "json"] => name,
         [.., name, _] if segments.contains(&"pool") => name,
@@ -237,6 +246,20 @@ mod tests {
                 decision,
                 "{url}"
             );
+        }
+    }
+
+    #[test]
+    fn a_package_may_be_named_like_a_part_of_a_path() {
+        for (path, name) in [
+            ("simple/json/", "json"),
+            ("simple/pool/", "pool"),
+            ("js/on/json", "json"),
+            ("po/ol/pool", "pool"),
+            ("pypi/simple/json", "simple"),
+        ] {
+            let url = format!("https://index.test/{path}").parse().unwrap();
+            assert_eq!(package_of(&url).unwrap(), name, "{path}");
         }
     }
 }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::io::Write;
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 
 use bytes::Bytes;
 use reqwest::header::HeaderMap;
@@ -12,6 +12,7 @@ use tempfile::NamedTempFile;
 
 use super::Recording;
 use crate::error::with_causes;
+use crate::model::retry_after;
 use crate::sandbox::{Limit, Trouble, trust};
 use crate::{Error, Result, digest};
 
@@ -30,6 +31,8 @@ const KEPT: &[&str] = &[
     "www-authenticate",
 ];
 const TRIES: u32 = 3;
+/// The client is kept waiting meanwhile, and the run's time goes on.
+const LONGEST_PAUSE: Duration = Duration::from_secs(10);
 
 /// A request that the policy allows.
 pub(super) struct Question {
@@ -101,21 +104,25 @@ impl Upstream {
     ) -> Result<Recording, Trouble> {
         let mut tries = 1;
         loop {
-            match self.fetch_once(question, file, most_bytes).await {
-                Err(Trouble::Network(_)) if tries < TRIES => {
-                    tokio::time::sleep(Duration::from_millis(200) * tries).await
-                }
+            let mut pause = Duration::from_millis(200) * tries;
+            match self
+                .fetch_once(question, file, most_bytes, &mut pause)
+                .await
+            {
+                Err(Trouble::Network(_)) if tries < TRIES => tokio::time::sleep(pause).await,
                 settled => return settled,
             }
             tries += 1;
         }
     }
 
+    /// Sets `pause` if the host says when to ask again.
     async fn fetch_once(
         &self,
         question: &Question,
         file: &mut NamedTempFile,
         most_bytes: u64,
+        pause: &mut Duration,
     ) -> Result<Recording, Trouble> {
         let url = redacted(&question.url);
         let fault = |cause: reqwest::Error| {
@@ -137,6 +144,8 @@ impl Upstream {
         let mut response = request.send().await.map_err(fault)?;
         let status = response.status();
         if status.is_server_error() || matches!(status.as_u16(), 407 | 408 | 429) {
+            let asked = retry_after(response.headers(), SystemTime::now());
+            *pause = asked.unwrap_or(*pause).min(LONGEST_PAUSE);
             return Err(Trouble::Network(format!("{url}: {status}")));
         }
         let mut headers: BTreeMap<String, String> = KEPT
