@@ -19,12 +19,13 @@ mod document;
 mod error;
 mod exchange;
 mod fault;
-#[cfg(fuzzing)]
+#[cfg(any(test, fuzzing))]
 #[doc(hidden)]
 pub mod fuzzing;
 mod generate;
 mod kubernetes;
 mod limits;
+mod links;
 mod model;
 mod output;
 mod progress;

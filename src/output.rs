@@ -4,7 +4,7 @@ use std::fs::{File, TryLockError};
 use std::io::Write;
 use std::path::Path;
 
-use crate::{Error, Result, store};
+use crate::{Error, Result, links, store};
 
 const MARKER: &str = ".breakme";
 
@@ -45,6 +45,7 @@ pub(crate) fn claim(folder: &Path, kind: &str) -> Result<Claim> {
     } else if !store::read_text(&marker, 1024).is_ok_and(|found| found.trim() == kind) {
         return Err(refusal());
     }
+    links::require_self_contained(folder)?;
     store::remove_drafts(folder);
     Ok(Claim { _lock: lock })
 }

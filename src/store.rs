@@ -1,27 +1,35 @@
 //! Reading text and records, and writing them so that a kill never leaves half a file.
 
-use std::io::Write;
+use std::io::{Read, Write};
 use std::path::{Component, Path};
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use tempfile::NamedTempFile;
 
-use crate::{Error, Result, limits};
+use crate::{Error, Result, limits, links};
 
 const DRAFT: &str = ".draft";
 
 /// Reads a file that a person may have saved, of at most `limit` bytes.
 pub(crate) fn read_text(path: &Path, limit: u64) -> Result<String> {
-    let size = fs_err::metadata(path).map_err(Error::input)?.len();
-    if size > limit {
+    let file = fs_err::File::open(path).map_err(Error::input)?;
+    let (size, mut bytes) = (file.metadata().map_err(Error::input)?.len(), Vec::new());
+    // A pipe or a device does not say how much it holds.
+    if size <= limit {
+        bytes.reserve_exact(size as usize + 1);
+        file.take(limit + 1)
+            .read_to_end(&mut bytes)
+            .map_err(Error::input)?;
+    }
+    if size.max(bytes.len() as u64) > limit {
         return Err(Error::Input(format!(
-            "{}: {size} bytes is over the limit of {} MiB; use a smaller file",
+            "{}: it is over the limit of {} MiB; use a smaller file",
             path.display(),
             limit >> 20
         )));
     }
-    Ok(decode(&fs_err::read(path).map_err(Error::input)?))
+    Ok(decode(&bytes))
 }
 
 pub(crate) fn decode(bytes: &[u8]) -> String {
@@ -52,6 +60,7 @@ pub(crate) fn read_manifest<T: DeserializeOwned>(
             name.display()
         )));
     }
+    links::require_self_contained(&path.with_file_name("."))?;
     let manifest: serde_json::Value = read_json(path)?;
     let stated = &manifest["format"];
     if *stated != known {

@@ -97,12 +97,17 @@ pub(crate) fn is_run(folder: &Path) -> bool {
 }
 
 pub(super) fn read_manifest(folder: &Path) -> Result<Manifest> {
-    store::read_manifest(
-        &folder.join(MANIFEST),
-        FORMAT,
-        "a run",
-        "`breakme run` makes one",
-    )
+    let path = folder.join(MANIFEST);
+    let manifest: Manifest =
+        store::read_manifest(&path, FORMAT, "a run", "`breakme run` makes one")?;
+    if manifest.repeats > limits::REPEATS {
+        let flaw = format!(
+            "no run has more than {} repeats; restore the file",
+            limits::REPEATS
+        );
+        return Err(Error::Input(flaw).at(path.display()));
+    }
+    Ok(manifest)
 }
 
 /// Takes `folder` for a new run, or for going on with the same one.

@@ -8,7 +8,7 @@ use walkdir::WalkDir;
 
 use super::fields::Fields;
 use super::{Entry, Prediction, dockerfile, fenced_script, files, read_reply};
-use crate::{Error, Result, limits, store};
+use crate::{Error, Result, limits, links, store};
 
 const DEEPEST: usize = 6;
 const RECORDS: &str = "processing_records.jsonl";
@@ -98,6 +98,7 @@ fn tokens(folder: &Path) -> Result<BTreeMap<String, f64>> {
 
 /// `is_instance` tells a reply that is named after its instance from any other text file.
 pub(super) fn read(folder: &Path, is_instance: &dyn Fn(&str) -> bool) -> Result<Vec<Entry>> {
+    links::require_self_contained(folder)?;
     let mut found: BTreeMap<(PathBuf, String), Parts> = BTreeMap::new();
     for file in WalkDir::new(folder).max_depth(DEEPEST).follow_links(true) {
         let path = file.map_err(Error::input)?.into_path();

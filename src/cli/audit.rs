@@ -8,7 +8,7 @@ use serde_json::json;
 
 use super::print;
 use crate::trajectory::{self, Audit as Findings};
-use crate::{Error, Result, agent, limits, report, store};
+use crate::{Error, Result, agent, limits, links, report, store};
 
 /// Check how an agent worked, from its trajectory
 #[derive(Args, Debug)]
@@ -74,6 +74,9 @@ impl Audit {
     }
 
     pub fn run(self) -> Result<()> {
+        if self.trajectory.is_dir() {
+            links::require_self_contained(&self.trajectory)?;
+        }
         if !agent::is_run(&self.trajectory) {
             let audit = self.of(&self.trajectory)?;
             return print(if self.json {

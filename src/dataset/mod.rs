@@ -210,7 +210,16 @@ impl Dataset {
     /// Restores a project from its pinned source, and checks its document by hash.
     pub async fn project(&self, repo: &str, engine: &Engine) -> Result<Project> {
         self.require_proofs()?;
-        let project = self.recipe_file(repo).load(engine).await?;
+        let file = self.recipe_file(repo);
+        let source = file.read()?.source;
+        // Any other path would put this machine's files into containers and exports.
+        if source.is_local() && source.to_string() != format!("../sources/{repo}.tar") {
+            return Err(Error::Input(format!(
+                "{}: its source {source} is not the dataset's own; generate the dataset again",
+                file.path.display()
+            )));
+        }
+        let project = file.load(engine).await?;
         let sha256 = digest::of_bytes(project.procedure.document().text());
         match self
             .instances

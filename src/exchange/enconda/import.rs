@@ -10,7 +10,7 @@ use crate::dataset::{
     Dataset, Imported, Instance, LocatedFault, Manifest, Parameters, Traits, Writer,
 };
 use crate::fault::Fault;
-use crate::{Error, Result, digest, limits, store};
+use crate::{Error, Result, digest, limits, links, store};
 
 /// What the `mutator` field of an imported fault says.
 const AUTHOR: &str = "enconda";
@@ -137,6 +137,7 @@ pub(crate) fn open(folder: &Path) -> Result<Dataset> {
     let root = data_root(folder).ok_or_else(|| {
         Error::Input(format!("{} has no {REPO_PREFIX}* folders; name EnConda-Bench's Benchmark_Data, or the {DATA_FOLDER} folder in it", folder.display()))
     })?;
+    links::require_self_contained(&root)?;
     let pins = pins(&root)?;
     let (mut instances, mut documents) = (Vec::new(), BTreeMap::new());
     for repo_folder in repo_folders(&root) {
