@@ -1,1 +1,235 @@
-//! Entry points to the parsers, for the fuzzer.
+//! Entry points to the parsers, for the fuzzer in `tests/fuzz`. Each panics if a property fails.
+
+use std::io::Write;
+use std::sync::LazyLock;
+
+use crate::dataset::Instance;
+use crate::discover::{self, Liberties, Subject};
+use crate::document::{self, Command, Document, Format, Splice};
+use crate::fault::{self, MUTATORS, Workbench};
+use crate::recipe::{Procedure, Quote, Recipe, patch};
+use crate::source::{Facts, Source};
+use crate::trajectory::{self, Act, Audit, Trajectory};
+use crate::{answer, report, review, sheet, shell, store};
+
+/// Gives one input to a group of parsers.
+pub type Target = fn(&str);
+
+/// Every target, by name.
+pub const TARGETS: [(&str, Target); 5] = [
+    ("documents", documents),
+    ("commands", commands),
+    ("answers", answers),
+    ("trajectories", trajectories),
+    ("settings", settings),
+];
+
+/// A project that any command might be about.
+static FACTS: LazyLock<Facts> = LazyLock::new(|| {
+    let pyproject = "[project]\nname = 'kelp'\ndependencies = ['click>=8.1']\noptional-dependencies.test = ['pytest']";
+    Facts::of(&[
+        ("README", ""),
+        ("CMakeLists.txt", ""),
+        ("Makefile", "check:\n"),
+        ("configure.ac", ""),
+        ("pyproject.toml", pyproject),
+        ("requirements.txt", "click"),
+        ("scripts/setup.sh", "#!/bin/sh"),
+        ("src/kelp/__init__.py", ""),
+    ])
+});
+
+fn recipe_for(document: &str) -> Recipe {
+    Recipe::new(Source::Path("kelp".to_owned()), document.to_owned())
+}
+
+fn plan(name: &str, text: &str, facts: &Facts) {
+    let subject = Subject {
+        name: "kelp",
+        facts,
+    };
+    let liberties = Liberties {
+        repair: true,
+        author: true,
+    };
+    let read = |_: &str| Ok(text.to_owned());
+    discover::sketches(&read, &recipe_for(name), &subject, liberties).ok();
+}
+
+fn spans_hold(document: &Document, commands: &[Command]) {
+    let mut end = 0;
+    for command in commands {
+        assert!(!command.text().is_empty() && command.span().start >= end);
+        assert!(command.line() <= command.last_line());
+        for (part, range) in command.parts() {
+            assert!(range.start >= end, "parts overlap");
+            end = range.end;
+            let source = &document.text()[range];
+            assert!(part == source || part.trim().is_empty() || source.starts_with('&'));
+        }
+    }
+}
+
+fn edits_undo(document: &Document, commands: &[Command]) {
+    let edit = |(at, command): (usize, &Command)| {
+        let text = command.text();
+        let (head, tail) = text.split_at(text.floor_char_boundary(text.len() / 2));
+        let splice = match at % 3 {
+            0 => document.replace(command, &format!("{head}é<\n{tail}")),
+            1 => document.replace(command, head),
+            _ => document.replace(command, tail),
+        };
+        let span = command.span();
+        assert!(splice.start >= span.start && splice.start + splice.old.len() <= span.end);
+        document.delete(command);
+        document.insert_before(command, "make");
+        splice
+    };
+    let splices: Vec<Splice> = commands.iter().enumerate().map(edit).collect();
+    let edited = Splice::apply(&splices, document.text()).expect("edits fit their document");
+    assert_eq!(Splice::undo(&splices, &edited).unwrap(), document.text());
+}
+
+fn documents(text: &str) {
+    for format in [Format::Markdown, Format::Rst, Format::Text] {
+        let Ok(document) = Document::parse(text, format) else {
+            continue;
+        };
+        let whole = 0..text.len();
+        for commands in [document.commands(), document.commands_in(&[whole])] {
+            spans_hold(&document, &commands);
+            edits_undo(&document, &commands);
+        }
+    }
+    plan("README", text, &FACTS);
+}
+
+fn commands(text: &str) {
+    for call in shell::calls(text) {
+        let words = call.wrappers.iter().chain([&call.program]);
+        for word in words.chain(&call.arguments) {
+            assert!(text.get(word.range.clone()).is_some());
+        }
+        assert!(text.get(call.range()).is_some());
+    }
+    assert!(text.starts_with(shell::without_comment(text)));
+    shell::redirections(text);
+    shell::requested_packages(text);
+    document::commands_of_script(text);
+    let readme = format!("```sh\n{text}\n```\n");
+    plan("README", &readme, &FACTS);
+    let Ok(document) = Document::parse(readme.as_str(), Format::Markdown) else {
+        return;
+    };
+    let quote = |command: &Command| Quote {
+        line: command.line(),
+        text: command.text().to_owned(),
+    };
+    let mut recipe = recipe_for("README.md");
+    recipe.steps = document.commands().iter().take(4).map(quote).collect();
+    let procedure = Procedure::new(&recipe, readme).expect("a recipe can quote any command");
+    let bench = Workbench::new("kelp", &recipe, &procedure, &FACTS);
+    for fault in fault::candidates(&bench, &Vec::from_iter(MUTATORS), 0) {
+        fault::Variant::with(&procedure, &[&fault])
+            .expect("a candidate fits its document")
+            .without_invented_packages();
+    }
+}
+
+fn answers(text: &str) {
+    static INSTANCES: LazyLock<Vec<Instance>> = LazyLock::new(|| {
+        let lines = include_str!("../tests/stored/dataset-1/instances.jsonl").lines();
+        Vec::from_iter(lines.map(|line| serde_json::from_str(line).unwrap()))
+    });
+    answer::read_reply(text).ok();
+    answer::fenced_script(text);
+    let row = serde_json::json!({"id": INSTANCES[0].id, "dockerfile": text});
+    for content in [text, &row.to_string()] {
+        let mut file = tempfile::NamedTempFile::new().unwrap();
+        file.write_all(content.as_bytes()).unwrap();
+        let Ok((predictions, _)) = answer::read(file.path(), &INSTANCES) else {
+            continue;
+        };
+        for prediction in predictions.values() {
+            assert!(prediction.errors.len() <= crate::limits::CLAIMS);
+            let stored = store::to_json(prediction);
+            serde_json::from_str::<answer::Prediction>(&stored).expect("a record reads back");
+        }
+    }
+}
+
+/// Mutations rarely leave JSON whole, so any other text is read as lines of `COMMAND[ -> OUTPUT]`.
+fn trajectories(text: &str) {
+    let of_lines = |_| {
+        let mut trajectory = Trajectory::ours("");
+        for line in text.split("\n\n").flat_map(|part| part.split(" ;; ")) {
+            let (command, output) = line.split_once(" -> ").unwrap_or((line, ""));
+            let action = trajectory.push(Act::Shell(command.to_owned()), "");
+            action.exit_code = [Some(0), Some(1), None][output.len() % 3];
+            action.output = output.to_owned();
+        }
+        trajectory.push(Act::Finish, text);
+        trajectory
+    };
+    let trajectory = trajectory::read(text, &|_| Some(text.to_owned())).unwrap_or_else(of_lines);
+    let audit = Audit::new(&trajectory, Some("kelp"));
+    let steps = 1..=trajectory.actions.len();
+    assert!(
+        audit
+            .findings
+            .iter()
+            .all(|found| steps.contains(&found.step))
+    );
+    report::audit(&audit);
+}
+
+fn settings(text: &str) {
+    if let Ok(recipe) = Recipe::from_toml(text) {
+        assert_eq!(Recipe::from_toml(&recipe.to_toml()).unwrap(), recipe);
+        let published = include_str!("../repos/examples/wordfreq/README.md");
+        if let Ok(patched) = patch::apply(&recipe.patch, published) {
+            Procedure::new(&recipe, patched).ok();
+        }
+    }
+    if let Ok(source) = text.parse::<Source>() {
+        assert_eq!(source.to_string().parse(), Ok(source));
+    }
+    discover::read_list(text, &|_| false).ok();
+    let key = [("q1", review::Kind::Type), ("q2", review::Kind::Verdict)];
+    let key = key.map(|(item, kind)| (item.to_owned(), (kind, String::new())));
+    review::read_sheet(text, &key.into()).ok();
+    let written = sheet::write(&["id", "text"], [vec!["a".to_owned(), text.to_owned()]]);
+    assert_eq!(sheet::read(&written, &["id"]).unwrap().unwrap().len(), 1);
+    let files = [
+        "Cargo.toml",
+        "Makefile",
+        "PKG-INFO",
+        "pyproject.toml",
+        "setup.cfg",
+        "setup.py",
+        "tox.ini",
+        ".github/workflows/ci.yml",
+    ];
+    let facts = Facts::of(&files.map(|file| (file, text)));
+    facts.lower_bounds();
+    facts.make_targets();
+    plan("README", "", &facts);
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// `tests/fuzz/inputs/TARGET` holds seeds, and one input for each fault that was found.
+    #[test]
+    fn the_kept_inputs_break_no_property() {
+        for (name, target) in TARGETS {
+            let folder = format!("{}/tests/fuzz/inputs/{name}", env!("CARGO_MANIFEST_DIR"));
+            for file in fs_err::read_dir(folder).unwrap() {
+                let path = file.unwrap().path();
+                println!("{}", path.display());
+                target(&store::decode(&fs_err::read(path).unwrap()));
+            }
+        }
+    }
+}

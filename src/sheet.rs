@@ -2,10 +2,13 @@
 
 use std::collections::BTreeMap;
 
-use crate::{Error, Result};
+use crate::{Error, Result, limits};
 
 /// A spreadsheet takes a cell that begins with one of these for a formula.
 const FORMULA_STARTS: [char; 6] = ['=', '+', '-', '@', '\t', '\r'];
+
+/// Each row has a copy of its columns' names, and none that is looked for is longer.
+const LONGEST_NAME: usize = 64;
 
 /// A row's cells that are not empty, by the name of their column.
 pub(crate) struct Row {
@@ -15,7 +18,23 @@ pub(crate) struct Row {
 
 /// Lower case, with `_` for a space or a hyphen.
 pub(crate) fn field_name(name: &str) -> String {
-    name.trim().to_lowercase().replace([' ', '-'], "_")
+    let name = name.trim();
+    name[..name.floor_char_boundary(LONGEST_NAME)]
+        .to_lowercase()
+        .replace([' ', '-'], "_")
+}
+
+/// Without the fence around a file that was copied from a chat. Lines keep their numbers.
+pub(crate) fn unfenced(text: &str) -> &str {
+    let inside = || {
+        let opened = text.strip_prefix("```")?;
+        opened[opened.find('\n')?..].trim_end().strip_suffix("```")
+    };
+    inside().unwrap_or(text)
+}
+
+pub(crate) fn too_many_rows() -> Error {
+    Error::Input(format!("it has over {} entries; split it", limits::ROWS))
 }
 
 fn records(text: &str, delimiter: u8) -> impl Iterator<Item = Result<csv::StringRecord>> {
@@ -59,32 +78,35 @@ fn rows(
                 .collect(),
         }
     };
-    // The reader lets an open quote take in the rest of the file.
-    let closed = |record: csv::StringRecord| {
+    let (mut rows, mut records) = (Vec::new(), records.peekable());
+    while let Some(record) = records.next().transpose()? {
         let (start, last) = (record.position(), record.iter().next_back().unwrap_or(""));
         let rest = &text[start.map_or(0, |start| start.byte() as usize)..];
-        let takes_the_rest = last.contains('\n')
+        // The reader lets an open quote take in the rest of the file.
+        if records.peek().is_none()
+            && last.contains('\n')
             && rest
                 .trim_end()
                 .ends_with(last.rsplit('"').next().unwrap_or(""))
-            && rest.matches('"').count() % 2 == 1;
-        match takes_the_rest {
-            true => Err(Error::Input(format!(
+            && rest.matches('"').count() % 2 == 1
+        {
+            return Err(Error::Input(format!(
                 "a quote in the row at line {} is never closed; close it, or write it twice",
                 start.map_or(0, line)
-            ))),
-            false => Ok(record),
+            )));
         }
-    };
-    records
-        .map(|record| record.and_then(closed).map(row))
-        .filter(|row| !row.as_ref().is_ok_and(|row| row.cells.is_empty()))
-        .collect()
+        rows.extend(Some(row(record)).filter(|row| !row.cells.is_empty()));
+        if rows.len() > limits::ROWS {
+            return Err(too_many_rows());
+        }
+    }
+    Ok(rows)
 }
 
 /// The rows below the header, which is the first row that names one of `keys`. The separator is
 /// the one that gives that header most columns.
 pub(crate) fn read(text: &str, keys: &[&str]) -> Result<Option<Vec<Row>>> {
+    let text = unfenced(text);
     let header = |delimiter: u8| {
         let mut records = records(text, delimiter);
         let mut names = records

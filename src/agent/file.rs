@@ -49,6 +49,9 @@ impl AgentFile {
         };
         let file: Self = toml::from_str(&text.replace("\r\n", "\n"))
             .map_err(|cause| malformed(&cause.to_string()))?;
+        if file.name.trim().is_empty() || file.run.trim().is_empty() {
+            return Err(malformed("name and run cannot be empty"));
+        }
         if !file.env.keys().all(|name| shell::is_variable(name)) {
             return Err(malformed("[env] takes names of variables"));
         }

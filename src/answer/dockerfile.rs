@@ -34,11 +34,12 @@ fn run(run: &RunInstruction<'_>) -> String {
 
 fn copy(sources: &[Source<'_>], target: &str) -> String {
     let line = |source: &Source<'_>| match source {
-        Source::Path(path) => format!("copy_in {} \"{target}\"", quote(&path.value)),
-        Source::HereDoc(body) => format!("printf %s {} >\"{target}\"", quote(&body.value)),
+        Source::Path(path) => format!("copy_in {} \"$breakme_target\"", quote(&path.value)),
+        Source::HereDoc(body) => format!("printf %s {} >\"$breakme_target\"", quote(&body.value)),
         _ => "true".to_owned(),
     };
-    Vec::from_iter(sources.iter().map(line)).join(" && ")
+    let copies = Vec::from_iter(sources.iter().map(line)).join(" && ");
+    format!("breakme_target=\"{target}\" && {copies}")
 }
 
 /// What the instructions do while an image is built. `FROM`, `USER` and those for a running

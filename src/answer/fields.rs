@@ -34,6 +34,12 @@ fn lines(value: &Value) -> Result<Lines, String> {
     let text = value
         .as_str()
         .map_or_else(|| value.to_string(), |text| text.trim().to_owned());
+    // Spreadsheets also write 1.2E+01.
+    let text = text
+        .parse::<f64>()
+        .ok()
+        .filter(|number| text.contains(['e', 'E']) && *number < 1e9)
+        .map_or(text, |number| number.to_string());
     let read = || {
         let found = LINES.captures(&text)?;
         let first: usize = found[1].parse().ok()?;
@@ -47,6 +53,20 @@ fn lines(value: &Value) -> Result<Lines, String> {
         })
     };
     read().ok_or_else(|| format!("`{text}` is not a line number"))
+}
+
+/// A number in a cell of the column `name`, with either decimal mark.
+fn written_number(text: &str, name: &str) -> Result<Option<f64>, String> {
+    static GROUPED: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r"^[1-9]\d{0,2}(?:[.,]\d{3})+$").unwrap());
+    let text = text.replace(char::is_whitespace, "");
+    // Milliseconds are usual, and so are thousands of tokens.
+    if GROUPED.is_match(&text) && (name != "seconds" || text.contains(',')) {
+        return Err(format!(
+            "`{name}` is {text}, which may or may not mean thousands; write it without separators"
+        ));
+    }
+    Ok(text.replacen(',', ".", 1).parse().ok())
 }
 
 /// A field that cannot be read costs only itself.
@@ -89,22 +109,16 @@ impl<'a> Fields<'a> {
     }
 
     fn number(&self, name: &str) -> Result<Option<f64>, String> {
-        let number = |text: String| {
-            // Before three digits, a comma may as well separate thousands.
-            let is_decimal = text
-                .rsplit(',')
-                .next()
-                .is_some_and(|last| last.trim().len() != 3);
-            text.trim()
-                .replacen(',', ".", usize::from(is_decimal))
-                .parse()
-                .ok()
-                .filter(|number: &f64| number.is_finite() && *number >= 0.0)
+        let read = |value: &Value| {
+            let number = match value.as_str() {
+                Some(text) => written_number(text, name)?,
+                None => value.as_f64(),
+            };
+            number
+                .filter(|number| number.is_finite() && *number >= 0.0)
+                .ok_or_else(|| format!("`{name}` must be a number such as 12 or 1.5"))
         };
-        let read = || number(self.text(&[name]).ok()??);
-        self.get(&[name])
-            .map(|_| read().ok_or_else(|| format!("`{name}` must be a number such as 12 or 1.5")))
-            .transpose()
+        self.get(&[name]).map(read).transpose()
     }
 
     fn lines(&self, names: &[&str]) -> Result<Option<Lines>, String> {
@@ -243,6 +257,7 @@ mod tests {
             json!(12.0),
             json!(" 12 "),
             json!("12,0"),
+            json!("1.20E+01"),
             json!("line 12"),
             json!("L12"),
             json!([12]),
@@ -266,6 +281,20 @@ mod tests {
             json!("9".repeat(30)),
         ] {
             assert!(lines(&value).is_err(), "{value}");
+        }
+    }
+
+    #[test]
+    fn a_number_that_may_mean_thousands_is_not_guessed() {
+        for (text, name, number) in [
+            ("1 200", "tokens", 1200.0),
+            ("1,5", "seconds", 1.5),
+            ("1.250", "seconds", 1.25),
+        ] {
+            assert_eq!(written_number(text, name), Ok(Some(number)));
+        }
+        for text in ["1.200", "1,200", "1,200,000"] {
+            assert!(written_number(text, "tokens").unwrap_err().contains(text));
         }
     }
 }

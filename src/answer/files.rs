@@ -23,17 +23,27 @@ fn entry(place: String, value: Result<Value, String>) -> Entry {
 }
 
 /// Values follow each other however they are laid out. After a broken one, reading goes on at
-/// the next line that opens an object.
-fn json_entries(name: &str, text: &str) -> Vec<Entry> {
+/// the next line that opens an object. Comments and fences between them are passed over.
+fn json_entries(name: &str, text: &str) -> Result<Vec<Entry>> {
     let (mut entries, mut rest, mut line) = (Vec::new(), text, 1);
     loop {
         let start =
             rest.trim_start_matches(|c: char| c.is_whitespace() || ",[]\u{feff}".contains(c));
         line += rest[..rest.len() - start.len()].matches('\n').count();
+        if ["#", "//", "```"]
+            .iter()
+            .any(|mark| start.starts_with(mark))
+        {
+            rest = &start[start.find('\n').unwrap_or(start.len())..];
+            continue;
+        }
         let mut values = serde_json::Deserializer::from_str(start).into_iter();
         let Some(value) = values.next() else {
-            return entries;
+            return Ok(entries);
         };
+        if entries.len() == limits::ROWS {
+            return Err(sheet::too_many_rows().at(name));
+        }
         let length = match value {
             Ok(_) => values.byte_offset(),
             Err(_) if !start.starts_with('{') => start.find('\n').unwrap_or(start.len()),
@@ -122,7 +132,7 @@ pub(super) fn read(path: &Path) -> Result<Vec<Entry>> {
     Ok(with_rows_joined(json_entries(
         &name,
         &NOT_A_NUMBER.replace_all(&text, "${1}null"),
-    )))
+    )?))
 }
 
 #[cfg(test)]
@@ -135,7 +145,7 @@ mod tests {
             "{\"id\": \"a\"}\n{\"id\": \"b\", \"errors\": [\n{\"id\": \"c\"}\n",
             "[ {\"id\": \"a\"},\n  {\"id\": oops,\n    \"errors\": [{}]},\n  {\"id\": \"c\"},\n]",
         ] {
-            let entries = json_entries("f", text);
+            let entries = json_entries("f", text).unwrap();
             let ids: Vec<_> = entries
                 .iter()
                 .map(|entry| {

@@ -116,6 +116,20 @@ fn json_rows(text: &str) -> Result<Vec<Row>> {
         .into_iter()
         .collect::<Result<_, _>>()
         .map_err(Error::input)?;
+    let values = values.iter().flat_map(|value| {
+        value
+            .as_array()
+            .map_or(std::slice::from_ref(value), Vec::as_slice)
+    });
+    let mut fields = values.clone().filter_map(Value::as_object).flatten();
+    // As numbers, 1.1 and 1.10 are the same.
+    if let Some((name, number)) = fields.find(|(name, value)| {
+        value.is_number() && REVISION_FIELDS.contains(&field_name(name).as_str())
+    }) {
+        return Err(Error::Input(format!(
+            "`{name}` is the number {number}; put it in quotes"
+        )));
+    }
     let row = |value: &Value| match value {
         Value::Object(fields) => fields
             .iter()
@@ -132,26 +146,20 @@ fn json_rows(text: &str) -> Result<Vec<Row>> {
                 .map(|text| ("source".to_owned(), text.to_owned())),
         ),
     };
-    Ok(values
-        .iter()
-        .flat_map(|value| {
-            value
-                .as_array()
-                .map_or(std::slice::from_ref(value), Vec::as_slice)
-        })
-        .map(row)
-        .collect())
+    Ok(values.map(row).collect())
 }
 
-/// A table whose header, if it has one, may stand below a title. `#` begins a comment.
-fn table_rows(text: &str) -> Result<Vec<Row>> {
-    let text: String = text
-        .split_inclusive('\n')
-        .filter(|line| !line.starts_with('#'))
-        .collect();
-    let rows = match sheet::read(&text, SOURCE_FIELDS)? {
+/// A table whose header, if it has one, may stand below a title.
+fn table_rows(text: &str, is_local: &dyn Fn(&str) -> bool) -> Result<Vec<Row>> {
+    // A path may well have a comma in it.
+    let lines = text.lines().map(str::trim).filter(|line| !line.is_empty());
+    let alone = |line: &str| Row::from([("source".to_owned(), line.to_owned())]);
+    if lines.clone().all(is_local) {
+        return Ok(lines.map(alone).collect());
+    }
+    let rows = match sheet::read(text, SOURCE_FIELDS)? {
         Some(rows) => rows,
-        None => sheet::read_headless(&text, &["source", "revision"])?,
+        None => sheet::read_headless(text, &["source", "revision"])?,
     };
     let uncommented = |(name, cell): (String, String)| {
         (
@@ -167,10 +175,21 @@ fn table_rows(text: &str) -> Result<Vec<Row>> {
 
 /// `is_local` says whether a path exists beside the list.
 pub(crate) fn read_list(text: &str, is_local: &dyn Fn(&str) -> bool) -> Result<Vec<Wanted>> {
+    let is_remark = |line: &str| line.starts_with('#') || line.starts_with("// ");
+    let text: String = sheet::unfenced(text)
+        .split_inclusive('\n')
+        .map(|line| {
+            if is_remark(line.trim_start()) {
+                "\n"
+            } else {
+                line
+            }
+        })
+        .collect();
     let rows = if text.trim_start().starts_with(['{', '[']) {
-        json_rows(text)?
+        json_rows(&text)?
     } else {
-        table_rows(text)?
+        table_rows(&text, is_local)?
     };
     let mut seen = std::collections::BTreeSet::new();
     let all: Vec<Wanted> = rows
@@ -204,6 +223,8 @@ mod tests {
             "# mine\nhttps://github.com/a/b@c1 # the one\n\na/b@c1\n",
             "My projects;\r\n;\r\nCommit;Repo URL\r\nc1;https://github.com/a/b\r\n",
             "a/b,c1",
+            "```csv\nrepo,sha\na/b,c1\n```\n",
+            "// exported\n[\"a/b@c1\"]",
             "{\"repository\":\"a\\/b\",\"revision\":\"c1\"}\n",
             "[{\"url\": \"https://github.com/a/b\", \"ref\": \"c1\", \"tags\": []}]",
             "project_name\tproject_url\tsha\nb\thttps://github.com/a/b\tc1\n",
@@ -229,6 +250,21 @@ mod tests {
             wanted[1].source.is_err()
                 && wanted[1].label == "db-1"
                 && wanted[1].check.as_ref().unwrap().expect.is_none()
+        );
+    }
+
+    #[test]
+    fn neither_a_version_nor_half_a_path_is_dropped() {
+        let refusal = read_list(r#"{"source": "pypi:kelp", "version": 1.10}"#, &|_| false);
+        assert!(
+            refusal
+                .unwrap_err()
+                .to_string()
+                .contains("put it in quotes")
+        );
+        assert_eq!(
+            read_list("a, b/kelp\n", &|_| true).unwrap()[0].label,
+            "a, b/kelp"
         );
     }
 }

@@ -22,7 +22,7 @@ use std::time::Duration;
 
 pub(crate) use list::{Wanted, read_list};
 pub(crate) use outcome::{GivenUp, Reason, Sketch};
-pub(crate) use plan::Liberties;
+pub(crate) use plan::{Liberties, sketches};
 pub(crate) use role::{Item, Role, classify};
 use search::Search;
 pub(crate) use subject::Subject;
@@ -76,16 +76,7 @@ impl Adder<'_> {
             name: &name,
             facts: &checkout.facts,
         };
-        let candidates = plan::plan(&checkout, &base, &subject, self.liberties)?;
-        Ok(candidates
-            .into_iter()
-            .map(|mut candidate| {
-                Sketch::of(
-                    &name,
-                    &draft::draft(&candidate.base, &mut candidate.route, &subject),
-                )
-            })
-            .collect())
+        sketches(&|path| checkout.read(path), &base, &subject, self.liberties)
     }
 
     pub async fn add(&self, source: &Source, check: Option<&Check>) -> Result<Sketch, GivenUp> {
@@ -119,7 +110,7 @@ impl Adder<'_> {
             known.folder.get_or_insert_with(|| file.name.clone());
             return Ok(Sketch::of(&file.name, &search.prove(known).await??));
         }
-        let candidates = plan::plan(&checkout, &base, &subject, self.liberties)?;
+        let candidates = plan::plan(&|path| checkout.read(path), &base, &subject, self.liberties)?;
         // Building the likeliest image is no part of the project's budget.
         self.engine
             .sandbox()

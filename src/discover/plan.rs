@@ -4,11 +4,11 @@ use std::collections::BTreeSet;
 
 use super::role::{Item, Role};
 use super::route::{Route, routes};
-use super::{GivenUp, Reason, Subject, author, classify, documents, repair};
+use super::{GivenUp, Reason, Sketch, Subject, author, classify, documents, draft, repair};
 use crate::document::{Document, Format};
 use crate::recipe::patch::{self, Hunk};
 use crate::recipe::{Origin, Recipe};
-use crate::source::Checkout;
+use crate::{Error, Result, limits};
 
 /// How many routes of each origin are tried.
 const MOST_ROUTES: usize = 4;
@@ -35,10 +35,16 @@ struct Page<'a> {
 }
 
 impl<'a> Page<'a> {
-    fn new(path: &'a str, text: String, subject: &Subject<'_>) -> Option<Self> {
+    fn new(path: &'a str, text: String, subject: &Subject<'_>) -> Result<Self> {
         let format = Format::of(path, &text);
-        let document = Document::parse(text, format).ok()?;
-        Some(Self {
+        let document = Document::parse(text, format).map_err(|error| error.at(path))?;
+        if document.commands().len() > limits::DOCUMENT_COMMANDS {
+            return Err(Error::Input(format!(
+                "{path} has more than {} commands; write its recipe yourself",
+                limits::DOCUMENT_COMMANDS
+            )));
+        }
+        Ok(Self {
             path,
             items: classify(&document, subject),
             document,
@@ -78,7 +84,8 @@ impl<'a> Page<'a> {
             self.path,
             patch::apply(&patch, self.document.text()).ok()?,
             subject,
-        )?;
+        )
+        .ok()?;
         let is_new = |item: &Item| {
             patch.iter().any(|hunk| {
                 (hunk.line..=hunk.line + hunk.new.lines().count() - 1)
@@ -137,15 +144,19 @@ fn best_distinct(candidates: impl Iterator<Item = Candidate>) -> Vec<Candidate> 
         .collect()
 }
 
-/// `base` names the source.
+/// `read` gives the text of a file of the project, and `base` names its source.
 pub(super) fn plan(
-    checkout: &Checkout,
+    read: &dyn Fn(&str) -> Result<String>,
     base: &Recipe,
     subject: &Subject<'_>,
     liberties: Liberties,
 ) -> Result<Vec<Candidate>, GivenUp> {
-    let open = |path| Page::new(path, checkout.read(path).ok()?, subject);
-    let readme = documents::readme(subject.facts).and_then(open);
+    let mut refusals = Vec::new();
+    let mut open = |path| {
+        let page = read(path).and_then(|text| Page::new(path, text, subject));
+        page.map_err(|error| refusals.push(error.to_string())).ok()
+    };
+    let readme = documents::readme(subject.facts).and_then(&mut open);
     let others: Vec<Page<'_>> = documents::others(
         subject.facts,
         readme.as_ref().map_or("", |page| page.document.text()),
@@ -182,7 +193,9 @@ pub(super) fn plan(
         candidates.extend(best_distinct(repaired));
     }
     if liberties.author {
-        let blank = Page::new("README.md", String::new(), subject);
+        let blank = Page::new("README.md", String::new(), subject).ok();
+        // A README that could not be read is not a blank one.
+        let blank = blank.filter(|_| !subject.facts.has_file("README.md"));
         for page in readme.as_ref().or(blank.as_ref()).into_iter() {
             let sections = author::sections(&page.document, subject);
             candidates.extend(best_distinct(
@@ -194,6 +207,12 @@ pub(super) fn plan(
     }
     let (reason, what) = match () {
         () if !candidates.is_empty() => return Ok(candidates),
+        () if !refusals.is_empty() => {
+            return Err(GivenUp {
+                reason: Reason::NoDocument,
+                detail: refusals.join("\n"),
+            });
+        }
         () if pages().next().is_none() => (
             Reason::NoDocument,
             "it has no README or other set-up document",
@@ -221,4 +240,22 @@ pub(super) fn plan(
         reason,
         detail: format!("{what}{remedy}"),
     })
+}
+
+/// The [`plan`] in short, for a dry run.
+pub(crate) fn sketches(
+    read: &dyn Fn(&str) -> Result<String>,
+    base: &Recipe,
+    subject: &Subject<'_>,
+    liberties: Liberties,
+) -> Result<Vec<Sketch>, GivenUp> {
+    let sketch = |mut candidate: Candidate| {
+        let recipe = draft::draft(&candidate.base, &mut candidate.route, subject);
+        Sketch::of(subject.name, &recipe)
+    };
+    Ok(Vec::from_iter(
+        plan(read, base, subject, liberties)?
+            .into_iter()
+            .map(sketch),
+    ))
 }

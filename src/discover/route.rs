@@ -2,6 +2,7 @@
 
 use super::Subject;
 use super::role::{Family, Item, Role};
+use crate::limits;
 use crate::shell::InstallArgument;
 
 /// How far above the main command, in lines, a clone or an environment still belongs to it.
@@ -163,7 +164,8 @@ fn leading_up<'a>(
             }
             _ => false,
         };
-        if wanted && fits(item, family) && !repeats(item, &taken) {
+        if wanted && taken.len() < limits::STEPS / 2 && fits(item, family) && !repeats(item, &taken)
+        {
             taken.push(item);
         }
     }
@@ -205,6 +207,9 @@ fn route(items: &[Item], at: usize, subject: &Subject<'_>) -> Option<Route> {
     let mut steps = leading_up(items, at, family, subject);
     let mut block = anchor.command.block();
     for item in items[at + 1..].iter().take_while(in_section) {
+        if steps.len() + 1 >= limits::STEPS {
+            break;
+        }
         let in_block = item.command.block() == block;
         if matches!(item.role, Role::Clone | Role::Configure)
             && steps.iter().any(|step| step.role == Role::Build)

@@ -25,11 +25,19 @@ static CLOSING: LazyLock<[Regex; 3]> = LazyLock::new(|| {
 #[derive(Default)]
 pub(super) struct Reader {
     pub read_to: usize,
-    /// Remembered so that many unclosed elements cost one search each kind.
-    never_closed: [bool; 3],
+    /// The next closing tag of each kind, once looked for, so that no text is searched twice.
+    closings: [Option<Option<Range<usize>>>; 3],
 }
 
 impl Reader {
+    fn closing(&mut self, kind: usize, source: &str, from: usize) -> Option<Range<usize>> {
+        let known = &mut self.closings[kind];
+        known.take_if(|tag| tag.as_ref().is_some_and(|tag| tag.start < from));
+        known
+            .get_or_insert_with(|| Some(CLOSING[kind].find_at(source, from)?.range()))
+            .clone()
+    }
+
     pub fn read(&mut self, source: &str, range: Range<usize>, outline: &mut Outline) {
         for opening in OPENING.captures_iter(&source[range.clone()]) {
             let tag = opening.get_match().range();
@@ -39,33 +47,26 @@ impl Reader {
                 .iter()
                 .position(|known| *known == name)
                 .unwrap_or(2);
-            if start < self.read_to || self.never_closed[kind] {
+            if start < self.read_to {
                 continue;
             }
-            let Some(closing) = CLOSING[kind].find_at(source, inside) else {
-                self.never_closed[kind] = true;
+            let Some(closing) = self.closing(kind, source, inside) else {
                 continue;
             };
-            let content = text_of(source, inside..closing.start());
-            match name.as_str() {
-                "summary" => {
-                    outline.paragraph(inside..closing.start());
-                    self.read_to = closing.end().min(range.end);
-                    continue;
-                }
-                "code" if !content.text().trim().contains('\n') => {
-                    outline.block(BlockKind::Inline, "", content.trimmed());
-                }
-                _ => {
-                    let language = LANGUAGE.captures(&source[start + 1..closing.start()]);
-                    outline.block(
-                        BlockKind::Html,
-                        language.as_ref().map_or("", |found| &found[1]),
-                        content,
-                    );
-                }
+            if name == "summary" {
+                outline.paragraph(inside..closing.start);
+                self.read_to = closing.end.min(range.end);
+                continue;
             }
-            self.read_to = closing.end();
+            let content = text_of(source, inside..closing.start);
+            if name == "code" && !content.text().trim().contains('\n') {
+                outline.block(BlockKind::Inline, "", content.trimmed());
+            } else {
+                let language = LANGUAGE.captures(&source[start + 1..closing.start]);
+                let language = language.as_ref().map_or("", |found| &found[1]);
+                outline.block(BlockKind::Html, language, content);
+            }
+            self.read_to = closing.end;
         }
     }
 }

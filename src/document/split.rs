@@ -5,6 +5,9 @@ use super::outline::{Block, BlockKind};
 use super::recognize::{self, Language, Lead, Strength, strength};
 use crate::{limits, shell};
 
+/// Each costs several parses of the lines below it.
+const MOST_UNCLOSED: usize = 10;
+
 /// A command and how it sits in its block.
 pub(super) struct Typed {
     pub excerpt: Excerpt,
@@ -199,7 +202,7 @@ pub(super) fn block(block: &Block, lead: Lead, trust: Trust) -> Vec<Typed> {
         },
     };
     let mut commands = Vec::new();
-    let mut may_be_output = false;
+    let (mut may_be_output, mut unclosed) = (false, 0);
     let mut at = 0;
     while let Some(line) = lines.get(at) {
         let prompt = prompts.length(line.text());
@@ -212,7 +215,7 @@ pub(super) fn block(block: &Block, lead: Lead, trust: Trust) -> Vec<Typed> {
             continue;
         }
         let first = first.from(first.text().len() - text.len());
-        let (whole, used) = join(first, &lines[at + 1..], prompt.is_some());
+        let (whole, used) = join(first, &lines[at + 1..], prompt.is_some(), &mut unclosed);
         at += used;
         may_be_output = prompt.is_some();
         let code = shell::without_comment(whole.text());
@@ -232,8 +235,17 @@ pub(super) fn block(block: &Block, lead: Lead, trust: Trust) -> Vec<Typed> {
 }
 
 /// Joins `first` with the lines of `rest` that belong to it, and counts them all.
-fn join(first: Excerpt, rest: &[Excerpt], prompted: bool) -> (Excerpt, usize) {
-    let rest = &rest[..rest.len().min(limits::COMMAND_LINES)];
+/// `unclosed` counts the block's constructs whose end was looked for in vain.
+fn join(
+    first: Excerpt,
+    rest: &[Excerpt],
+    prompted: bool,
+    unclosed: &mut usize,
+) -> (Excerpt, usize) {
+    let near = rest.iter().take(limits::COMMAND_LINES - 1);
+    let rest = &rest[..near
+        .take_while(|line| line.text().len() <= limits::COMMAND_LINE_BYTES)
+        .count()];
     let extend = |command: &mut Excerpt, lines: &[Excerpt]| {
         for line in lines {
             let second_prompt = prompted && (line.text().starts_with("> ") || line.text() == ">");
@@ -268,7 +280,8 @@ fn join(first: Excerpt, rest: &[Excerpt], prompted: bool) -> (Excerpt, usize) {
         used += more;
         rest[used - 1].text().clone_into(&mut last);
     }
-    let Some(closer) = awaited(command.text()).filter(|_| !shell::is_complete(command.text()))
+    let Some(closer) = awaited(command.text())
+        .filter(|_| *unclosed < MOST_UNCLOSED && !shell::is_complete(command.text()))
     else {
         return (command, used + 1);
     };
@@ -284,6 +297,7 @@ fn join(first: Excerpt, rest: &[Excerpt], prompted: bool) -> (Excerpt, usize) {
             return (longer, joined + 1);
         }
     }
+    *unclosed += usize::from(joined > used);
     (command, used + 1)
 }
 

@@ -67,7 +67,7 @@ impl<'a> Workbench<'a> {
         )
     }
 
-    pub(super) fn new(
+    pub(crate) fn new(
         name: &'a str,
         recipe: &'a Recipe,
         procedure: &'a Procedure,

@@ -4,12 +4,13 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 
 use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
+use serde::de::IntoDeserializer;
+use serde::{Deserialize, Deserializer, Serialize};
 
 use super::patch::Hunk;
 use crate::sandbox::{Builtin, Limits};
 use crate::source::Source;
-use crate::{Error, Result, digest, shell, store};
+use crate::{Error, Result, digest, limits, shell, store};
 
 pub(crate) const FORMAT: u32 = 1;
 
@@ -25,12 +26,12 @@ pub(crate) struct Recipe {
     #[serde(default = "default_image")]
     pub image: String,
     pub document: String,
-    #[serde(default)]
+    #[serde(default, deserialize_with = "in_any_case")]
     pub origin: Origin,
     /// The checkout's name in `/workspace`; the recipe's name if left out.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub folder: Option<String>,
-    #[serde(default)]
+    #[serde(default, deserialize_with = "in_any_case")]
     pub start: Start,
     /// Commands for what the document names only in prose.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
@@ -58,6 +59,14 @@ pub(crate) struct Recipe {
 
 fn current_format() -> u32 {
     FORMAT
+}
+
+fn in_any_case<'de, D: Deserializer<'de>, T: Deserialize<'de>>(from: D) -> Result<T, D::Error> {
+    T::deserialize(
+        String::deserialize(from)?
+            .to_lowercase()
+            .into_deserializer(),
+    )
 }
 
 fn default_image() -> String {
@@ -190,6 +199,12 @@ impl Recipe {
             .map(|host| host.to_lowercase())
             .collect();
         recipe.document = recipe.document.trim_start_matches("./").to_owned();
+        if recipe.steps.len().max(recipe.already_broken.len()) > limits::STEPS {
+            return Err(Error::Input(format!(
+                "the recipe lists more than {} steps; join some with &&",
+                limits::STEPS
+            )));
+        }
         recipe.flaw().map_or(Ok(recipe), |flaw| {
             Err(Error::Input(format!("malformed recipe: {flaw}")))
         })
@@ -302,13 +317,18 @@ impl Recipe {
         document.to_string()
     }
 
-    /// `command` with the placeholders filled in.
+    /// `command` with the placeholders filled in. A value is not searched for further ones.
     pub fn fill(&self, command: &str) -> String {
-        self.placeholders
-            .iter()
-            .fold(command.to_owned(), |command, (placeholder, value)| {
-                command.replace(placeholder, value)
-            })
+        let (mut filled, mut rest) = (String::new(), command);
+        while let Some(next) = rest.chars().next() {
+            // Of those that begin here, the last in order is the longest.
+            let mut placeholders = self.placeholders.iter();
+            let found = placeholders.rfind(|(text, _)| !text.is_empty() && rest.starts_with(*text));
+            let (old, after) = rest.split_at(found.map_or(next.len_utf8(), |(text, _)| text.len()));
+            filled.push_str(found.map_or(old, |(_, value)| value));
+            rest = after;
+        }
+        filled
     }
 }
 
@@ -353,5 +373,18 @@ mod tests {
         let check = Recipe::from_toml(RECIPE).unwrap().check;
         assert!(check.is_satisfied_by("12 passed\n== 2 passed, 1 skipped"));
         assert!(!check.is_satisfied_by("12 passed"));
+    }
+
+    #[test]
+    fn a_choice_may_be_capitalized() {
+        let recipe = Recipe::from_toml(&format!("start = 'Clone'\n{RECIPE}")).unwrap();
+        assert_eq!(recipe.start, Start::Clone);
+    }
+
+    #[test]
+    fn placeholders_are_filled_in_once() {
+        let placeholders = "[placeholders]\na = 'bb'\nab = 'é'\nb = 'cc'";
+        let recipe = Recipe::from_toml(&format!("{RECIPE}{placeholders}")).unwrap();
+        assert_eq!(recipe.fill("é a ab b"), "é bb é cc");
     }
 }

@@ -25,14 +25,16 @@ pub(crate) fn apply(patch: &[Hunk], published: &str) -> Result<String> {
         "\n"
     };
     let converted = |text: &str| text.replace("\r\n", "\n").replace('\n', ending);
+    let starts = Vec::from_iter(
+        [0].into_iter()
+            .chain(published.match_indices('\n').map(|(at, _)| at + 1)),
+    );
     let splices: Vec<Splice> = patch
         .iter()
         .map(|hunk| Splice {
-            start: published
-                .split_inclusive('\n')
-                .take(hunk.line.saturating_sub(1))
-                .map(str::len)
-                .sum(),
+            start: *starts
+                .get(hunk.line.saturating_sub(1))
+                .unwrap_or(&published.len()),
             old: converted(&hunk.old),
             new: converted(&hunk.new),
         })

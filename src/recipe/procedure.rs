@@ -19,14 +19,15 @@ pub(crate) struct Procedure {
 fn find(document: &Document, commands: &[Command], quote: &Quote) -> Result<Command> {
     let text = quote.text.replace("\r\n", "\n");
     let is_quoted = |command: &&Command| command.text() == text.trim();
+    let mut guessed = commands
+        .iter()
+        .filter(|command| command.line() == quote.line);
+    if let Some(command) = guessed.find(is_quoted) {
+        return Ok(command.clone());
+    }
     // A recipe may also name a command that the parser would not have guessed.
     let on_line = document.commands_in(&[document.line_range(quote.line)]);
-    if let Some(command) = commands
-        .iter()
-        .filter(|command| command.line() == quote.line)
-        .chain(&on_line)
-        .find(is_quoted)
-    {
+    if let Some(command) = on_line.iter().find(is_quoted) {
         return Ok(command.clone());
     }
     let there = on_line.first().map_or("no command".to_owned(), |command| {

@@ -7,7 +7,7 @@ mod syntax;
 pub(crate) use call::{Call, calls};
 pub(crate) use packages::{InstallArgument, normalize_name, requested_packages};
 pub(crate) use syntax::{
-    Word, heredoc_delimiter, is_complete, placeholders, redirections, without_comment,
+    Word, heredoc_delimiter, is_complete, is_readable, placeholders, redirections, without_comment,
 };
 
 /// `text` as one shell word.

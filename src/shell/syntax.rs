@@ -1,11 +1,14 @@
 //! The bash grammar, through tree-sitter.
 
+use std::borrow::Cow;
 use std::cell::RefCell;
 use std::ops::Range;
 use std::sync::LazyLock;
 
 use regex::Regex;
 use tree_sitter::{Node, Parser, Tree};
+
+use crate::limits;
 
 /// One word of a command.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -21,6 +24,45 @@ pub(crate) fn placeholders(text: &str) -> impl Iterator<Item = Range<usize>> {
     static PLACEHOLDER: LazyLock<Regex> =
         LazyLock::new(|| Regex::new(r"<[A-Za-z](?:[A-Za-z0-9_ ./-]{0,60}[A-Za-z0-9])?>").unwrap());
     PLACEHOLDER.find_iter(text).map(|found| found.range())
+}
+
+fn is_within_limits(text: &str) -> bool {
+    let is_operator = |byte: &u8| b"\n!\"#$&'();<>[\\]`{|}".contains(byte);
+    text.len() <= limits::SHELL_BYTES
+        && text.bytes().filter(is_operator).count() <= limits::SHELL_OPERATORS
+}
+
+/// `text` with one long word in place of each here-document's body, and the text outside those.
+fn without_bodies(text: &str) -> (String, String) {
+    let (mut masked, mut code) = (String::with_capacity(text.len()), String::new());
+    let (mut awaited, mut body) = (None, 0);
+    for line in text.split_inclusive('\n') {
+        if awaited.is_some_and(|word| line.trim() != word) {
+            body += line.len();
+            continue;
+        }
+        if body > 0 {
+            masked.extend(std::iter::repeat_n('_', body - 1).chain(['\n']));
+        }
+        (awaited, body) = (heredoc_delimiter(line), 0);
+        masked.push_str(line);
+        code.push_str(line);
+    }
+    (masked, code)
+}
+
+/// What the grammar is given in place of `text`, with every offset kept.
+fn tamed(text: &str) -> Option<Cow<'_, str>> {
+    if is_within_limits(text) {
+        return Some(text.into());
+    }
+    let (masked, code) = without_bodies(text);
+    is_within_limits(&code).then_some(masked.into())
+}
+
+/// Whether `text` is simple enough to be parsed. Any other counts as calling nothing.
+pub(crate) fn is_readable(text: &str) -> bool {
+    tamed(text).is_some()
 }
 
 fn parse(text: &str) -> Tree {
@@ -39,6 +81,7 @@ fn parse(text: &str) -> Tree {
             b'_'
         }
     };
+    let text = &tamed(text).unwrap_or_default();
     let mut bytes: Vec<u8> = text.bytes().map(plain).collect();
     for range in placeholders(text) {
         bytes[range].fill(b'_');
@@ -69,7 +112,7 @@ fn nodes(tree: &Tree) -> impl Iterator<Item = Node<'_>> {
 
 /// Whether a shell would run `text` rather than wait for more.
 pub(crate) fn is_complete(text: &str) -> bool {
-    !parse(text).root_node().has_error()
+    is_readable(text) && !parse(text).root_node().has_error()
 }
 
 /// `text` up to the comment that ends it.
@@ -144,4 +187,25 @@ pub(super) fn simple_commands(text: &str) -> Vec<Vec<Word>> {
                 .collect()
         })
         .collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_a_here_document_may_go_past_the_limits() {
+        let pipes = |count: usize| "a|".repeat(count) + "a";
+        let count = |text: &str| simple_commands(text).len();
+        assert_eq!(
+            count(&pipes(limits::SHELL_OPERATORS)),
+            limits::SHELL_OPERATORS + 1
+        );
+        assert_eq!(count(&pipes(limits::SHELL_OPERATORS + 1)), 0);
+        assert_eq!(count(&"a".repeat(limits::SHELL_BYTES)), 1);
+        assert_eq!(count(&"a".repeat(limits::SHELL_BYTES + 1)), 0);
+        let long = format!("cat >a.py <<E\n{}E\nmake", "print('é')\n".repeat(30_000));
+        assert_eq!(simple_commands(&long)[1][0].value, "make");
+        assert_eq!(redirections(&long), [(5, "a.py".to_owned())]);
+    }
 }

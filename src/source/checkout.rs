@@ -9,8 +9,6 @@ use super::{Facts, Source};
 use crate::cache::{Cache, Shelf};
 use crate::{Error, Result, limits, store};
 
-const LONGEST_MANIFEST: u64 = 1 << 19;
-
 pub(crate) struct Checkout {
     /// With its version or commit filled in.
     pub source: Source,
@@ -47,10 +45,9 @@ impl Checkout {
             entries,
             facts: Facts::default(),
         };
-        let manifests = checkout
-            .entries
-            .iter()
-            .filter(|entry| Facts::is_manifest(&entry.path) && entry.size <= LONGEST_MANIFEST);
+        let manifests = checkout.entries.iter().filter(|entry| {
+            Facts::is_manifest(&entry.path) && entry.size <= limits::MANIFEST_BYTES
+        });
         let manifests: BTreeMap<String, String> = manifests
             .take(200)
             .filter_map(|entry| Some((entry.path.clone(), checkout.read(&entry.path).ok()?)))

@@ -1,6 +1,7 @@
 //! What a project's files say about it. No I/O.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::sync::{Arc, Mutex, PoisonError};
 
 use pep440_rs::{Version, VersionSpecifiers};
 use regex::Regex;
@@ -35,8 +36,17 @@ pub(crate) struct Facts {
 
 /// The first group of each match of `pattern`, in which `^` begins a line.
 pub(crate) fn captures(pattern: &str, text: &str) -> Vec<String> {
-    let pattern = Regex::new(&format!("(?mR){pattern}")).expect("patterns are fixed");
-    pattern
+    // Compiling costs far more than matching, and some callers come once for each step.
+    static COMPILED: Mutex<BTreeMap<String, Arc<Regex>>> = Mutex::new(BTreeMap::new());
+    let compile = || Regex::new(&format!("(?mR){pattern}")).expect("patterns are fixed");
+    let regex = Arc::clone(
+        COMPILED
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+            .entry(pattern.to_owned())
+            .or_insert_with(|| compile().into()),
+    );
+    regex
         .captures_iter(text)
         .filter_map(|found| Some(found.get(1)?.as_str().trim().to_owned()))
         .collect()
@@ -198,7 +208,7 @@ impl Facts {
     }
 }
 
-#[cfg(test)]
+#[cfg(any(test, fuzzing))]
 impl Facts {
     /// From paths and their text; a text that begins with `#!` is executable.
     pub fn of(files: &[(&str, &str)]) -> Self {

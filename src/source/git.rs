@@ -2,32 +2,74 @@
 
 use std::path::Path;
 use std::process::Stdio;
+use std::sync::LazyLock;
 
+use regex::Regex;
 use tokio::process::Command;
 
 use crate::{Error, Result};
 
-/// What git prints when the network rather than the address is at fault.
+/// What git and its curl print when the network rather than the address is at fault.
 const NETWORK_FAULTS: &[&str] = &[
     "Could not resolve",
     "Failed to connect",
+    "Couldn't connect",
+    "Network is unreachable",
+    "No route to host",
     "timed out",
+    "Operation too slow",
     "Connection re",
+    "Connection closed",
+    "CONNECT tunnel failed",
+    "Empty reply from server",
+    "Recv failure",
+    "handshake",
+    "certificate",
     "early EOF",
+    "RPC failed",
+    "unexpected disconnect",
     "returned error: 5",
+    "returned error: 408",
+    "returned error: 429",
+];
+/// Set inside a git hook, where they would turn our commands on the user's own repository.
+const REPOSITORY_VARIABLES: &[&str] = &[
+    "GIT_ALTERNATE_OBJECT_DIRECTORIES",
+    "GIT_COMMON_DIR",
+    "GIT_DIR",
+    "GIT_GRAFT_FILE",
+    "GIT_INDEX_FILE",
+    "GIT_OBJECT_DIRECTORY",
+    "GIT_SHALLOW_FILE",
+    "GIT_WORK_TREE",
+];
+const SETTINGS: &[&str] = &[
+    "advice.detachedHead=false",
+    // The checkout's hash must not depend on whose machine made it.
+    "core.attributesFile=/dev/null",
+    "core.autocrlf=false",
+    "core.eol=lf",
+    "core.hooksPath=/dev/null",
+    // Without these, git waits for a stalled server without end.
+    "http.lowSpeedLimit=1",
+    "http.lowSpeedTime=120",
 ];
 
+/// What is quoted is an address or a name, and may hold any words.
+fn is_network_fault(complaint: &str) -> bool {
+    static QUOTED: LazyLock<Regex> = LazyLock::new(|| Regex::new(r" '[^'\n]*'").unwrap());
+    let unquoted = QUOTED.replace_all(complaint, "");
+    NETWORK_FAULTS.iter().any(|fault| unquoted.contains(fault))
+}
+
 async fn git(folder: &Path, allow_local: bool, arguments: &[&str]) -> Result<String> {
-    let output = Command::new("git")
+    let mut command = Command::new("git");
+    for name in REPOSITORY_VARIABLES {
+        command.env_remove(name);
+    }
+    let output = command
         .current_dir(folder)
-        .args([
-            "-c",
-            "core.autocrlf=false",
-            "-c",
-            "core.hooksPath=/dev/null",
-            "-c",
-            "advice.detachedHead=false",
-        ])
+        .args(SETTINGS.iter().flat_map(|setting| ["-c", setting]))
         .args(arguments)
         // A remote project's submodules must not read this machine's repositories.
         .env(
@@ -38,6 +80,8 @@ async fn git(folder: &Path, allow_local: bool, arguments: &[&str]) -> Result<Str
                 "git:http:https:ssh"
             },
         )
+        // Its complaints are read in English.
+        .env("LC_ALL", "C")
         .env("GIT_TERMINAL_PROMPT", "0")
         .env("GIT_LFS_SKIP_SMUDGE", "1")
         .stdin(Stdio::null())
@@ -52,9 +96,7 @@ async fn git(folder: &Path, allow_local: bool, arguments: &[&str]) -> Result<Str
     );
     match output.status.success() {
         true => Ok(String::from_utf8_lossy(&output.stdout).trim().to_owned()),
-        false if NETWORK_FAULTS.iter().any(|fault| complaint.contains(fault)) => {
-            Err(Error::Infrastructure(complaint))
-        }
+        false if is_network_fault(&complaint) => Err(Error::Infrastructure(complaint)),
         false => Err(Error::Input(complaint)),
     }
 }
@@ -88,4 +130,24 @@ pub(super) async fn check_out(url: &str, revision: Option<&str>, folder: &Path) 
     git(&["checkout", "--quiet", &commit]).await?;
     git(&["submodule", "update", "--quiet", "--init", "--recursive"]).await?;
     Ok(commit)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_network_is_told_from_the_address() {
+        for (cause, is_network) in [
+            ("The requested URL returned error: 429", true),
+            ("CONNECT tunnel failed, response 502", true),
+            ("gnutls_handshake() failed", true),
+            ("Couldn't connect to server", true),
+            ("The requested URL returned error: 403", false),
+        ] {
+            let complaint =
+                format!("fatal: unable to access 'https://a.test/certificate': {cause}");
+            assert_eq!(is_network_fault(&complaint), is_network, "{cause}");
+        }
+    }
 }

@@ -107,7 +107,7 @@ pub(crate) fn facts_at_top(folder: &Path) -> Facts {
     let manifest = |name: &String| {
         Some((
             name.clone(),
-            store::read_text(&folder.join(name), limits::TEXT_BYTES).ok()?,
+            store::read_text(&folder.join(name), limits::MANIFEST_BYTES).ok()?,
         ))
     };
     let manifests = names

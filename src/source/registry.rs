@@ -38,11 +38,13 @@ fn command(registry: Registry, name: &str, version: Option<&str>) -> String {
 fn archive_version(registry: Registry, name: &str, url: &str) -> Option<String> {
     let pattern = match registry {
         Registry::Pypi => r"-(\d[^/-]*)\.(?:tar\.gz|tar\.bz2|tgz|zip)$",
-        Registry::Crates => r"[/-](\d[^/]*?)(?:/download|\.crate)$",
+        Registry::Crates => r"[/-](\d+\.\d+\.[^/]*?)(?:/download|\.crate)$",
         Registry::Debian => r"_(\d[^/]*?)(?:\.orig)?\.tar\.(?:gz|xz|bz2)$",
     };
+    // Clients escape the `+`, `~` and `!` of names and versions.
+    let url = &percent_encoding::percent_decode_str(url).decode_utf8_lossy();
     let is_packaging = url.contains(".debian.tar.") || url.contains(".orig-");
-    let is_named = normalize_name(url).contains(&normalize_name(name)) || name.contains('+');
+    let is_named = normalize_name(url).contains(&normalize_name(name));
     captures(pattern, url)
         .pop()
         .filter(|_| is_named && !is_packaging)
@@ -104,7 +106,9 @@ pub(super) async fn fetch(
     let debian_version = captures(r"^Get:\d+ \S+ \S+ \S+ (\S+) \(dsc\)", &session.log.text()).pop();
     Ok((
         sha256,
+        // To cargo, `1.2` means the newest `1.2.x`, which would not stay the same archive.
         version
+            .filter(|_| registry != Registry::Crates)
             .map(str::to_owned)
             .or(debian_version)
             .unwrap_or(found_version),
@@ -133,6 +137,11 @@ mod tests {
                 Registry::Crates,
                 "https://c.test/crates/my-tool/1.1.3/download",
                 Some("1.1.3"),
+            ),
+            (
+                Registry::Crates,
+                "https://c.test/crates/my-tool-2d/my-tool-2d-1.0.0%2Bb.crate",
+                Some("1.0.0+b"),
             ),
             (
                 Registry::Debian,

@@ -1,49 +1,136 @@
 //! Archives into folders. Nothing is written outside the folder, or past the limits.
 
-use std::io::{BufRead, BufReader, Read};
-use std::path::Path;
+use std::cell::Cell;
+use std::collections::HashSet;
+use std::hash::BuildHasher;
+use std::io::{self, BufRead, BufReader, Read, Seek};
+use std::path::{Component, Path};
+
+use liblzma::stream::{CONCATENATED, Stream};
 
 use super::pack::within_limits;
-use crate::{Error, Result};
+use crate::error::with_causes;
+use crate::{Error, Result, limits};
 
-fn damaged(cause: impl std::fmt::Display) -> Error {
-    Error::Input(format!("not a readable tar or zip archive ({cause})"))
+/// More than the headers of a file with a long name take. The rest counts as content.
+const USUAL_HEADER_BYTES: u64 = 4096;
+
+fn damaged(cause: impl Into<io::Error>) -> Error {
+    let cause = cause.into();
+    match cause.kind() {
+        io::ErrorKind::StorageFull => cause.into(),
+        _ => Error::Input(format!(
+            "not a readable tar or zip archive ({})",
+            with_causes(&cause)
+        )),
+    }
+}
+
+/// What an archive has asked for so far.
+#[derive(Default)]
+struct Tally {
+    entries: usize,
+    bytes: u64,
+    /// Hashes of their paths. One entry can imply many.
+    folders: HashSet<u64>,
+}
+
+impl Tally {
+    fn admit(&mut self, path: &Path, is_folder: bool, size: u64) -> Result<()> {
+        let refusal = |flaw: &str| {
+            let path = path.to_string_lossy();
+            Err(Error::Input(format!(
+                "its entry `{path:.100}` {flaw}; pack the project again"
+            )))
+        };
+        if path.components().any(|part| part == Component::ParentDir) {
+            return refusal("leads out of its folder");
+        }
+        if path.components().count() > limits::NESTING {
+            return refusal(&format!("nests more than {} deep", limits::NESTING));
+        }
+        let mut is_repeated = is_folder;
+        for folder in path.ancestors().skip(usize::from(!is_folder)) {
+            let hash = self.folders.hasher().hash_one(folder);
+            if !self.folders.insert(hash) {
+                break;
+            }
+            is_repeated = false;
+        }
+        self.entries += usize::from(!is_folder || is_repeated);
+        self.bytes = self.bytes.saturating_add(size);
+        within_limits(self.entries.max(self.folders.len()), self.bytes)
+    }
+}
+
+/// Gives no more than `left` bytes, because the tar reader takes headers of any size into memory.
+struct Metered<'a, R> {
+    inner: R,
+    left: &'a Cell<u64>,
+}
+
+impl<R: Read> Read for Metered<'_, R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let read = self.inner.read(buffer)?;
+        let left = self.left.get().checked_sub(read as u64).ok_or_else(|| {
+            io::Error::other(format!(
+                "a header is over the limit of {} MiB",
+                limits::ARCHIVE_HEADER_BYTES >> 20
+            ))
+        })?;
+        self.left.set(left);
+        Ok(read)
+    }
+}
+
+fn unpack_tar(inner: impl Read, folder: &Path) -> Result<()> {
+    let (mut tally, left) = (Tally::default(), &Cell::new(limits::ARCHIVE_HEADER_BYTES));
+    let mut archive = tar::Archive::new(Metered { inner, left });
+    for entry in archive.entries().map_err(damaged)? {
+        let mut entry = entry.map_err(damaged)?;
+        let kind = entry.header().entry_type();
+        let headers = limits::ARCHIVE_HEADER_BYTES - left.replace(entry.size());
+        let size = headers
+            .saturating_sub(USUAL_HEADER_BYTES)
+            .saturating_add(entry.size());
+        tally.admit(&entry.path().map_err(damaged)?, kind.is_dir(), size)?;
+        // Folders are made as needed: an archive's own may be read-only.
+        if kind.is_file() || kind.is_gnu_sparse() || kind.is_symlink() || kind.is_hard_link() {
+            entry.unpack_in(folder).map_err(damaged)?;
+        }
+        io::copy(&mut entry, &mut io::sink()).map_err(damaged)?;
+        left.set(limits::ARCHIVE_HEADER_BYTES);
+    }
+    Ok(())
+}
+
+/// The zip reader itself stops a file that is larger than the archive says.
+fn unpack_zip(file: impl Read + Seek, folder: &Path) -> Result<()> {
+    let mut zip = zip::ZipArchive::new(file).map_err(damaged)?;
+    let mut tally = Tally::default();
+    for index in 0..zip.len() {
+        let entry = zip.by_index_raw(index).map_err(damaged)?;
+        let name = entry.name().map_err(damaged)?.replace('\\', "/");
+        tally.admit(Path::new(&name), entry.is_dir(), entry.size())?;
+    }
+    zip.extract(folder).map_err(damaged)
 }
 
 /// Unpacks a zip file, or a tar file that is plain or compressed with gzip, xz or bzip2.
 pub(super) fn unpack(archive: &Path, folder: &Path) -> Result<()> {
     let mut file = BufReader::new(fs_err::File::open(archive)?);
     let tar: Box<dyn Read> = match file.fill_buf()? {
-        [b'P', b'K', 3, 4, ..] => {
-            let mut zip = zip::ZipArchive::new(file).map_err(damaged)?;
-            within_limits(
-                zip.len(),
-                zip.decompressed_size()
-                    .and_then(|size| size.try_into().ok())
-                    .unwrap_or(0),
-            )?;
-            return zip.extract(folder).map_err(damaged);
-        }
+        [b'P', b'K', 3, 4, ..] => return unpack_zip(file, folder),
         [0x1f, 0x8b, ..] => Box::new(flate2::bufread::MultiGzDecoder::new(file)),
-        [0xfd, b'7', b'z', ..] => Box::new(liblzma::bufread::XzDecoder::new_multi_decoder(file)),
+        [0xfd, b'7', b'z', ..] => {
+            let stream = Stream::new_stream_decoder(limits::XZ_MEMORY_BYTES, CONCATENATED);
+            Box::new(liblzma::bufread::XzDecoder::new_stream(
+                file,
+                stream.map_err(damaged)?,
+            ))
+        }
         [b'B', b'Z', b'h', ..] => Box::new(bzip2::bufread::MultiBzDecoder::new(file)),
         _ => Box::new(file),
     };
-    let mut bytes = 0_u64;
-    for (entry, count) in tar::Archive::new(tar).entries().map_err(damaged)?.zip(1..) {
-        let mut entry = entry.map_err(damaged)?;
-        bytes = bytes.saturating_add(entry.size());
-        within_limits(count, bytes)?;
-        // Folders are made as needed: an archive's own may be read-only.
-        let kind = entry.header().entry_type();
-        if kind.is_file() || kind.is_symlink() || kind.is_hard_link() {
-            entry
-                .unpack_in(folder)
-                .map_err(|cause| match cause.kind() {
-                    std::io::ErrorKind::StorageFull => cause.into(),
-                    _ => damaged(crate::error::with_causes(&cause)),
-                })?;
-        }
-    }
-    Ok(())
+    unpack_tar(tar, folder)
 }

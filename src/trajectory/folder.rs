@@ -3,6 +3,9 @@
 use super::paths::joined;
 use crate::shell::Call;
 
+/// No system has longer ones, and each `cd` copies it.
+const LONGEST_PATH: usize = 4096;
+
 /// The folder that `command`, started in `start`, is in at byte `at`. Empty where it is not known.
 pub(super) fn folder_at(start: &str, command: &str, calls: &[Call], at: usize) -> String {
     let holds = |call: &&Call| {
@@ -19,6 +22,7 @@ pub(super) fn folder_at(start: &str, command: &str, calls: &[Call], at: usize) -
         .filter(holds)
         .fold(start.to_owned(), |folder, call| match call.verb() {
             "" => String::new(),
+            path if folder.len() + path.len() > LONGEST_PATH => String::new(),
             path => joined(&folder, path),
         })
 }

@@ -1,6 +1,6 @@
 //! A trajectory's actions, each with what it does and whether it failed. No I/O.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::calls::calls;
 use super::check::Check;
@@ -65,8 +65,10 @@ fn of_command<'a>(
         .chain(written)
         .collect();
     effects.sort_by_key(|(at, _)| *at);
+    let mut folders = BTreeMap::new();
     let placed = |(at, effect): (usize, Effect)| {
-        effect.within(&telling_end(&folder_at(folder, command, calls, at)))
+        let find = || telling_end(&folder_at(folder, command, calls, at));
+        effect.within(folders.entry(at).or_insert_with(find))
     };
     (effects.into_iter().map(placed).collect(), subject)
 }

@@ -1,16 +1,16 @@
 //! Harbor's Agent Trajectory Interchange Format, which we also write. It allows no unknown keys
 //! and has no exit codes, so ours go under `extra`.
 
+use std::collections::BTreeSet;
+
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::{Sibling, exit_code, exit_code_in, list, text, tool_act};
+use super::{Sibling, exit_code, exit_code_in, list, of_turn, text, tool_act};
 use crate::model::extract_json;
 use crate::trajectory::{Act, Action, Format, Trajectory};
 use crate::{Error, Result};
 
-/// Bounds a chain of files that leads back to itself.
-const MOST_CONTINUATIONS: usize = 100;
 /// How the agent's version starts in a file that we wrote.
 const OUR_VERSION: &str = "breakme ";
 
@@ -28,7 +28,7 @@ fn read_step(step: &Value, trajectory: &mut Trajectory) {
         list(&step["observation"]["results"]),
     );
     let calls = list(&step["tool_calls"]);
-    for call in calls {
+    for call in of_turn(calls, trajectory) {
         let result = results
             .iter()
             .find(|result| result["source_call_id"] == call["tool_call_id"])
@@ -61,7 +61,7 @@ fn read_step(step: &Value, trajectory: &mut Trajectory) {
         trajectory.push(Act::Say, &message);
         return;
     };
-    for command in &commands {
+    for command in of_turn(&commands, trajectory) {
         trajectory.push(tool_act("bash", command), &message).output = results
             .iter()
             .map(|result| text(&result["content"]))
@@ -94,7 +94,8 @@ pub(super) fn read(first: &Value, sibling: Sibling<'_>) -> Result<Trajectory> {
     trajectory.verdict = Deserialize::deserialize(&first["extra"]["breakme"])
         .map_err(|cause| Error::input(cause).at("extra.breakme"))?;
     let mut file = first.clone();
-    for _ in 0..MOST_CONTINUATIONS {
+    let mut followed = BTreeSet::new();
+    loop {
         let steps = list(&file["steps"])
             .iter()
             .filter(|step| step["source"] == "agent" && step["is_copied_context"] != true);
@@ -103,6 +104,11 @@ pub(super) fn read(first: &Value, sibling: Sibling<'_>) -> Result<Trajectory> {
             read_last_word(&file, &mut trajectory);
             break;
         };
+        if !followed.insert(next.to_owned()) {
+            return Err(Error::Input(format!(
+                "it goes on in {next} twice; correct `continued_trajectory_ref`"
+            )));
+        }
         let Some(content) = sibling(next) else {
             trajectory
                 .gaps

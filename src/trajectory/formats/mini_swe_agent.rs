@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 
 use serde_json::Value;
 
-use super::{exit_code, exit_code_in, list, text};
+use super::{exit_code, exit_code_in, list, of_turn, text};
 use crate::source::captures;
 use crate::trajectory::{Act, Format, Trajectory};
 
@@ -31,9 +31,10 @@ pub(super) fn read(messages: &[Value]) -> Trajectory {
                 .filter(|fenced| fenced.len() == 1)
                 .unwrap_or_default();
             }
+            let commands = of_turn(&commands, &mut trajectory);
             waiting = (trajectory.actions.len()..).take(commands.len()).collect();
             for command in commands {
-                trajectory.push(Act::Shell(command), &content);
+                trajectory.push(Act::Shell(command.clone()), &content);
             }
         } else if message["role"] != "exit"
             && let Some(at) = waiting.pop_front()

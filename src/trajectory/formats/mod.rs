@@ -11,13 +11,25 @@ use serde_json::Value;
 
 use super::{Act, Trajectory};
 use crate::source::captures;
-use crate::{Error, Result};
+use crate::{Error, Result, limits, shell};
 
 /// The text of another file in the trajectory's folder, by name.
 pub(super) type Sibling<'a> = &'a dyn Fn(&str) -> Option<String>;
 
 fn list(value: &Value) -> &[Value] {
     value.as_array().map_or(&[], Vec::as_slice)
+}
+
+/// The commands of one message that are read. Each gets a copy of what was said and seen.
+fn of_turn<'a, T>(commands: &'a [T], trajectory: &mut Trajectory) -> &'a [T] {
+    if commands.len() > limits::TURN_COMMANDS {
+        trajectory.gaps.push(format!(
+            "only the first {} commands of the message at step {} are read",
+            limits::TURN_COMMANDS,
+            trajectory.actions.len() + 1
+        ));
+    }
+    &commands[..commands.len().min(limits::TURN_COMMANDS)]
 }
 
 /// A string, or the text parts of a message.
@@ -85,8 +97,25 @@ fn tool_act(name: &str, arguments: &Value) -> Act {
     }
 }
 
-/// Tells the format by its fields.
 pub(crate) fn read(content: &str, sibling: Sibling<'_>) -> Result<Trajectory> {
+    let mut trajectory = read_any_format(content, sibling)?;
+    if trajectory.actions.len() > limits::TRAJECTORY_STEPS {
+        return Err(Error::Input(format!(
+            "it has more than {} steps; audit it in parts",
+            limits::TRAJECTORY_STEPS
+        )));
+    }
+    for (action, step) in trajectory.actions.iter().zip(1..) {
+        if !action.command().is_none_or(shell::is_readable) {
+            let gap = format!("the command of step {step} is past the limits for analysis");
+            trajectory.gaps.push(gap);
+        }
+    }
+    Ok(trajectory)
+}
+
+/// Tells the format by its fields.
+fn read_any_format(content: &str, sibling: Sibling<'_>) -> Result<Trajectory> {
     let values: Vec<Value> = serde_json::Deserializer::from_str(content)
         .into_iter()
         .collect::<Result<_, _>>()

@@ -2,11 +2,13 @@
 
 use serde_json::Value;
 
-use super::{Sibling, exit_code, text};
+use super::{Sibling, exit_code, of_turn, text};
 use crate::source::captures;
 use crate::trajectory::{Act, Format, Trajectory};
 
 const INNER: &str = "inner_commands.json";
+/// How many of the harness's own commands may stand between two of the agent's.
+const REACH: usize = 1000;
 
 fn inner(sibling: Sibling<'_>) -> Vec<Value> {
     sibling(INNER)
@@ -20,6 +22,7 @@ fn inner_code(command: &str, unused: &mut &[Value]) -> Option<i32> {
     let script = format!("python /home/tools/{command}.py");
     let at = unused
         .iter()
+        .take(REACH)
         .position(|entry| entry["command"] == command || entry["command"] == script)?;
     let code = exit_code(&unused[at]["returncode"]);
     *unused = &unused[at + 1..];
@@ -47,12 +50,12 @@ pub(super) fn read_track(messages: &[Value], sibling: Sibling<'_>) -> Trajectory
         if commands.is_empty() {
             commands = captures(r"(?s)```bash\s*\n(.*?)```", &said);
         }
-        for command in commands {
+        for command in of_turn(&commands, &mut trajectory) {
             let stated = seen
                 .split_once(&format!("`{command}` executes with returncode: "))
                 .and_then(|(_, rest)| rest.split_whitespace().next()?.parse().ok());
-            let exit_code = stated.or(inner_code(&command, &mut unused));
-            let action = trajectory.push(Act::Shell(command), &said);
+            let exit_code = stated.or(inner_code(command, &mut unused));
+            let action = trajectory.push(Act::Shell(command.clone()), &said);
             (action.exit_code, action.output) = (exit_code, seen.clone());
         }
     }
