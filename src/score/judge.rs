@@ -1,5 +1,6 @@
 //! Whether an agent's words say what a label says.
 
+use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet};
 
 use futures_util::{StreamExt, TryStreamExt, stream};
@@ -55,8 +56,20 @@ impl<'a> Question<'a> {
 
     /// Apart from letter case, spacing, and backticks around the whole.
     fn is_equal(&self) -> bool {
-        let [answer, label] = [self.answer, self.label].map(|text| unwrapped(text).to_lowercase());
-        answer.split_whitespace().eq(label.split_whitespace())
+        fn bare(text: &str) -> Cow<'_, str> {
+            match text.trim_start().starts_with('`') {
+                true => unwrapped(text).into(),
+                false => text.into(),
+            }
+        }
+        let is_same_word = |(answer, label): (&str, &str)| {
+            answer.eq_ignore_ascii_case(label)
+                || !(answer.is_ascii() && label.is_ascii())
+                    && answer.to_lowercase() == label.to_lowercase()
+        };
+        let (answer, label) = (bare(self.answer), bare(self.label));
+        let (answer, label) = (answer.split_whitespace(), label.split_whitespace());
+        answer.clone().zip(label.clone()).all(is_same_word) && answer.count() == label.count()
     }
 
     /// Whether it takes more than comparing to answer it.
@@ -124,7 +137,10 @@ impl<'a> Verdicts<'a> {
     }
 
     pub fn is_same(&self, question: Question<'a>) -> Option<bool> {
-        self.on(question).map(|similarity| similarity.is_similar)
+        match self.said.get(&question) {
+            Some(said) => said.as_ref().ok().map(|said| said.is_similar),
+            None => Some(question.is_equal()),
+        }
     }
 
     pub fn failures(&self) -> impl Iterator<Item = &String> {
@@ -138,5 +154,35 @@ impl<'a> Verdicts<'a> {
     /// For the record of a score.
     pub fn to_json(&self) -> serde_json::Value {
         json!({"name": self.name(), "model": self.model, "questions": self.said.len(), "failures": self.failures().count()})
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn texts_are_equal_but_for_case_spacing_and_enclosing_backticks() {
+        let is_equal = |(answer, label)| {
+            Question {
+                topic: Topic::Fix,
+                answer,
+                label,
+            }
+            .is_equal()
+        };
+        let equal = [
+            (" `CD  Büro` ", "cd\r\nBÜRO"),
+            ("```sh\nmake\n```", "`make`"),
+            ("", " "),
+        ];
+        assert_eq!(equal.map(is_equal), [true; 3]);
+        let unequal = [
+            ("make", "make all"),
+            ("", "make"),
+            ("`a` b", "a b"),
+            ("büro", "buro"),
+        ];
+        assert_eq!(unequal.map(is_equal), [false; 4]);
     }
 }
