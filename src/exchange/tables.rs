@@ -12,6 +12,11 @@ use crate::recipe::Origin;
 use crate::sandbox::Engine;
 use crate::{Result, agent, output, sheet, store};
 
+/// Of a [`Row`]: those that a sheet has, and the rest.
+const SHORT_COLUMNS: [&str; 6] = ["id", "repo", "split", "origin", "source", "document_path"];
+const OTHER_COLUMNS: [&str; 4] = ["source_sha256", "document", "task", "canary"];
+const LABEL_COLUMNS: [&str; 6] = ["type", "mutator", "line", "description", "fix", "drop_line"];
+
 /// Whether an export has the answers in it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Gold {
@@ -118,6 +123,27 @@ fn claim(out: &Path, format: &str, gold: Gold) -> Result<output::Claim> {
     )
 }
 
+/// The columns' types for the card. A split of clean controls would not show those of a [`Label`].
+fn features(gold: Gold) -> String {
+    let column = |margin: &'static str| {
+        move |name: &str| {
+            let kind = if name.ends_with("line") {
+                "int64"
+            } else {
+                "string"
+            };
+            format!("{margin}- name: {name}\n{margin}  dtype: {kind}\n")
+        }
+    };
+    let names = SHORT_COLUMNS.into_iter().chain(OTHER_COLUMNS);
+    let mut text: String = names.map(column("  ")).collect();
+    if gold == Gold::Included {
+        text += "  - name: faults\n    list:\n";
+        text.extend(LABEL_COLUMNS.map(column("    ")));
+    }
+    text
+}
+
 pub(crate) async fn export_jsonl(
     dataset: &Dataset,
     instances: &[&Instance],
@@ -139,7 +165,7 @@ pub(crate) async fn export_jsonl(
             card += &format!("  - split: {split}\n    path: {file}\n");
         }
     }
-    card += "---\n\n";
+    card += &format!("dataset_info:\n  features:\n{}---\n\n", features(gold));
     card += &match gold {
         Gold::Included => dataset::card(
             &dataset.manifest,
@@ -162,9 +188,8 @@ pub(crate) async fn export_csv(
     out: &Path,
     engine: &Engine,
 ) -> Result<()> {
-    let own = ["id", "repo", "split", "origin", "source", "document_path"];
     let labels: &[&str] = if gold == Gold::Included {
-        &["type", "mutator", "line", "description", "fix", "drop_line"]
+        &LABEL_COLUMNS
     } else {
         &[]
     };
@@ -184,7 +209,8 @@ pub(crate) async fn export_csv(
             .filter(|faults| !faults.is_empty())
             .map_or(&[Value::Null][..], Vec::as_slice);
         lines.extend(faults.iter().map(|fault| {
-            own.iter()
+            SHORT_COLUMNS
+                .iter()
                 .map(|name| cell(&row[name]))
                 .chain(labels.iter().map(|name| cell(&fault[name])))
                 .collect()
@@ -193,6 +219,6 @@ pub(crate) async fn export_csv(
     let _claim = claim(out, "CSV", gold)?;
     store::write(
         &out.join("instances.csv"),
-        sheet::write_for_spreadsheets(&[&own, labels].concat(), lines),
+        sheet::write_for_spreadsheets(&[&SHORT_COLUMNS, labels].concat(), lines),
     )
 }

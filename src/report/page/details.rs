@@ -53,17 +53,20 @@ fn step(action: &Action, number: usize, audit: &Audit) -> Value {
     json!({"title": format!("{what}{code}"), "text": format!("{}\n{output}", action.thought).trim(), "findings": Vec::from_iter(findings)})
 }
 
-fn attempt(entrant: &Entrant, attempt: &Attempt) -> Value {
+fn attempt(entrant: &Entrant, instance: &Instance, attempt: &Attempt) -> Value {
     let prediction = &attempt.prediction;
     let repeat = if entrant.answers.repeats.len() > 1 {
         format!(", repeat {}", prediction.repeat)
     } else {
         String::new()
     };
-    let fixes = attempt
-        .fixes
-        .iter()
-        .map(|(fault, verdict)| judgement(&format!("fix of {fault}"), verdict));
+    let fixes = instance.faults.iter().filter_map(|located| {
+        let verdict = attempt.fixes.get(&located.fault.id)?;
+        Some(judgement(
+            &format!("fix for line {}", located.line?),
+            verdict,
+        ))
+    });
     let traced = entrant.trajectories.get(&prediction.attempt_id());
     let steps = traced.into_iter().flat_map(|(trajectory, audit)| {
         trajectory
@@ -89,7 +92,7 @@ fn instance(page: &Page<'_>, instance: &Instance) -> Value {
             .answers
             .attempts
             .range((instance.id.clone(), 0)..=(instance.id.clone(), usize::MAX));
-        made.map(|(_, made)| attempt(entrant, made))
+        made.map(|(_, made)| attempt(entrant, instance, made))
     });
     json!({
         "id": instance.name(),

@@ -67,7 +67,7 @@
       return [element("p", `${claim.type || "No type"}, ${place}: ${claim.description || ""}`), ...block(claim.fix || "")];
     });
     const script = attempt.script ? [folded({ title: "its script", text: attempt.script })] : [];
-    const steps = attempt.steps.length ? [element("ol", ...attempt.steps.map((step) => element("li", folded(step))))] : [];
+    const steps = attempt.steps.length ? [element("h5", "Trajectory"), element("ol", ...attempt.steps.map((step) => element("li", folded(step))))] : [];
     return [element("h4", `${attempt.agent}: ${attempt.passed ? "passed" : "failed"}`), ...claims, ...script, ...attempt.runs.map(folded), ...steps];
   }
 
@@ -81,13 +81,23 @@
     return [...(instance.diff ? [diffView(instance.diff)] : []), ...faults, ...instance.attempts.flatMap(attemptView)];
   }
 
+  /**
+   * @param {HTMLElement} details
+   * @param {Instance} instance
+   */
+  function fill(details, instance) {
+    if (details.childElementCount === 1) {
+      details.append(...instanceView(instance));
+    }
+  }
+
   /** @param {Instance} instance */
   function row(instance) {
     const labels = element("span", faultsOf(instance).map((fault) => `${fault.type} ${fault.mutator}`).join(", ") || "clean control");
     labels.className = "faint";
     const details = element("details", element("summary", element("code", instance.id), ` ${instance.repo} `, labels));
     details.className = "card";
-    details.addEventListener("toggle", () => details.append(...instanceView(instance)), { once: true });
+    details.addEventListener("toggle", () => fill(details, instance));
     return details;
   }
 
@@ -100,17 +110,31 @@
     byId("more").hidden = list.childElementCount === matching.length;
   }
 
+  /** @param {Instance[]} instances */
+  function show(instances) {
+    matching = instances;
+    byId("count").textContent = `${matching.length} of ${data.instances.length} instances`;
+    byId("list").replaceChildren();
+    showMore();
+  }
+
+  /**
+   * So that the keyboard goes on from there.
+   * @param {number} index
+   */
+  function focusRow(index) {
+    /** @type {HTMLElement} */ (byId("list").children[index].firstElementChild).focus();
+  }
+
   function filter() {
     const words = field("words").value.toLowerCase().split(/\s+/).filter(Boolean);
     const chosen = Object.keys(facets).map((name) => [name, field(name).value]).filter(([, value]) => value);
-    matching = data.instances.filter((instance) => {
+    const matches = data.instances.filter((instance) => {
       const labels = faultsOf(instance).map((fault) => `${fault.type} ${fault.mutator} ${fault.description}`);
       const text = words.length ? [instance.id, instance.repo, instance.diff, ...labels].join(" ").toLowerCase() : "";
       return words.every((word) => text.includes(word)) && chosen.every(([name, value]) => facets[name](instance).includes(value));
     });
-    byId("count").textContent = `${matching.length} of ${data.instances.length} instances`;
-    byId("list").replaceChildren();
-    showMore();
+    show(matches);
   }
 
   for (const [name, valuesOf] of Object.entries(facets)) {
@@ -120,15 +144,30 @@
   }
   form.addEventListener("input", filter);
   form.addEventListener("submit", (event) => event.preventDefault());
-  byId("more").addEventListener("click", showMore);
+  byId("more").addEventListener("click", () => {
+    const shown = byId("list").childElementCount;
+    showMore();
+    focusRow(shown);
+  });
 
   // An address that ends in an instance's id opens that instance.
-  const linked = data.instances.find((instance) => `#${encodeURIComponent(instance.id)}` === location.hash);
-  field("words").value = linked ? linked.id : "";
-  filter();
-  const first = /** @type {HTMLDetailsElement | null} */ (byId("list").firstElementChild);
-  if (linked && first) {
-    first.open = true;
-    first.scrollIntoView();
+  function followLink() {
+    const linked = data.instances.find((instance) => `#${encodeURIComponent(instance.id)}` === location.hash);
+    if (linked) {
+      form.reset();
+      field("words").value = linked.id;
+      // Its id may be a part of others.
+      show([linked]);
+      const opened = /** @type {HTMLDetailsElement} */ (byId("list").firstElementChild);
+      // Now, or the page is too short to scroll to it.
+      fill(opened, linked);
+      opened.open = true;
+      focusRow(0);
+      opened.scrollIntoView();
+    }
   }
+
+  addEventListener("hashchange", followLink);
+  filter();
+  followLink();
 })();
