@@ -2,8 +2,12 @@
 //!
 //! `breakme` takes READMEs that work, injects typed errors, proves in Docker that each one breaks
 //! the set-up, and scores agents on finding and fixing them. The `breakme` command does all of
-//! that; this library offers its [`Document`] parser with reversible [`Splice`] edits, and the
-//! command itself as [`run_cli`].
+//! that. This library offers:
+//!
+//! - [`Generator`], which makes a proven dataset with mutators of your own;
+//! - [`Dataset`], which scores answers;
+//! - the [`Document`] parser, with reversible [`Splice`] edits;
+//! - the command itself, as [`run_cli`].
 
 #![warn(missing_docs)]
 #![forbid(unsafe_code)]
@@ -24,6 +28,7 @@ mod fault;
 pub mod fuzzing;
 mod generate;
 mod kubernetes;
+mod library;
 mod limits;
 mod links;
 mod model;
@@ -46,4 +51,6 @@ mod turns;
 pub use cli::run_cli;
 pub use document::{Command, Document, Format, Splice};
 pub use error::{Error, Result};
-pub use fault::ErrorType;
+pub use fault::{ErrorType, Mutation};
+pub use library::{Dataset, Generator, Scores};
+pub use score::Metric;

@@ -1,7 +1,7 @@
 //! Progress on standard error: bars on a terminal, plain lines elsewhere.
 
 use std::fmt::Display;
-use std::io::{IsTerminal, Write};
+use std::io::Write;
 use std::sync::LazyLock;
 use std::time::Duration;
 
@@ -44,7 +44,8 @@ impl Task {
         self.bar.set_position(0);
         self.bar.set_length(count as u64);
         self.bar.set_message(stage.to_string());
-        if !std::io::stderr().is_terminal() {
+        // As they are in a pipe, and on a terminal that cannot draw them.
+        if BARS.is_hidden() {
             let total = if count == 0 {
                 String::new()
             } else {

@@ -70,6 +70,7 @@ impl Demo {
                 hosts: true,
             },
             advisor: None,
+            custom: &[],
         };
         let conditions = self.sandbox.conditions(Reuse::Everything)?;
         let summary = generate(request, engine, &conditions).await?;

@@ -8,7 +8,7 @@ use clap::{Args, ValueEnum, value_parser};
 use super::{ModelOptions, SandboxOptions, print};
 use crate::dataset::{Disclosure, Parameters, Shard};
 use crate::fault::MUTATORS;
-use crate::generate::{Advisor, Request, generate};
+use crate::generate::{Advisor, MOST_ERRORS, Request, generate};
 use crate::model::Model;
 use crate::proof::Reuse;
 use crate::recipe::RecipeFile;
@@ -40,7 +40,7 @@ pub(super) struct Generate {
     #[arg(long, value_name = "N", default_value_t = Parameters::default().instances as u32, value_parser = value_parser!(u32).range(1..))]
     instances: u32,
     /// Faults per instance; 0 gives clean controls only
-    #[arg(long, value_name = "K", default_value_t = 2, value_parser = value_parser!(u8).range(0..=10))]
+    #[arg(long, value_name = "K", default_value_t = 2, value_parser = value_parser!(u8).range(0..=MOST_ERRORS as i64))]
     errors: u8,
     /// Also add each recipe's document as it is, as a clean control
     #[arg(long)]
@@ -132,6 +132,7 @@ impl Generate {
                 hosts: !self.no_hosts,
             },
             advisor: advisor.as_ref(),
+            custom: &[],
         };
         let conditions = self.sandbox.conditions(Reuse::Everything)?;
         let work = async |engine: &Engine| {

@@ -5,6 +5,7 @@ mod audit;
 mod bundle;
 mod clean;
 mod compare;
+mod completions;
 mod demo;
 mod diff;
 mod doctor;
@@ -13,6 +14,7 @@ mod generate;
 mod harbor_verify;
 mod import;
 mod job;
+mod man;
 mod merge;
 mod model_options;
 mod mutators;
@@ -43,7 +45,7 @@ use crate::{Result, progress};
 #[derive(Parser)]
 #[command(
     version,
-    after_help = "Start with:\n  breakme demo --out demo\n\nExit codes: 0 done, 1 a finding, 2 bad input, 3 infrastructure."
+    after_help = "Start with:\n  breakme demo --out demo\n\nExit codes: 0 done, 1 a finding, 2 bad input, 3 infrastructure, 130 interrupted."
 )]
 struct Cli {
     #[command(subcommand)]
@@ -74,6 +76,8 @@ enum Command {
     Mutators(mutators::Mutators),
     Doctor(doctor::Doctor),
     Clean(clean::Clean),
+    Completions(completions::Completions),
+    Man(man::Man),
     HarborVerify(harbor_verify::HarborVerify),
 }
 
@@ -102,6 +106,8 @@ impl Command {
             Self::Mutators(command) => command.run(),
             Self::Doctor(command) => command.run().await,
             Self::Clean(command) => command.run().await,
+            Self::Completions(command) => command.run(),
+            Self::Man(command) => command.run(),
             Self::HarborVerify(command) => command.run().await,
         }
     }
@@ -132,4 +138,40 @@ pub fn run_cli() -> ExitCode {
         },
         |()| ExitCode::SUCCESS,
     )
+}
+
+#[cfg(test)]
+mod tests {
+    use clap::CommandFactory;
+
+    use super::*;
+
+    /// `path` is the command as it is typed, such as `breakme review read`.
+    fn check_examples(command: &clap::Command, path: &str) {
+        let help = command
+            .get_after_help()
+            .map(ToString::to_string)
+            .unwrap_or_default();
+        let examples = Vec::from_iter(help.lines().filter_map(|line| line.strip_prefix("  ")));
+        assert!(
+            examples.iter().any(|example| example.starts_with(path)),
+            "{path} has no example"
+        );
+        for example in examples {
+            let words = shlex::split(example).unwrap().into_iter();
+            let parsed = Cli::try_parse_from(words.take_while(|word| !word.starts_with('>')));
+            parsed
+                .map(drop)
+                .unwrap_or_else(|error| panic!("{example}: {error}"));
+        }
+        for inner in command.get_subcommands() {
+            check_examples(inner, &format!("{path} {}", inner.get_name()));
+        }
+    }
+
+    #[test]
+    fn every_command_has_an_example_and_every_example_parses() {
+        Cli::command().debug_assert();
+        check_examples(&Cli::command(), "breakme");
+    }
 }

@@ -1,24 +1,20 @@
 //! What `score`, `compare` and `review` share: taking answers in, running them and judging them.
 
-use std::cell::RefCell;
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use clap::{Args, ValueEnum};
 
 use super::{ModelOptions, SandboxOptions};
-use crate::answer::{self, Prediction};
 use crate::dataset::{Dataset, Instance, Selection};
-use crate::exchange::enconda;
+pub(super) use crate::exchange::open_dataset;
 use crate::model::Model;
 use crate::proof::Reuse;
 use crate::recipe::RecipeFile;
 use crate::sandbox::Engine;
-use crate::score::{self, Answers, Attempt, Attempts, Execution, Question, Verdicts};
-use crate::{Error, Result, agent, progress};
+use crate::score::{self, Answers, Execution, Question, Verdicts};
+use crate::{Error, Result, progress};
 
-/// How many cases of one kind a warning names. `--json` has them all.
-const MOST_NAMED: usize = 5;
 const USUAL_REPOS: &str = "repos";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
@@ -55,42 +51,9 @@ pub(super) struct ScoringOptions {
     model: ModelOptions,
 }
 
-/// A dataset of ours, or EnConda-Bench's data where it lies.
-pub(super) fn open_dataset(folder: &Path) -> Result<Dataset> {
-    if enconda::is_data_root(folder) {
-        enconda::open(folder)
-    } else {
-        Dataset::open(folder)
-    }
-}
-
-fn warn(what: &str, cases: &[String]) {
-    if !cases.is_empty() {
-        let more = if cases.len() > MOST_NAMED {
-            "\n  ... (--json names all)"
-        } else {
-            ""
-        };
-        progress::note(format_args!(
-            "warning: {what} ({}):\n  {}{more}",
-            cases.len(),
-            cases[..cases.len().min(MOST_NAMED)].join("\n  ")
-        ));
-    }
-}
-
 /// Fails if trouble has lowered the scores, or left verdicts out of them.
 pub(super) fn require_no_trouble(answers: &[&Answers], verdicts: &Verdicts<'_>) -> Result<()> {
-    let attempts = answers.iter().flat_map(|answers| answers.attempts.values());
-    let troubled: Vec<_> = attempts
-        .filter_map(|attempt| Some((&attempt.prediction.id, attempt.trouble()?)))
-        .collect();
-    if let Some((id, trouble)) = troubled.first() {
-        return Err(Error::Infrastructure(format!(
-            "inconclusive attempts count as failed ({}); the first is {id}: {trouble}",
-            troubled.len()
-        )));
-    }
+    score::require_verdicts(answers)?;
     verdicts.failures().next().map_or(Ok(()), |first| {
         let count = verdicts.failures().count();
         Err(Error::Infrastructure(format!("the judge failed on {count} questions, which count neither way, so the accuracies of descriptions and fixes are not final; run the same command again. The first: {first}")))
@@ -111,70 +74,7 @@ impl ScoringOptions {
         dataset: &'d Dataset,
         path: &Path,
     ) -> Result<(Answers, Vec<&'d Instance>)> {
-        let (mut answers, own) = if agent::is_run(path) {
-            agent::read_run(path, dataset)?
-        } else {
-            let (predictions, problems) = answer::read(path, &dataset.instances)?;
-            let whole = std::path::absolute(path)?;
-            let name = if path.is_dir() {
-                whole.file_name()
-            } else {
-                whole.file_stem()
-            };
-            let answers = Answers {
-                name: name.unwrap_or_default().to_string_lossy().into_owned(),
-                repeats: predictions.keys().map(|(_, repeat)| *repeat).collect(),
-                attempts: predictions
-                    .into_iter()
-                    .map(|(id, prediction)| (id, Attempt::unexecuted(prediction)))
-                    .collect(),
-                execution: Execution::Nothing,
-                problems,
-            };
-            (answers, Selection::default())
-        };
-        let instances = if self.selection == Selection::default() {
-            &own
-        } else {
-            &self.selection
-        }
-        .of(dataset)?;
-        let chosen = BTreeSet::from_iter(instances.iter().map(|instance| &instance.id));
-        answers.attempts.retain(|(id, _), _| chosen.contains(id));
-        warn(
-            "predictions that cannot be read",
-            &answers.problems.unparseable,
-        );
-        warn(
-            "predictions for instances that the dataset does not have",
-            &answers.problems.unknown,
-        );
-        warn(
-            "repeated predictions, of which the first counts",
-            &answers.problems.duplicate,
-        );
-        warn(
-            "fields that are passed over or cannot be right",
-            &answers.problems.doubtful,
-        );
-        if answers.attempts.is_empty() {
-            return Err(Error::Input(format!(
-                "{} answers no instance of {}; check that the two belong together",
-                path.display(),
-                dataset.folder.display()
-            )));
-        }
-        let unanswered = answers
-            .owed(&instances)
-            .filter(|(_, attempt)| attempt.is_none());
-        answers.problems.missing = unanswered
-            .map(|(instance, _)| instance.name().to_owned())
-            .collect();
-        warn(
-            "instances without a prediction, which count as wrong",
-            &answers.problems.missing,
-        );
-        Ok((answers, instances))
+        Answers::read(dataset, path, &self.selection)
     }
 
     /// Runs the fixes and scripts, unless that has been done or is not wanted.
@@ -188,37 +88,16 @@ impl ScoringOptions {
             return Ok(());
         }
         let conditions = self.sandbox.conditions(Reuse::Everything)?;
-        let work = async |engine: &Engine| {
-            if dataset.manifest.imported_from.is_some() {
-                let covered = score::execute_on_recipes(
-                    dataset,
-                    instances,
-                    &self.recipes()?,
-                    &mut answers.attempts,
-                    engine,
-                    &conditions,
-                )
-                .await?;
-                return Ok(Execution::ScriptsOf(covered));
-            }
-            let predictions: Vec<Prediction> = answers
-                .attempts
-                .values()
-                .map(|attempt| attempt.prediction.clone())
-                .collect();
-            let attempts = RefCell::new(Attempts::new());
-            let keep = |attempt: &Attempt| {
-                attempts
-                    .borrow_mut()
-                    .insert(attempt.prediction.attempt_id(), attempt.clone());
-                Ok(())
-            };
-            score::execute(dataset, &predictions, engine, &conditions, keep).await?;
-            answers.attempts = attempts.into_inner();
-            Ok(Execution::Everything)
+        let recipes = match dataset.manifest.imported_from {
+            Some(_) => self.recipes()?,
+            None => Vec::new(),
         };
-        answers.execution = self.sandbox.with_engine(dataset.bundle(), work).await?;
-        Ok(())
+        let work = async |engine: &Engine| {
+            answers
+                .execute(dataset, instances, &recipes, engine, &conditions)
+                .await
+        };
+        self.sandbox.with_engine(dataset.bundle(), work).await
     }
 
     /// The judge's model, if it is one. Called before any long work, so that a missing key costs none.

@@ -7,3 +7,17 @@ mod tables;
 
 pub(crate) use scripts::export_scripts;
 pub(crate) use tables::{Gold, export_csv, export_jsonl};
+
+use std::path::Path;
+
+use crate::Result;
+use crate::dataset::Dataset;
+
+/// A dataset of ours, or EnConda-Bench's data where it lies.
+pub(crate) fn open_dataset(folder: &Path) -> Result<Dataset> {
+    if enconda::is_data_root(folder) {
+        enconda::open(folder)
+    } else {
+        Dataset::open(folder)
+    }
+}

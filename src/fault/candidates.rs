@@ -7,31 +7,43 @@ use rand::seq::SliceRandom;
 use rand_chacha::ChaCha8Rng;
 use sha2::{Digest, Sha256};
 
-use super::{Fault, Mutator, Workbench};
+use super::{ErrorType, Fault, Mutator, Workbench};
 
 /// A generator of its own for each recipe and purpose, so that none shifts another.
 pub(crate) fn seeded(seed: u64, recipe: &str, purpose: &str) -> ChaCha8Rng {
     ChaCha8Rng::from_seed(Sha256::digest(format!("{seed}/{recipe}/{purpose}")).into())
 }
 
-/// Every fault that `mutators` can write into the document. Types take turns, and so do the
-/// mutators of a type, so that any first few are a fair mix.
-pub(crate) fn candidates(bench: &Workbench<'_>, mutators: &[&Mutator], seed: u64) -> Vec<Fault> {
+/// Every fault that `mutators` can write into the document, and those of `others`, each with its
+/// mutator's name. Types take turns, and so do the mutators of a type, so that
+/// any first few are a fair mix.
+pub(crate) fn candidates(
+    bench: &Workbench<'_>,
+    mutators: &[&Mutator],
+    others: Vec<(&str, ErrorType, Vec<Fault>)>,
+    seed: u64,
+) -> Vec<Fault> {
     let (name, setup) = (bench.name, &bench.setup);
     let mut rng = seeded(seed, name, "order");
-    let mut seen = BTreeSet::new();
-    let mut by_type: BTreeMap<_, Vec<Vec<Fault>>> = BTreeMap::new();
-    for mutator in mutators {
+    let builtin = mutators.iter().map(|mutator| {
         let mut own = seeded(seed, name, mutator.name);
-        let mut faults: Vec<Fault> = setup
+        let faults: Vec<Fault> = setup
             .sites
             .iter()
             .filter_map(|site| (mutator.propose)(site, setup, &mut own))
             .filter_map(|proposal| bench.write(mutator.name, mutator.error_type, proposal).ok())
             .collect();
+        (own, mutator.error_type, faults)
+    });
+    let others = others
+        .into_iter()
+        .map(|(mutator, error_type, faults)| (seeded(seed, name, mutator), error_type, faults));
+    let mut seen = BTreeSet::new();
+    let mut by_type: BTreeMap<_, Vec<Vec<Fault>>> = BTreeMap::new();
+    for (mut own, error_type, mut faults) in others.chain(builtin) {
         faults.retain(|fault| seen.insert(fault.splices.clone()));
         faults.shuffle(&mut own);
-        by_type.entry(mutator.error_type).or_default().push(faults);
+        by_type.entry(error_type).or_default().push(faults);
     }
     let of_each_type = by_type
         .into_values()

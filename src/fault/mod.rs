@@ -1,6 +1,7 @@
 //! Faults: their types, the edits that make them, and the mutators that propose them. No I/O.
 
 mod candidates;
+mod custom;
 mod difficulty;
 mod edit;
 mod error_type;
@@ -21,6 +22,8 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 pub(crate) use candidates::{candidates, seeded};
+pub(crate) use custom::CustomMutator;
+pub use custom::Mutation;
 pub(crate) use difficulty::Difficulty;
 pub(crate) use edit::{Edit, Place};
 pub use error_type::ErrorType;

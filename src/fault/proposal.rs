@@ -21,7 +21,12 @@ pub(crate) struct Proposal {
 }
 
 impl Proposal {
-    fn new(edits: Vec<Edit>, place: Place, fix: String, description: impl Into<String>) -> Self {
+    pub(super) fn new(
+        edits: Vec<Edit>,
+        place: Place,
+        fix: String,
+        description: impl Into<String>,
+    ) -> Self {
         Self {
             edits,
             spelling: None,

@@ -7,7 +7,7 @@ use super::{ErrorType, Fault, Flaw, Proposal, Site, Workbench};
 use crate::document::commands_of_script;
 
 /// What the `mutator` field of a model's fault says.
-const AUTHOR: &str = "llm";
+pub(super) const AUTHOR: &str = "llm";
 /// Each is run in Docker.
 const MOST_ALTERNATIVES: usize = 3;
 

@@ -8,9 +8,9 @@ use super::Tally;
 use super::advisor::{Advisor, Talk};
 use super::compose::Composer;
 use crate::dataset::{Instance, Original, Parameters, Proofs, Rejected, Traits};
-use crate::fault::{self, Fault, Flaw, MUTATORS, Variant, Workbench};
+use crate::fault::{self, CustomMutator, Fault, Flaw, MUTATORS, Variant, Workbench};
 use crate::model::Silence;
-use crate::progress::Task;
+use crate::progress::{self, Task};
 use crate::proof::{Lab, Outcome, Rejection, Verdict, combination_key, combinations};
 use crate::{Error, Result};
 
@@ -46,6 +46,20 @@ fn faults_wanted(parameters: &Parameters) -> usize {
     slots
         .div_ceil(USUAL_USES.min(parameters.uses))
         .max(slots.min(6))
+}
+
+/// Its author is told of each proposal that breaks a rule.
+fn admissible(mutator: &CustomMutator, bench: &Workbench<'_>) -> Vec<Fault> {
+    let told = |(line, written): (usize, Result<Fault, Flaw>)| {
+        let (project, name) = (bench.name, &mutator.name);
+        let tell = |flaw: &Flaw| {
+            progress::note(format_args!(
+                "{project}: what {name} proposes for line {line} is left out: {flaw}"
+            ))
+        };
+        written.inspect_err(tell).ok()
+    };
+    mutator.faults(bench).into_iter().filter_map(told).collect()
 }
 
 impl<'a> Harvest<'a> {
@@ -103,7 +117,11 @@ impl<'a> Harvest<'a> {
 
     /// Candidates are proven in waves whose size depends on verdicts alone, never on timing.
     /// `injector` has its first conversation opened.
-    pub async fn gather(mut self, injector: Option<(&Advisor, Talk)>) -> Result<Crop> {
+    pub async fn gather(
+        mut self,
+        custom: &[CustomMutator],
+        injector: Option<(&Advisor, Talk)>,
+    ) -> Result<Crop> {
         let (project, parameters) = (self.lab.project, self.parameters);
         if parameters.controls || parameters.errors == 0 {
             self.crop.instances.push(Instance::new(
@@ -120,7 +138,10 @@ impl<'a> Harvest<'a> {
             .iter()
             .filter(|mutator| parameters.mutators.iter().any(|name| name == mutator.name))
             .collect();
-        let mut waiting = fault::candidates(&bench, &mutators, parameters.seed);
+        let others = custom
+            .iter()
+            .map(|own| (own.name.as_str(), own.error_type, admissible(own, &bench)));
+        let mut waiting = fault::candidates(&bench, &mutators, others.collect(), parameters.seed);
         let (mut injector, mut opened) = injector.unzip();
         let (mut wanted, mut from_model) = (faults_wanted(parameters), 0);
         let most = self.crop.instances.len() + parameters.instances;

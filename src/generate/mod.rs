@@ -15,6 +15,7 @@ use serde::Serialize;
 pub(crate) use tally::{Counts, Tally};
 
 use crate::dataset::{Dataset, Disclosure, Manifest, Parameters, Shard, Writer};
+use crate::fault::CustomMutator;
 use crate::model::Usage;
 use crate::progress::{self, Task};
 use crate::proof::{Conditions, Lab, Rejection, Totals};
@@ -22,6 +23,9 @@ use crate::recipe::{Project, RecipeFile};
 use crate::sandbox::Engine;
 use crate::{Error, Result};
 use harvest::{Crop, Harvest};
+
+/// The most faults in one instance.
+pub(crate) const MOST_ERRORS: usize = 10;
 
 pub(crate) struct Request<'a> {
     pub recipes: Vec<RecipeFile>,
@@ -31,6 +35,8 @@ pub(crate) struct Request<'a> {
     pub disclosure: Disclosure,
     /// Needed if the parameters name a model.
     pub advisor: Option<&'a Advisor>,
+    /// Used besides the built-in mutators that the parameters name.
+    pub custom: &'a [CustomMutator],
 }
 
 #[derive(Debug, Default, Serialize)]
@@ -63,6 +69,7 @@ async fn harvest(
     file: &RecipeFile,
     parameters: &Parameters,
     advisor: Option<&Advisor>,
+    custom: &[CustomMutator],
     engine: &Engine,
     conditions: &Conditions,
 ) -> Result<(Project, Crop)> {
@@ -90,7 +97,7 @@ async fn harvest(
         );
         Harvest::begin(&lab, parameters, advisor, &task)
             .await?
-            .gather(injector)
+            .gather(custom, injector)
             .await
     };
     let harvest = gather
@@ -118,6 +125,7 @@ pub(crate) async fn generate(
         shard,
         disclosure,
         advisor,
+        custom,
     } = request;
     let offered = recipes.iter().map(|file| file.name.clone()).collect();
     let recipes = shard.of(recipes);
@@ -131,7 +139,7 @@ pub(crate) async fn generate(
     let work = recipes.iter().map(async |file| {
         (
             &file.name,
-            harvest(file, &parameters, advisor, engine, conditions).await,
+            harvest(file, &parameters, advisor, custom, engine, conditions).await,
         )
     });
     let mut harvests = futures_util::stream::iter(work).buffer_unordered(engine.projects_at_once());

@@ -65,7 +65,7 @@ fn known_packages(project: &Project) -> Result<BTreeSet<String>> {
 }
 
 /// Runs the scripts of each repository that has a recipe. Returns the ids of its instances.
-pub(crate) async fn execute_on_recipes(
+pub(super) async fn execute_on_recipes(
     dataset: &Dataset,
     instances: &[&Instance],
     recipes: &[RecipeFile],

@@ -1,26 +1,47 @@
 //! The metrics. Each is a part of a whole, so that instances, groups and resamples just add up.
 
+use std::fmt;
 use std::ops::AddAssign;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum Metric {
+/// What is measured. All but the tokens and the seconds are fractions of 1.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[non_exhaustive]
+pub enum Metric {
+    /// Located faults, of the reported errors.
     LocalizationPrecision,
+    /// Located faults, of all faults.
     LocalizationRecall,
+    /// Twice the located faults, of the reported errors and the faults together.
     LocalizationF1,
+    /// Reported errors that have the type of a fault, wherever they point.
     TypePrecision,
+    /// Faults whose type was reported.
     TypeRecall,
+    /// The F1 of the last two.
     TypeF1,
+    /// Reported errors that locate a fault of their type.
     BothPrecision,
+    /// Faults located by an error of their type.
     BothRecall,
+    /// The F1 of the last two.
     BothF1,
+    /// Faults whose type was reported, but not at their place.
     RightTypeWrongPlace,
+    /// Faults that were located and rightly described.
     DescriptionAccuracy,
+    /// Faults that were located, with a fix that works.
     FixAccuracy,
+    /// Instances with faults whose script passes the check.
     PassAt1,
+    /// The same, of those that the usual install fails.
     PassAt1NeedingReadme,
+    /// Instances that pass, with every fault located and fixed.
     Solved,
+    /// Clean controls on which an error was reported.
     FalseAlarmRate,
+    /// The mean of the attempts that state them.
     Tokens,
+    /// The mean of the attempts that state them.
     Seconds,
 }
 
@@ -86,21 +107,27 @@ impl Metric {
     pub(super) const TYPE: Rates = [Self::TypePrecision, Self::TypeRecall, Self::TypeF1];
     pub(super) const BOTH: Rates = [Self::BothPrecision, Self::BothRecall, Self::BothF1];
 
-    pub fn all() -> impl Iterator<Item = Self> {
+    pub(crate) fn all() -> impl Iterator<Item = Self> {
         METRICS.iter().map(|(metric, ..)| *metric)
     }
 
-    pub fn key(self) -> &'static str {
+    pub(crate) fn key(self) -> &'static str {
         METRICS[self as usize].1
     }
 
-    pub fn title(self) -> &'static str {
+    pub(crate) fn title(self) -> &'static str {
         METRICS[self as usize].2
     }
 
     /// A mean cost; every other is a fraction of 1.
-    pub fn is_cost(self) -> bool {
+    pub(crate) fn is_cost(self) -> bool {
         matches!(self, Self::Tokens | Self::Seconds)
+    }
+}
+
+impl fmt::Display for Metric {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(self.title())
     }
 }
 

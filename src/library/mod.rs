@@ -1,0 +1,47 @@
+//! The library's entry points. Each blocks until it is done, as the command of its name does.
+
+mod dataset;
+mod generator;
+
+pub use dataset::{Dataset, Scores};
+pub use generator::Generator;
+
+use std::path::PathBuf;
+
+use crate::Result;
+use crate::cache::Cache;
+use crate::sandbox::{Engine, Mode, Settings};
+
+const SNAPSHOT_BYTES: u64 = 8 << 30;
+/// As a main thread has.
+const STACK_BYTES: usize = 8 << 20;
+
+/// Does `work` on a thread of its own, since the caller's may belong to another runtime. Signals
+/// are left to the caller: containers end with the process.
+fn with_engine<T: Send>(
+    bundle: Option<PathBuf>,
+    work: impl AsyncFnOnce(&Engine) -> Result<T> + Send,
+) -> Result<T> {
+    let settings = Settings {
+        jobs: std::thread::available_parallelism().map_or(1, usize::from),
+        gate: Mode::Record,
+        bundle,
+        images: std::env::var_os("BREAKME_IMAGES")
+            .filter(|path| !path.is_empty())
+            .map(PathBuf::from),
+        snapshot_bytes: SNAPSHOT_BYTES,
+    };
+    let run = || {
+        let engine = Engine::new(Cache::open()?, settings);
+        tokio::runtime::Runtime::new()?.block_on(Box::pin(async {
+            let result = work(&engine).await;
+            let closed = engine.close().await;
+            result.and_then(|value| closed.map(|()| value))
+        }))
+    };
+    std::thread::scope(|scope| {
+        let thread = std::thread::Builder::new().stack_size(STACK_BYTES);
+        let ended = thread.spawn_scoped(scope, run)?.join();
+        ended.unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+    })
+}
