@@ -11,7 +11,7 @@ LEFT_OUT := aqtinstall autograd brainrender cantools control dosage geoapps hx i
 	lightkurve petname py-evm qtconsole sphinx-gallery testfixtures tldextract tomlkit
 CORE := $(filter-out $(LEFT_OUT:%=repos/%.toml),$(sort $(wildcard repos/*.toml)))
 
-.PHONY: demo dataset test test-mutators test-llm test-agents test-browser lint bench bench-parse bench-scoring setup build
+.PHONY: demo dataset test test-mutators test-llm test-agents test-browser test-cluster lint bench bench-parse bench-scoring setup build
 
 demo: setup build
 	$(BREAKME) demo --out demo
@@ -38,6 +38,10 @@ test-agents: setup
 test-browser:
 	command -v chromium >/dev/null || { $(SUDO) apt-get update -qq; $(SUDO) apt-get install -y -qq chromium; }
 	cargo test --locked --test cli ::browser_ -- --ignored
+
+# Installs and starts a one-node Kubernetes, and does each kind of task on it in shards.
+test-cluster: setup build
+	$(SUDO) env "PATH=$$PATH" bash tests/cluster/test.sh $(BREAKME)
 
 bench: setup
 	cargo bench --locked --bench proofs -- $(RECIPES)

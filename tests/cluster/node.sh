@@ -48,11 +48,11 @@ start etcd --data-dir /var/lib/etcd
 start kube-apiserver --etcd-servers=http://127.0.0.1:2379 --cert-dir="$work/certificates" --advertise-address=$address \
     --token-auth-file="$work/tokens.csv" --allow-privileged --service-cluster-ip-range=10.9.2.0/24 \
     --service-account-issuer=https://localhost --service-account-{,signing-}key-file="$work/accounts.key" \
-    --kubelet-preferred-address-types=InternalIP
+    --kubelet-preferred-address-types=InternalIP --watch-cache=false # that needs a newer etcd
 export KUBECONFIG=$work/kubeconfig KUBECACHEDIR=$work/kubecache
 eventually test -s "$work/certificates/apiserver.crt"
 {
-    kubectl config set-cluster test --server=https://127.0.0.1:6443 --certificate-authority="$work/certificates/apiserver.crt"
+    kubectl config set-cluster test --server=https://$address:6443 --certificate-authority="$work/certificates/apiserver.crt"
     kubectl config set-credentials admin --token="$token"
     kubectl config set-context test --cluster=test --user=admin
     kubectl config use-context test
