@@ -254,13 +254,12 @@ impl Sandbox {
             .map_err(Trouble::from)?;
         images.sort_by_key(|image| std::cmp::Reverse(image.created));
         let mut removed = Vec::new();
-        for name in images
-            .into_iter()
-            .flat_map(|image| image.repo_tags)
-            .filter(|name| Builtin::is_tag(name))
-        {
-            let verdict = self.remove_image(&name).await;
-            removed.push((name, verdict));
+        // Podman lists a name with a registry in front, and knows it without.
+        let tags = images.iter().flat_map(|image| &image.repo_tags);
+        for name in tags.filter_map(|name| name.rsplit('/').next()) {
+            if Builtin::is_tag(name) && self.inspect(name).await?.is_some() {
+                removed.push((name.to_owned(), self.remove_image(name).await));
+            }
         }
         Ok(removed)
     }
