@@ -9,9 +9,8 @@ mod record;
 mod runner;
 mod shell;
 mod task;
+mod thinker;
 mod zero_shot;
-
-use std::sync::Arc;
 
 pub(crate) use baseline::Baseline;
 use clap::ValueEnum;
@@ -21,24 +20,10 @@ pub(crate) use merge::merge;
 pub(crate) use record::{Manifest as RunManifest, is_run, read_run, trajectories, trajectory_of};
 pub(crate) use runner::{Plan, run};
 pub(crate) use task::{statement, task_statement};
+pub(crate) use thinker::{Method, Thinker};
 
 use crate::model::{Model, Tools};
-use crate::prompts::Prompts;
 use crate::{Error, Result};
-
-/// How an agent with a model goes about its task.
-pub(crate) enum Method {
-    ZeroShot,
-    Shell(Tools),
-    External(AgentFile),
-}
-
-pub(crate) struct Thinker {
-    pub method: Method,
-    pub model: Arc<Model>,
-    pub prompts: Prompts,
-    pub allowance: Allowance,
-}
 
 pub(crate) enum Agent {
     Baseline(Baseline),
@@ -85,16 +70,6 @@ impl Agent {
         match self {
             Self::Baseline(_) => None,
             Self::Thinker(thinker) => Some(&thinker.model),
-        }
-    }
-}
-
-impl Thinker {
-    fn name(&self) -> &str {
-        match &self.method {
-            Method::ZeroShot => "zero-shot",
-            Method::Shell(_) => "shell",
-            Method::External(file) => &file.name,
         }
     }
 }

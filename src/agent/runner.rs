@@ -1,24 +1,20 @@
 //! Has an agent attempt instances and judges each answer, going on where an earlier run stopped.
 
-use std::collections::BTreeSet;
 use std::path::Path;
-use std::sync::Arc;
 
 use futures_util::{StreamExt, TryStreamExt, stream};
 use serde_json::{Value, json};
 
-use super::conduct::{Boundary, Effort};
 use super::record::{self, Part, Subject};
-use super::{Agent, Conduct, Method, Thinker, external, read_run, shell, task, zero_shot};
+use super::{Agent, Thinker, read_run};
 use crate::answer::{AttemptId, Prediction};
 use crate::dataset::{self, Dataset, Instance, Selection, Shard};
-use crate::model::{Relay, Tools};
 use crate::progress::Task;
-use crate::proof::{Conditions, Visit};
+use crate::proof::Conditions;
 use crate::sandbox::Engine;
 use crate::score::{self, Answers, Attempt, Examiner};
 use crate::trajectory::{self, Ending, Verdict};
-use crate::{Result, digest, store};
+use crate::{Result, store};
 
 pub(crate) struct Plan<'a> {
     pub agent: &'a Agent,
@@ -26,133 +22,6 @@ pub(crate) struct Plan<'a> {
     pub selection: &'a Selection,
     pub repeats: usize,
     pub folder: &'a Path,
-}
-
-impl Thinker {
-    fn prompt_name(&self) -> &'static str {
-        match self.method {
-            Method::ZeroShot => "zero-shot.md",
-            Method::Shell(_) => "shell.md",
-            Method::External(_) => "external.md",
-        }
-    }
-
-    fn settings(&self) -> Value {
-        let model = &self.model.settings;
-        let mut settings = json!({
-            "model": {"name": model.name, "api": model.endpoint.api, "max_tokens": model.max_tokens, "temperature": model.temperature},
-            "allowance": self.allowance,
-            "prompts": self.prompts.digests(&["task.md", "types.md", self.prompt_name()]),
-        });
-        match &self.method {
-            Method::ZeroShot => {}
-            Method::Shell(tools) => settings["tool_calls"] = (*tools == Tools::Shell).into(),
-            Method::External(file) => settings["file"] = json!(file),
-        }
-        settings
-    }
-
-    /// Returns the attempt, unjudged, and what led to it.
-    async fn act(
-        &self,
-        examiner: &Examiner<'_>,
-        instance: &Instance,
-        (id, repeat): AttemptId,
-        run: &Value,
-        engine: &Engine,
-    ) -> Result<(Attempt, Effort)> {
-        let lab = &examiner.lab;
-        let faulty = lab.variant(&instance.bare_faults())?.text;
-        let mut values = task::statement(lab.project, &faulty);
-        values["steps"] = self.allowance.steps.into();
-        let (mut variables, mut image) = (
-            BTreeSet::from_iter(lab.project.recipe.env.keys().cloned()),
-            None,
-        );
-        match &self.method {
-            Method::ZeroShot => {}
-            Method::Shell(tools) => values["has_tools"] = (*tools == Tools::Shell).into(),
-            Method::External(file) => {
-                values["answer"] = file.answer.as_str().into();
-                variables.extend(external::variables(self, file).into_keys());
-                if file.install.is_some() || file.python.is_some() {
-                    let script = file.install.as_deref().unwrap_or("");
-                    image = Some(
-                        engine
-                            .sandbox()
-                            .await?
-                            .image_with_agent(
-                                &lab.image,
-                                &file.name,
-                                file.python.as_deref(),
-                                script,
-                            )
-                            .await?,
-                    );
-                }
-            }
-        }
-        let prompt = self.prompts.render(self.prompt_name(), values)?;
-        let (mut effort, mut seconds) = (Effort::begin(&prompt), None);
-        if let Method::ZeroShot = self.method {
-            zero_shot::attempt(self, &prompt, &mut effort).await;
-        } else {
-            let relay = Arc::new(Relay::new(
-                Arc::clone(&self.model),
-                self.allowance.steps,
-                self.allowance.tokens,
-            ));
-            let model = matches!(self.method, Method::External(_)).then(|| Arc::clone(&relay) as _);
-            let visit = Visit {
-                document: &faulty,
-                invented: &examiner.invented,
-                image: image.as_deref(),
-                model,
-            };
-            let run = lab.host(visit, async |seat| {
-                effort.restart_clock();
-                let ended = match &self.method {
-                    Method::External(file) => {
-                        external::attempt(self, file, &relay, &prompt, seat, &mut effort).await
-                    }
-                    Method::Shell(tools) => {
-                        shell::attempt(self, *tools, &prompt, seat, &mut effort).await
-                    }
-                    Method::ZeroShot => Ok(()),
-                };
-                seconds = Some(effort.elapsed());
-                ended
-            });
-            let run = run.await;
-            effort.leave(&run);
-        }
-        let boundary = Boundary {
-            image: image.unwrap_or_else(|| lab.image.id.clone()),
-            platform: lab.image.platform.clone(),
-            limits: lab.limits(),
-            hosts: lab.reachable_hosts(),
-            variables,
-            prompt_sha256: digest::of_bytes(&prompt),
-            run: run.clone(),
-        };
-        let (tokens, seconds) = (
-            Some(effort.tokens as f64),
-            Some(seconds.unwrap_or_else(|| effort.elapsed()).as_secs_f64()),
-        );
-        let mut attempt = Attempt::unexecuted(Prediction {
-            id,
-            repeat,
-            tokens,
-            seconds,
-            ..effort.answer.take().unwrap_or_default()
-        });
-        attempt.conduct = Some(Conduct {
-            ending: effort.ending.clone(),
-            passed_in_place: effort.passed_in_place,
-            boundary,
-        });
-        Ok((attempt, effort))
-    }
 }
 
 impl Plan<'_> {

@@ -10,6 +10,7 @@ mod catalogue;
 mod composing;
 mod enconda;
 mod engine_proxy;
+mod formats;
 mod gate;
 mod guarding;
 mod harbor;

@@ -73,7 +73,7 @@ fn all_that_is_shipped_or_stored_fits_its_schema() {
             "recipe",
             "repos/*.toml repos/examples/*.toml dataset-*/recipes/*",
         ),
-        ("agent", "agents/*"),
+        ("agent", "agents/* agent-*.toml"),
         ("prediction", "run-*/predictions.jsonl"),
         ("dataset", "dataset-*/dataset.json"),
         ("instance", "dataset-*/instances.jsonl"),
@@ -81,6 +81,7 @@ fn all_that_is_shipped_or_stored_fits_its_schema() {
         ("rejected", "dataset-*/rejected.jsonl"),
         ("run", "run-*/run.json"),
         ("attempt", "run-*/attempts/*"),
+        ("verification", "verification-*/verification.json"),
     ] {
         require_valid(&place, record, pattern);
     }

@@ -1,4 +1,4 @@
-//! A stored dataset and run of format 1, which need no Docker.
+//! Damage to a stored dataset, and answers to it, which need no Docker.
 
 use serde_json::{Value, json};
 
@@ -17,37 +17,6 @@ fn score(place: &Place, answers: impl AsRef<[u8]>) -> Value {
     place
         .run(&["score", "d", "answers.jsonl", "--no-execute", "--json"])
         .json()
-}
-
-#[test]
-fn format_1_still_opens() {
-    let (place, instances) = stored();
-    place.copy("tests/stored/run-1", "run");
-    place
-        .run(&["verify", "d"])
-        .assert(0, "2 instances verified");
-    place
-        .run(&["show", "d", instances[0]["id"].as_str().unwrap()])
-        .assert(0, "+++ faulty/README.md")
-        .assert(0, "faults 1+2       failed at step");
-    assert_eq!(
-        place.run(&["score", "d", "run", "--json"]).json()["pass_at_1"],
-        1.0
-    );
-    std::fs::remove_file(place.path(&format!(
-        "run/attempts/{}.json",
-        instances[0]["id"].as_str().unwrap()
-    )))
-    .unwrap();
-    let scores = place.run(&["score", "d", "run", "--json"]).json();
-    assert_eq!(
-        (
-            &scores["pass_at_1"],
-            &scores["fix_accuracy"],
-            &scores["missing"]
-        ),
-        (&json!(0.5), &json!(0.5), &json!(1))
-    );
 }
 
 #[test]

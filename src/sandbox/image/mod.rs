@@ -109,7 +109,8 @@ impl Sandbox {
             .settings
             .bundle
             .as_deref()
-            .map(|bundle| recorded.file_in(bundle));
+            .map(|bundle| recorded.file_in(bundle))
+            .filter(|file| file.is_file());
         if let (Some(file), None) = (file, self.inspect(&recorded.id).await?) {
             Task::new(name).stage("loading it from the bundle", 0);
             self.load_image(&file).await?;

@@ -1,0 +1,97 @@
+//! Stored examples of each format, which must keep opening. Add to them; never regenerate them.
+
+use serde_json::json;
+
+use crate::harness::{Outcome, Place, place_with_docker};
+use crate::mock_upstream::{dead_proxy, use_proxy};
+
+fn stored(place: &Place, line: &str) -> Outcome {
+    place.copy("tests/stored/.", "");
+    place.run(&Vec::from_iter(line.split(' ')))
+}
+
+#[test]
+fn a_dataset_and_a_run_of_format_1_still_open() {
+    let place = Place::without_engine();
+    place.copy("tests/stored/dataset-1", "d");
+    let instances = place.read_lines("d/instances.jsonl");
+    place.copy("tests/stored/run-1", "run");
+    place
+        .run(&["verify", "d"])
+        .assert(0, "2 instances verified");
+    place
+        .run(&["show", "d", instances[0]["id"].as_str().unwrap()])
+        .assert(0, "+++ faulty/README.md")
+        .assert(0, "faults 1+2       failed at step");
+    assert_eq!(
+        place.run(&["score", "d", "run", "--json"]).json()["pass_at_1"],
+        1.0
+    );
+    std::fs::remove_file(place.path(&format!(
+        "run/attempts/{}.json",
+        instances[0]["id"].as_str().unwrap()
+    )))
+    .unwrap();
+    let scores = place.run(&["score", "d", "run", "--json"]).json();
+    assert_eq!(
+        (
+            &scores["pass_at_1"],
+            &scores["fix_accuracy"],
+            &scores["missing"]
+        ),
+        (&json!(0.5), &json!(0.5), &json!(1))
+    );
+}
+
+#[test]
+fn a_bundle_of_format_1_still_replays_from_its_recordings() {
+    let mut place = place_with_docker!();
+    use_proxy(&mut place, &dead_proxy());
+    stored(&place, "verify bundle-1 --rerun --frozen")
+        .assert(0, "1 instances verified, and their proofs run again");
+}
+
+#[test]
+fn a_verification_of_format_1_still_opens() {
+    let place = Place::without_engine();
+    stored(&place, "verify bundle-1 --recorded=verification-1").assert(0, "their proofs run again");
+}
+
+#[test]
+fn a_shard_of_an_agents_run_of_format_1_still_opens() {
+    let place = Place::without_engine();
+    assert_eq!(
+        stored(&place, "score bundle-1 run-1-shell --json").json()["pass_at_1"],
+        1.0
+    );
+    let audit = stored(&place, "audit run-1-shell --json").json();
+    let attempt = audit["attempts"]
+        .as_object()
+        .unwrap()
+        .values()
+        .next()
+        .unwrap();
+    assert_eq!(
+        attempt["commands"][0],
+        json!({"command": "cd outs", "exit_code": 1, "step": 1})
+    );
+    stored(&place, "merge run-1-shell --out=whole").assert(2, "shard 1/2 is missing");
+}
+
+#[test]
+fn an_imported_dataset_of_format_1_still_opens() {
+    let place = Place::without_engine();
+    stored(&place, "show dataset-1-imported kelp_1").assert(0, "An E2 slip");
+    stored(&place, "verify dataset-1-imported").assert(0, "1 instances verified");
+}
+
+#[test]
+fn an_agent_file_of_format_1_still_opens() {
+    let mut place = Place::without_engine();
+    place.variables.push(("OPENAI_BASE_URL", dead_proxy()));
+    stored(&place, "run bundle-1 --agent=agent-1.toml --out=run").assert(3, "no Docker engine");
+    assert_eq!(
+        place.read_json("run/run.json")["settings"]["file"]["answer"],
+        "/tmp/answer.md"
+    );
+}
