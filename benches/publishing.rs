@@ -10,7 +10,7 @@ use std::collections::BTreeMap;
 use std::fs;
 use std::path::Path;
 use std::process::Command;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use breakme::Splice;
 use browser::Browser;
@@ -21,6 +21,8 @@ use sha2::{Digest, Sha256};
 const COPIES: usize = 10;
 const ROUNDS: usize = 5;
 const STEPS_PER_ATTEMPT: usize = 10;
+/// Chromium goes on starting after it answers, which is no part of opening a page.
+const BROWSER_START: Duration = Duration::from_secs(3);
 
 fn breakme(folder: &Path, arguments: &[&str]) -> Command {
     let mut command = Command::new(env!("CARGO_BIN_EXE_breakme"));
@@ -229,6 +231,7 @@ fn main() {
         let page = folder.join("report.html");
         let seconds = spread(|| {
             let mut browser = Browser::start();
+            std::thread::sleep(BROWSER_START);
             let started = Instant::now();
             browser.open(&page, "");
             let seconds = started.elapsed().as_secs_f64();

@@ -180,7 +180,7 @@ fn the_verifier_scores_an_answer_as_score_does() {
 
 #[test]
 #[ignore = "copies the image's files, which takes a minute; `make test-agents` runs it"]
-fn peer_harbor_verifier_starts_each_run_afresh() {
+fn peer_harbor_images_give_the_agent_and_each_run_a_fresh_workspace() {
     let place = place_with_docker!();
     let instance = export(&place);
     let id = instance["id"].as_str().unwrap();
@@ -202,10 +202,13 @@ fn peer_harbor_verifier_starts_each_run_afresh() {
     );
     require(Some(&reply(partly_right, &script)), [0.5, 0.5, 1.0]);
     require(Some(&reply(json!([]), "sleep 1000")), [0.0; 3]);
+    Built::from(&place, &format!("tasks/{id}/environment"))
+        .run(&[], "pwd; ls /opt/wheel; printenv CROP; git rev-list --count HEAD; git grep -h ^cd HEAD -- README.md")
+        .assert(0, &format!("/workspace/mill\n/opt/wheel\n{CROP}\n1\ncd outs\n"));
 }
 
 #[test]
-fn the_agent_gets_the_faulty_workspace_and_no_gold() {
+fn the_agent_gets_the_faulty_document_and_no_gold() {
     let place = place_with_docker!();
     let instance = export(&place);
     let task = format!("tasks/{}", instance["id"].as_str().unwrap());
@@ -218,9 +221,11 @@ fn the_agent_gets_the_faulty_workspace_and_no_gold() {
             .read(&format!("{task}/instruction.md"))
             .contains("`/logs/artifacts/answer.md`")
     );
-    Built::from(&place, &format!("{task}/environment"))
-        .run(&[], "pwd; ls /opt/wheel; printenv CROP; git rev-list --count HEAD; git grep -h ^cd HEAD -- README.md")
-        .assert(0, &format!("/workspace/mill\n/opt/wheel\n{CROP}\n1\ncd outs\n"));
+    assert!(
+        place
+            .read(&format!("{task}/environment/document"))
+            .contains("cd outs\n")
+    );
 
     let export = |flags: &[&str]| place.run(&[&["export"], flags, &["d", "--out=tasks"]].concat());
     export(&["harbor", "--image-repository=localhost:5000/mine"])
