@@ -12,7 +12,7 @@ cd "$work"
 export BREAKME_CACHE=$work/cache
 
 git clone --quiet "$checkout" clone
-"${CARGO:-cargo}" install --locked --git "file://$work/clone" \
+"${CARGO:-cargo}" install --locked --git "file://$work/clone" breakme \
     --root from-git --target-dir "$target" "$@"
 
 "${CARGO:-cargo}" package --locked --no-verify --manifest-path clone/Cargo.toml --target-dir packed

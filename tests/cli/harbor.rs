@@ -121,11 +121,11 @@ fn require(place: &Place, verifier: &Built, id: &str, answer: Option<&str>, expe
     );
     let scores = place.run(&["score", "d", "answers.jsonl", "--json"]).json();
     let rewards = written[0].as_object().unwrap();
-    assert_eq!(rewards.len(), 14);
+    assert_eq!(rewards.len(), 7);
     for (name, value) in rewards {
         let own = match name.split_once('_') {
             _ if name == "reward" => &scores["solved"],
-            Some((group @ ("localization" | "type" | "both"), rate)) => &scores[group][rate],
+            Some((group @ ("localization" | "type"), rate)) => &scores[group][rate],
             _ => &scores[name],
         };
         let difference = own.as_f64().unwrap() - value.as_f64().unwrap();
@@ -283,7 +283,7 @@ fn peer_harbor_rewards_its_oracle_and_not_an_idle_agent() {
         assert_eq!(trial["verifier_environment_mode"], "separate");
         let rewards = trial["verifier_result"]["rewards"].as_object().unwrap();
         assert!(
-            rewards.len() == 14 && rewards.values().all(|value| *value == expected),
+            rewards.len() == 7 && rewards.values().all(|value| *value == expected),
             "{rewards:?}"
         );
     }

@@ -18,21 +18,14 @@ const RESULTS: &str = "/logs/verifier";
 /// The answer as `breakme score` takes it.
 const PREDICTION: &str = "prediction.jsonl";
 
-/// Those that every instance with faults has, since Harbor counts one that a task lacks as 0.
-const REPORTED: [Metric; 13] = [
+/// Few enough for Harbor's table. Every instance with faults has them; one that it lacked would count as 0.
+const REPORTED: [Metric; 6] = [
     Metric::LocalizationPrecision,
     Metric::LocalizationRecall,
     Metric::LocalizationF1,
-    Metric::TypePrecision,
-    Metric::TypeRecall,
     Metric::TypeF1,
-    Metric::BothPrecision,
-    Metric::BothRecall,
-    Metric::BothF1,
-    Metric::DescriptionAccuracy,
     Metric::FixAccuracy,
     Metric::PassAt1,
-    Metric::Solved,
 ];
 
 /// One line for `breakme score`. An answer that is missing or too large says nothing.
