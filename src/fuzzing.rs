@@ -129,7 +129,7 @@ fn commands(text: &str) {
     recipe.steps = document.commands().iter().take(4).map(quote).collect();
     let procedure = Procedure::new(&recipe, readme).expect("a recipe can quote any command");
     let bench = Workbench::new("kelp", &recipe, &procedure, &FACTS);
-    for fault in fault::candidates(&bench, &Vec::from_iter(MUTATORS), 0) {
+    for fault in fault::candidates(&bench, &Vec::from_iter(MUTATORS), Vec::new(), 0) {
         fault::Variant::with(&procedure, &[&fault])
             .expect("a candidate fits its document")
             .without_invented_packages();
