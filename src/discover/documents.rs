@@ -31,6 +31,7 @@ pub(super) fn others<'a>(facts: &'a Facts, readme_text: &str) -> Vec<&'a str> {
     static USUAL: LazyLock<Regex> = LazyLock::new(|| {
         Regex::new("install|contribut|develop|hacking|build|compil|getting.?started|quick.?start|set.?up|^dev$|^testing$").unwrap()
     });
+    let readme = readme(facts);
     let rank = |path: &'a str| {
         let stem = stem_of_document(path)
             .filter(|stem| !stem.contains("requirements") && !facts.is_executable(path))?;
@@ -46,7 +47,7 @@ pub(super) fn others<'a>(facts: &'a Facts, readme_text: &str) -> Vec<&'a str> {
             && !stem.starts_with("change")
             && !stem.starts_with("licen");
         let is_usual = is_manual && USUAL.is_match(&stem);
-        (Some(path) != readme(facts) && (is_pointed_to || is_usual)).then_some((
+        (Some(path) != readme && (is_pointed_to || is_usual)).then_some((
             !(is_pointed_to && is_usual),
             !is_usual,
             path.matches('/').count(),
