@@ -40,7 +40,12 @@ mod tests {
     fn the_folder_is_given_up_after_many_moves() {
         let end = |moves: usize| {
             let command = "cd a;".repeat(moves);
-            folder_at("/w", &command, &crate::shell::calls(&command), command.len())
+            folder_at(
+                "/w",
+                &command,
+                &crate::shell::calls(&command),
+                command.len(),
+            )
         };
         assert_eq!(end(MOST_MOVES), format!("/w{}", "/a".repeat(MOST_MOVES)));
         assert_eq!(end(MOST_MOVES + 1), "");

@@ -33,8 +33,8 @@ seed() {
         cp "$file" "$folder/corpus/${file//\//-}"
     done
     literals "$target" | grep -E '^.{14,}' | while read -r literal; do
-        literal=${literal:1:-1}
-        printf %b "${literal//\\\"/\"}" >"$folder/corpus/literal-$((++number))" 2>/dev/null
+        literal=${literal:1:-1} number=$((number + 1))
+        printf %b "${literal//\\\"/\"}" >"$folder/corpus/literal-$number" 2>/dev/null
     done
     literals "$target" | LC_ALL=C grep -E '^"[] -[^-~]{2,24}"$' >"$folder/dictionary"
 }

@@ -1,28 +1,26 @@
 //! A failed command is run again with nothing changed or read in between.
 
+use std::collections::BTreeMap;
+
 use super::prelude::*;
 
 pub(super) fn find(case: &Case<'_>) -> Vec<(usize, String)> {
     let mut found = Vec::new();
     // The failures since anything was last changed or read.
-    let mut standing: Vec<&Step<'_>> = Vec::new();
+    let mut standing: BTreeMap<&str, usize> = BTreeMap::new();
     for step in &case.steps {
         let command = step.action.command().map(str::trim);
-        if let Some(earlier) = standing
-            .iter()
-            .find(|earlier| earlier.action.command().map(str::trim) == command)
-        {
+        if let Some(earlier) = command.and_then(|command| standing.remove(command)) {
             found.push((
                 step.number,
-                format!("it repeats step {}, which failed", earlier.number),
+                format!("it repeats step {earlier}, which failed"),
             ));
         } else if step.touches_scratch || step.effects.iter().any(|effect| effect.check().is_none())
         {
             standing.clear();
         }
-        standing.retain(|earlier| earlier.action.command().map(str::trim) != command);
-        if step.failed() == Some(true) && command.is_some() {
-            standing.push(step);
+        if let (Some(true), Some(command)) = (step.failed(), command) {
+            standing.insert(command, step.number);
         }
     }
     found
