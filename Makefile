@@ -11,7 +11,7 @@ LEFT_OUT := aqtinstall autograd brainrender cantools control dosage geoapps hx i
 	lightkurve petname py-evm qtconsole sphinx-gallery testfixtures tldextract tomlkit
 CORE := $(filter-out $(LEFT_OUT:%=repos/%.toml),$(sort $(wildcard repos/*.toml)))
 
-.PHONY: demo dataset test test-mutators test-llm test-agents test-browser test-cluster lint bench bench-parse bench-scoring setup build
+.PHONY: demo dataset test test-mutators test-llm test-agents test-browser test-cluster test-limits fuzz lint bench bench-parse bench-scoring setup build
 
 demo: setup build
 	$(BREAKME) demo --out demo
@@ -42,6 +42,13 @@ test-browser:
 # Installs and starts a one-node Kubernetes, and does each kind of task on it in shards.
 test-cluster: setup build
 	$(SUDO) env "PATH=$$PATH" bash tests/cluster/test.sh $(BREAKME)
+
+# Input on both sides of the large limits, under caps on memory and time.
+test-limits: setup
+	cargo test --locked --test cli odd_input:: -- --ignored
+
+fuzz:
+	bash tests/fuzz/run.sh
 
 bench: setup
 	cargo bench --locked --bench proofs -- $(RECIPES)

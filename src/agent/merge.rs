@@ -17,9 +17,7 @@ fn copies(folders: &[PathBuf], out: &Path) -> Result<BTreeMap<PathBuf, PathBuf>>
                 let to = out
                     .join(part.folder())
                     .join(from.file_name().unwrap_or_default());
-                let problem = if from.is_symlink() {
-                    "is a link; put the file itself there".to_owned()
-                } else if to.exists() && digest::of_file(&to)? != digest::of_file(&from)? {
+                let problem = if to.exists() && digest::of_file(&to)? != digest::of_file(&from)? {
                     format!("would replace {}; name another folder", to.display())
                 } else if let Some(twin) = copies.insert(to, from.clone()) {
                     format!("overlaps with {}; keep one of them", twin.display())
@@ -73,10 +71,11 @@ pub(crate) fn merge(folders: &[PathBuf], out: &Path) -> Result<usize> {
             out.display()
         )));
     }
-    for (to, from) in copies(folders, out)? {
+    let copies = copies(folders, out)?;
+    store::write(&out.join(MANIFEST), store::to_pretty_json(whole))?;
+    for (to, from) in copies {
         store::copy(&from, &to)?;
     }
-    store::write(&out.join(MANIFEST), store::to_pretty_json(whole))?;
     store::write(&out.join(PREDICTIONS), store::to_json_lines(&predictions))?;
     Ok(predictions.len())
 }

@@ -1,5 +1,6 @@
 //! The flags of every command that runs containers.
 
+use std::collections::BTreeSet;
 use std::num::{NonZeroU16, NonZeroU32};
 use std::path::PathBuf;
 
@@ -33,8 +34,8 @@ pub(super) struct SandboxOptions {
     /// Disk that snapshots may use; 0 takes none
     #[arg(long, value_name = "MB", default_value_t = DEFAULT_SNAPSHOT_MB, env = "BREAKME_SNAPSHOT_MB")]
     snapshot_mb: u32,
-    /// Write each proof run's steps and outcome to this file, as JSON Lines
-    #[arg(long, value_name = "FILE")]
+    /// Write each proof run's steps and outcome to this file, as JSON Lines, for the benchmark
+    #[arg(long, hide = true, value_name = "FILE")]
     trace: Option<PathBuf>,
 }
 
@@ -86,6 +87,24 @@ impl SandboxOptions {
             seconds: self.timeout.map(NonZeroU32::get),
             meter: Meter::new(self.trace.as_deref())?,
         })
+    }
+
+    /// Those that can change how a run ends.
+    pub fn deciding_flags(&self) -> Vec<String> {
+        let switches = [(self.frozen, "--frozen"), (self.no_reuse, "--no-reuse")];
+        let mut flags = BTreeSet::from_iter(
+            switches
+                .iter()
+                .filter(|(on, _)| *on)
+                .map(|(_, flag)| flag.to_string()),
+        );
+        flags.extend(self.timeout.map(|seconds| format!("--timeout={seconds}")));
+        flags.extend(
+            self.allow_host
+                .iter()
+                .map(|host| format!("--allow-host={host}")),
+        );
+        Vec::from_iter(flags)
     }
 
     /// Does `work`, and removes its containers however it ends.

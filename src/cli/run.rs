@@ -14,7 +14,7 @@ use crate::model::{Model, Tools};
 use crate::proof::Reuse;
 use crate::sandbox::Engine;
 use crate::score::{Dimension, Verdicts};
-use crate::{Result, progress};
+use crate::{Result, limits, progress};
 
 /// Have an agent attempt every instance, and record how it worked and the verdicts
 #[derive(Args, Debug)]
@@ -30,7 +30,7 @@ pub(super) struct Run {
     #[arg(long, value_name = "RUN")]
     out: PathBuf,
     /// Attempts on each instance
-    #[arg(long, value_name = "N", default_value_t = 1, value_parser = value_parser!(u16).range(1..=1000))]
+    #[arg(long, value_name = "N", default_value_t = 1, value_parser = value_parser!(u16).range(1..=limits::REPEATS as i64))]
     repeats: u16,
     /// Attempt every Nth project, from the Ith (counted from 0)
     #[arg(long, value_name = "I/N", default_value_t = Shard::WHOLE)]

@@ -94,6 +94,7 @@ impl Verify {
             changed_since: earlier.as_ref().map(Dataset::sha256).transpose()?,
             sample: self.sample.map(NonZeroUsize::get),
             seed: self.seed,
+            flags: self.sandbox.deciding_flags(),
         };
         let begin = |out| RerunLog::begin(out, plan, self.shard.unwrap_or(Shard::WHOLE));
         let log = self.out.as_deref().map(begin).transpose()?;

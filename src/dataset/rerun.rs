@@ -74,7 +74,9 @@ async fn rerun_repo<'a>(
     let task = Task::new(repo);
     task.stage("proving the recipe again", 0);
     let (project, recorded) = (dataset.project(repo, engine).await?, dataset.proofs(repo)?);
-    let lab = dataset.lab(&project, &recorded, engine, conditions).await?;
+    // Whatever keeps the image away is this machine's trouble, and no drift.
+    let lab = dataset.lab(&project, &recorded, engine, conditions).await;
+    let lab = lab.map_err(|error| Error::Infrastructure(error.to_string()))?;
     let recipe = lab
         .prove_recipe()
         .await?

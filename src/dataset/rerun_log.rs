@@ -13,7 +13,7 @@ const FORMAT: u32 = 1;
 const RECORD: &str = "verification.json";
 const UNFINISHED: &str = "unfinished";
 
-/// What decides which instances are run again.
+/// What decides which instances are run again, and how.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub(crate) struct RerunPlan {
     /// The SHA-256 of the dataset's `dataset.json`.
@@ -22,6 +22,8 @@ pub(crate) struct RerunPlan {
     pub changed_since: Option<String>,
     pub sample: Option<usize>,
     pub seed: u64,
+    /// The flags that change what a run can do.
+    pub flags: Vec<String>,
 }
 
 /// `verification.json`.
@@ -63,6 +65,13 @@ impl RerunRecord {
                 dataset.folder.display()
             )));
         }
+        if record.shard != Shard::WHOLE {
+            return Err(Error::Input(format!(
+                "{} is only shard {}; `breakme merge` the shards first",
+                folder.display(),
+                record.shard
+            )));
+        }
         record.into_result(folder)
     }
 
@@ -77,7 +86,7 @@ impl RerunRecord {
             .map(|(folder, record)| (folder.as_path(), record.shard, &record.plan));
         Shard::require_all(
             &Vec::from_iter(parts),
-            "dataset, sample, seed or earlier version",
+            "dataset, sample, seed, earlier version or sandbox flags",
         )?;
         let plan = records[0].plan.clone();
         let mut results = folders
@@ -108,7 +117,7 @@ impl RerunLog {
             .transpose()?;
         if earlier.is_some_and(|earlier| earlier.plan != plan || earlier.shard != shard) {
             return Err(Error::Input(format!(
-                "{} holds a verification of another dataset, sample or shard; name another folder",
+                "{} holds a verification of another dataset, sample or shard, or with other sandbox flags; name another folder",
                 folder.display()
             )));
         }

@@ -3,12 +3,14 @@
 mod attempt;
 mod baseline;
 mod bluff;
+mod check;
 mod combination;
 mod explore;
 mod fault;
 mod lab;
 mod meter;
 mod pauses;
+pub(crate) mod protocol;
 mod recipe;
 mod results;
 mod retry;

@@ -7,11 +7,11 @@ use std::time::Duration;
 use tempfile::NamedTempFile;
 use tokio::time::Instant;
 
-use super::{Lab, Outcome, Run, Stage, bluff};
+use super::{Lab, Outcome, Run, Stage, protocol};
 use crate::sandbox::{Blueprint, Container, Ending, Policy, Session, Trouble};
 use crate::shell::{self, quote};
 
-const INHERITED: &str = "/run/breakme/inherited";
+pub(super) const INHERITED: &str = "/run/breakme/inherited";
 
 /// A command with its placeholders filled in, and the names to answer "not found" from there on.
 #[derive(Clone, Debug, serde::Serialize)]
@@ -85,9 +85,9 @@ impl From<Trouble> for Stop {
 /// A trial under way.
 pub(super) struct Progress<'a> {
     pub session: Session<'a>,
-    stage: Stage,
-    deadline: Instant,
-    lap: Instant,
+    pub stage: Stage,
+    pub deadline: Instant,
+    pub lap: Instant,
     milliseconds: Vec<u64>,
 }
 
@@ -98,7 +98,7 @@ impl Progress<'_> {
             .push((now - std::mem::replace(&mut self.lap, now)).as_millis() as u64);
     }
 
-    async fn require(&mut self, command: &str, may_exit: bool) -> Result<(), Stop> {
+    pub async fn require(&mut self, command: &str, may_exit: bool) -> Result<(), Stop> {
         match self.session.run(command, self.deadline).await? {
             Ending::Returned(0) => Ok(()),
             Ending::ShellExited(0) if may_exit => Ok(()),
@@ -210,11 +210,8 @@ impl Lab<'_> {
             }
         };
         progress.end_lap();
-        // The values are read back as data: the steps could write anything into this file.
-        let hand_over = format!(
-            "for __breakme_name in {}; do [[ ! -v $__breakme_name ]] || builtin printf '%s=%s\\0' $__breakme_name \"${{!__breakme_name}}\"; done >|{INHERITED}",
-            self.project.recipe.check.inherited().join(" ")
-        );
+        let check = &self.project.recipe.check;
+        let hand_over = protocol::hand_over(check, INHERITED);
         match trial.work {
             Work::Steps(steps) => {
                 for (index, step) in steps.iter().enumerate().skip(done) {
@@ -250,13 +247,7 @@ impl Lab<'_> {
                     .await?;
                 progress.stage = Stage::Step(1);
                 progress
-                    .require(
-                        &format!(
-                            "__breakme_hand_over() {{ {hand_over}; }}\n{}",
-                            include_str!("script.sh")
-                        ),
-                        true,
-                    )
+                    .require(&protocol::run_script(check, INHERITED), true)
                     .await?;
                 progress.end_lap();
             }
@@ -296,88 +287,6 @@ impl Lab<'_> {
                     false,
                 )
                 .await?;
-        }
-        Ok(())
-    }
-
-    /// Moves the steps' shell to `steps`, and returns what they left running.
-    async fn change_to_check_shell<'c>(
-        &self,
-        container: &'c Container,
-        progress: &mut Progress<'c>,
-        steps: &mut Option<Session<'c>>,
-    ) -> Result<BTreeSet<String>, Stop> {
-        let (recipe, workspace) = (&self.project.recipe, &self.project.workspace);
-        progress.stage = Stage::Check;
-        let mut environment = recipe.env.clone();
-        environment.insert("BASH_ENV".to_owned(), String::new());
-        let shell = Session::open(container, &environment).await?;
-        *steps = Some(std::mem::replace(&mut progress.session, shell));
-        let strays = progress.session.strays().await?;
-        progress
-            .require(&format!("cd {}", quote(&workspace.root)), false)
-            .await?;
-        let restore = format!(
-            "{} || touch /run/breakme/unrestored",
-            workspace.restore_script()
-        );
-        progress
-            .session
-            .feed_file(&restore, &workspace.check_files)
-            .await?;
-        let inherit = format!(
-            "[[ ! -e /run/breakme/unrestored ]] && : >>{INHERITED} && while IFS= read -r -d '' pair; do case ${{pair%%=*}} in {}) export \"$pair\";; esac; done <{INHERITED}",
-            recipe.check.inherited().join("|")
-        );
-        progress.require(&inherit, false).await?;
-        progress.lap = Instant::now();
-        Ok(strays)
-    }
-
-    /// The check, for an environment that an agent has had its hands on.
-    pub(super) async fn check_warily(&self, progress: &mut Progress<'_>) -> Result<(), Stop> {
-        let check = &self.project.recipe.check;
-        self.check(progress).await?;
-        let output = progress.session.log.text();
-        let signs = self
-            .signs
-            .get()
-            .filter(|signs| check.expect.is_none() && !signs.is_empty());
-        let mut bluff = signs
-            .filter(|signs| !signs.iter().any(|sign| output.contains(sign)))
-            .map(|_| "it printed none of its usual lines".to_owned());
-        let log = std::mem::take(&mut progress.session.log);
-        for challenge in bluff::challenges(&check.run) {
-            let ending = progress
-                .session
-                .run(&format!("(eval {})", quote(&challenge)), progress.deadline)
-                .await?;
-            bluff = bluff
-                .or((ending.code() == 0)
-                    .then(|| format!("this has to fail, and did not: {challenge}")));
-        }
-        progress.session.log = log;
-        bluff.map_or(Ok(()), |bluff| {
-            progress
-                .session
-                .log
-                .push(format!("\nbreakme: the check does not count: {bluff}\n").as_bytes());
-            Err(Stop::Failed(0))
-        })
-    }
-
-    async fn check(&self, progress: &mut Progress<'_>) -> Result<(), Stop> {
-        let recipe = &self.project.recipe;
-        progress
-            .require(&format!("(eval {})", quote(&recipe.check.run)), false)
-            .await?;
-        let output = progress.session.log.text();
-        if !recipe.check.is_satisfied_by(&output) {
-            progress
-                .session
-                .rule_out_trouble(Ending::Returned(0))
-                .await?;
-            return Err(Stop::Failed(0));
         }
         Ok(())
     }

@@ -91,6 +91,8 @@ fn merged_verifications_find_the_drift_of_any_shard() {
     run(&place, "verify d --recorded=joined --set-aside=next --json").assert(1, "\"rerun\": 2");
     run(&place, "verify next").assert(0, "1 instances verified");
 
+    run(&place, "verify d --recorded=s1").assert(2, "is only shard 1/2");
+    run(&place, "verify d --rerun --frozen --shard=1/2 --out=s1").assert(2, "other sandbox flags");
     run(&place, "verify next --recorded=joined").assert(2, "another dataset");
     run(&place, "verify d --rerun --shard=1/2 --out=s0")
         .assert(2, "another dataset, sample or shard");

@@ -315,6 +315,7 @@ fn a_runaway_script_fails_its_attempt_and_names_the_limit() {
         FORK_BOMB,
         "python -c 'b\"x\" * 2**30'",
         "yes",
+        "false || break",
         "setsid nohup sleep 600 &",
     ];
     let predictions = scripts.iter().zip(0..).map(|(script, repeat)| {

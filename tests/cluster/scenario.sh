@@ -55,10 +55,12 @@ cmp whole/instances.jsonl generate-merged/instances.jsonl
 [[ $(cat generate/cache-0/runs-v1/* | grep -o '"image":"[^"]*"' | sort -u | wc -l) == 1 ]]
 [[ $(comm -12 <(sort <<<"$finished") <(ls -i generate/cache-0/runs-v1 | sort)) == "$(sort <<<"$finished")" ]]
 
-submit 2 run generate-merged --agent flag-all
+submit 2 run generate-merged --agent oracle
 join run
 cmp whole-run/predictions.jsonl run-merged/predictions.jsonl
+"$breakme" score whole run-merged --json | cmp - whole-scores.json
 
 submit 2 verify generate-merged --rerun --sample 2
-join verify | grep 'the proofs of 2 run again'
+join verify
+"$breakme" verify generate-merged --recorded verify-merged --json | cmp - whole-verification.json
 echo 'the shards gave what one process gives'

@@ -45,7 +45,8 @@ cat "${SSL_CERT_FILE:-/dev/null}" >"$work/data/certificates.pem"
     cd "$work/data"
     export BREAKME_CACHE=$work/cache BREAKME_IMAGES=$PWD/images
     "$breakme" generate repos --instances 2 --out whole
-    "$breakme" run whole --agent flag-all --out whole-run >/dev/null
+    "$breakme" run whole --agent oracle --out whole-run --json >whole-scores.json
+    "$breakme" verify whole --rerun --sample 2 --json >whole-verification.json
 )
 
 # Nothing in the cluster can reach a network, and all of it ends with its first process.

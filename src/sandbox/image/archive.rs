@@ -1,6 +1,6 @@
 //! Images as files, for bundles and for engines that share a folder.
 
-use std::fs::TryLockError;
+use std::fs::{File, TryLockError};
 use std::io::Write;
 use std::path::Path;
 use std::time::Duration;
@@ -13,6 +13,18 @@ use tokio_util::io::ReaderStream;
 use crate::progress::Task;
 use crate::sandbox::{Image, Sandbox, Trouble};
 use crate::{Error, Result, store};
+
+/// Polls, so that Ctrl-C can end the wait.
+async fn wait_for_lock(path: &Path) -> Result<File> {
+    let lock = store::open_lock(path)?;
+    loop {
+        match lock.try_lock() {
+            Ok(()) => return Ok(lock),
+            Err(TryLockError::WouldBlock) => tokio::time::sleep(Duration::from_secs(1)).await,
+            Err(TryLockError::Error(cause)) => return Err(Error::from(cause).at(path.display())),
+        }
+    }
+}
 
 impl Sandbox {
     async fn export(&self, name: &str, file: &mut impl Write) -> Result<()> {
@@ -38,26 +50,33 @@ impl Sandbox {
         tag: &str,
         provide: impl Future<Output = Result<()>>,
     ) -> Result<()> {
-        let path = folder.join(tag.replace(':', "-") + ".tar");
-        if !path.exists() {
+        let file = |ending: &str| folder.join(format!("{}.{ending}", tag.replace(':', "-")));
+        let id = async || {
+            Result::<_>::Ok(
+                self.inspect(tag)
+                    .await?
+                    .and_then(|found| found.id)
+                    .unwrap_or_default(),
+            )
+        };
+        let archive = file("tar");
+        if !archive.exists() {
             fs_err::create_dir_all(folder).map_err(Error::of_named_path)?;
-            let lock = store::open_lock(&path.with_extension("lock"))?;
-            while let Err(TryLockError::WouldBlock) = lock.try_lock() {
-                tokio::time::sleep(Duration::from_secs(1)).await;
-            }
-            if !path.exists() {
+            let _lock = wait_for_lock(&file("lock")).await?;
+            if !archive.exists() {
                 provide.await?;
                 Task::new(tag).stage("saving it to the shared folder", 0);
-                let mut file = store::draft(&path)?;
-                self.export(tag, &mut file).await?;
-                return store::publish(file, &path);
+                let mut draft = store::draft(&archive)?;
+                self.export(tag, &mut draft).await?;
+                store::write(&file("id"), id().await?)?;
+                return store::publish(draft, &archive);
             }
         }
-        if self.inspect(tag).await?.is_none() {
+        if fs_err::read_to_string(file("id"))? != id().await? {
             Task::new(tag).stage("loading it from the shared folder", 0);
-            self.load_image(&path)
+            self.load_image(&archive)
                 .await
-                .map_err(|error| error.at(path.display()))?;
+                .map_err(|error| error.at(archive.display()))?;
         }
         Ok(())
     }

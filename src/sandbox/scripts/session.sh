@@ -5,7 +5,11 @@ __breakme_token=$1
 set --
 exec 99<&0 98>&1 </dev/null 2>&1
 shopt -s expand_aliases
-while IFS= builtin read -r -d '' -u 99 __breakme_command; do
+# The file tells commands that stop coming from a command that ends the shell.
+while IFS= builtin read -r -d '' -u 99 __breakme_command || {
+    builtin echo yes >|"/run/breakme/cut-off-$__breakme_token"
+    builtin false
+}; do
     if [[ $__breakme_command == '<'* ]]; then
         builtin eval "${__breakme_command:1}" <&99
     else
@@ -14,5 +18,3 @@ while IFS= builtin read -r -d '' -u 99 __breakme_command; do
     fi
     builtin printf '\0%s%3d' "$__breakme_token" "$?" >&98
 done
-# The commands have stopped coming, which is not the same as one of them ending the shell.
-builtin echo yes >|"/run/breakme/cut-off-$__breakme_token"
