@@ -3,6 +3,7 @@
 BREAKME := target/release/breakme
 SUDO := $(if $(filter 0,$(shell id -u)),,sudo)
 HARBOR := $(CURDIR)/target/harbor
+DATASETS := $(CURDIR)/target/datasets
 LINTERS := target/linters
 # Recipe files for `make bench`; all of repos/ if empty.
 RECIPES ?=
@@ -11,7 +12,8 @@ LEFT_OUT := aqtinstall autograd brainrender cantools control dosage geoapps hx i
 	lightkurve petname py-evm qtconsole sphinx-gallery testfixtures tldextract tomlkit
 CORE := $(filter-out $(LEFT_OUT:%=repos/%.toml),$(sort $(wildcard repos/*.toml)))
 
-.PHONY: demo dataset test test-mutators test-llm test-agents test-browser test-cluster test-limits fuzz lint bench bench-parse bench-scoring setup build
+.PHONY: demo dataset test test-mutators test-llm test-agents test-browser test-cluster test-install test-limits fuzz \
+	lint bench bench-publishing bench-parse bench-scoring setup build
 
 demo: setup build
 	$(BREAKME) demo --out demo
@@ -30,10 +32,15 @@ test-mutators: setup
 test-llm: setup
 	bash tests/model-server.sh cargo test --locked --test cli a_real_server -- --ignored --nocapture --test-threads=1
 
-# Runs the real mini-swe-agent and OpenHands against scripted replies, and has Harbor read our ATIF.
+# Runs the real mini-swe-agent and OpenHands against scripted replies, and has Harbor and `datasets` read our exports.
 test-agents: setup
-	bash tests/python-env.sh $(HARBOR) python=3.12 harbor
-	BREAKME_HARBOR_PYTHON=$(HARBOR)/bin/python cargo test --locked --test cli ::peer_ -- --ignored
+	bash tests/python-env.sh $(HARBOR) "python=3.12 docker-compose=2.29.7" harbor
+	bash tests/python-env.sh $(DATASETS) python=3.12 datasets
+	BREAKME_HARBOR_PYTHON=$(HARBOR)/bin/python BREAKME_COMPOSE=$(HARBOR)/bin/docker-compose \
+		BREAKME_DATASETS_PYTHON=$(DATASETS)/bin/python cargo test --locked --test cli ::peer_ -- --ignored
+
+test-install: setup
+	bash tests/install.sh
 
 test-browser:
 	command -v chromium >/dev/null || { $(SUDO) apt-get update -qq; $(SUDO) apt-get install -y -qq chromium; }
@@ -52,6 +59,9 @@ fuzz:
 
 bench: setup
 	cargo bench --locked --bench proofs -- $(RECIPES)
+
+bench-publishing: setup
+	cargo bench --locked --bench publishing
 
 # DOCUMENTS is a folder of READMEs.
 bench-parse:

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use crate::{Error, Result, limits};
 
 /// A spreadsheet takes a cell that begins with one of these for a formula.
-const FORMULA_STARTS: [char; 6] = ['=', '+', '-', '@', '\t', '\r'];
+const FORMULA_STARTS: [char; 7] = ['=', '+', '-', '@', '\t', '\r', '\n'];
 
 /// Each row has a copy of its columns' names, and none that is looked for is longer.
 const LONGEST_NAME: usize = 64;

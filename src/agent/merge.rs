@@ -1,6 +1,6 @@
 //! Joins the shards of one run.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use super::record::{MANIFEST, PREDICTIONS, Part, is_run, read_manifest};
@@ -33,11 +33,14 @@ fn copies(folders: &[PathBuf], out: &Path) -> Result<BTreeMap<PathBuf, PathBuf>>
 
 /// Returns the number of attempts.
 pub(crate) fn merge(folders: &[PathBuf], out: &Path) -> Result<usize> {
-    let mut parts = Vec::new();
+    let (mut parts, mut instances) = (Vec::new(), Some(BTreeSet::new()));
     for folder in folders {
         let mut manifest = read_manifest(folder)?;
         let shard = manifest.selection.shard();
         manifest.selection = manifest.selection.on(Shard::WHOLE);
+        instances = instances
+            .zip(manifest.instances.take())
+            .map(|(all, own)| &all | &own);
         parts.push((folder.as_path(), shard, manifest));
     }
     Shard::require_all(
@@ -64,6 +67,7 @@ pub(crate) fn merge(folders: &[PathBuf], out: &Path) -> Result<usize> {
         })?);
     }
     predictions.sort_by_key(Prediction::attempt_id);
+    parts[0].2.instances = instances;
     let (whole, _claim) = (&parts[0].2, output::claim(out, "run")?);
     if is_run(out) && read_manifest(out)? != *whole {
         return Err(Error::Input(format!(

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::answer::{AttemptId, Problems};
-use crate::dataset::{Dataset, Selection};
+use crate::dataset::{Dataset, Instance, Selection};
 use crate::output::{self, Claim};
 use crate::score::{Answers, Attempt, Attempts, Execution};
 use crate::trajectory::{self, Trajectory};
@@ -40,6 +40,9 @@ pub(crate) struct Manifest {
     pub selection: Selection,
     #[serde(default = "once")]
     repeats: usize,
+    /// What the selection gave, which a later version of the dataset would not give again.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub instances: Option<BTreeSet<String>>,
 }
 
 fn once() -> usize {
@@ -148,17 +151,28 @@ pub(super) fn begin(
             subject,
             selection: selection.clone(),
             repeats,
+            instances: Some(
+                selection
+                    .of(dataset)?
+                    .iter()
+                    .map(|instance| instance.id.clone())
+                    .collect(),
+            ),
         }),
     )?;
     Ok(claim)
 }
 
 /// The attempts that a run has made on `dataset`, and the instances that it was asked to.
-pub(crate) fn read_run(folder: &Path, dataset: &Dataset) -> Result<(Answers, Selection)> {
+pub(crate) fn read_run<'d>(
+    folder: &Path,
+    dataset: &'d Dataset,
+) -> Result<(Answers, Vec<&'d Instance>)> {
     let Manifest {
         subject,
         selection,
         repeats,
+        instances,
         ..
     } = read_manifest(folder)?;
     let mut attempts = Attempts::new();
@@ -184,7 +198,15 @@ pub(crate) fn read_run(folder: &Path, dataset: &Dataset) -> Result<(Answers, Sel
         execution: Execution::Everything,
         problems: Problems::default(),
     };
-    Ok((answers, selection))
+    let own = match instances {
+        Some(ids) => dataset
+            .instances
+            .iter()
+            .filter(|instance| ids.contains(&instance.id))
+            .collect(),
+        None => selection.of(dataset)?,
+    };
+    Ok((answers, own))
 }
 
 /// The ATIF files of a run, by name. A baseline leaves none.

@@ -35,11 +35,10 @@ impl Merge {
                 out.display()
             ))
         } else {
-            print(format!(
-                "{} instances in {}\n",
-                dataset::merge(&shards, &out)?,
-                out.display()
-            ))
+            let manifest = dataset::merge(&shards, &out)?;
+            let count = manifest.instances.iter().flatten().count();
+            print(format!("{count} instances in {}\n", out.display()))?;
+            dataset::shortfall(&manifest)
         }
     }
 }

@@ -11,8 +11,6 @@ use crate::proof::{Conditions, Meter, Reuse};
 use crate::sandbox::{Engine, Mode, Settings};
 use crate::{Error, Result};
 
-const DEFAULT_SNAPSHOT_MB: u32 = 8192;
-
 #[derive(Args, Clone, Debug)]
 #[command(next_help_heading = "Sandbox")]
 pub(super) struct SandboxOptions {
@@ -32,7 +30,7 @@ pub(super) struct SandboxOptions {
     #[arg(long, conflicts_with = "frozen")]
     no_reuse: bool,
     /// Disk that snapshots may use; 0 takes none
-    #[arg(long, value_name = "MB", default_value_t = DEFAULT_SNAPSHOT_MB, env = "BREAKME_SNAPSHOT_MB")]
+    #[arg(long, value_name = "MB", default_value_t = Settings::SNAPSHOT_MB, env = "BREAKME_SNAPSHOT_MB")]
     snapshot_mb: u32,
     /// Write each proof run's steps and outcome to this file, as JSON Lines, for the benchmark
     #[arg(long, hide = true, value_name = "FILE")]
@@ -47,7 +45,7 @@ impl Default for SandboxOptions {
             allow_host: Vec::new(),
             frozen: false,
             no_reuse: false,
-            snapshot_mb: DEFAULT_SNAPSHOT_MB,
+            snapshot_mb: Settings::SNAPSHOT_MB,
             trace: None,
         }
     }
@@ -113,20 +111,17 @@ impl SandboxOptions {
         bundle: Option<PathBuf>,
         work: impl AsyncFnOnce(&Engine) -> Result<T>,
     ) -> Result<T> {
-        let cores = || std::thread::available_parallelism().map_or(1, usize::from);
+        let usual = Settings::usual(bundle);
         let gate = match (self.frozen, self.no_reuse) {
             (true, _) => Mode::Frozen,
             (_, true) => Mode::Bypass,
             _ => Mode::Record,
         };
         let settings = Settings {
-            jobs: self.jobs.map_or_else(cores, |jobs| jobs.get().into()),
+            jobs: self.jobs.map_or(usual.jobs, |jobs| jobs.get().into()),
             gate,
-            bundle,
-            images: std::env::var_os("BREAKME_IMAGES")
-                .filter(|path| !path.is_empty())
-                .map(PathBuf::from),
             snapshot_bytes: u64::from(self.snapshot_mb) << 20,
+            ..usual
         };
         let engine = Engine::new(Cache::open()?, settings);
         let result = tokio::select! {

@@ -43,13 +43,8 @@ pub(super) fn write(dataset: &Dataset, runs: &[PathBuf], out: &Path) -> Result<(
     let (mut common, mut all): (Vec<&Instance>, _) =
         (dataset.instances.iter().collect(), Vec::new());
     for run in runs {
-        let (answers, selection) = agent::read_run(run, dataset)?;
-        let own = BTreeSet::from_iter(
-            selection
-                .of(dataset)?
-                .into_iter()
-                .map(|instance| &instance.id),
-        );
+        let (answers, own) = agent::read_run(run, dataset)?;
+        let own = BTreeSet::from_iter(own.into_iter().map(|instance| &instance.id));
         common.retain(|instance| own.contains(&instance.id));
         if answers.attempts.is_empty() || common.is_empty() {
             return Err(Error::Input(format!(

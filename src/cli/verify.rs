@@ -99,6 +99,9 @@ impl Verify {
         let begin = |out| RerunLog::begin(out, plan, self.shard.unwrap_or(Shard::WHOLE));
         let log = self.out.as_deref().map(begin).transpose()?;
         let chosen = self.chosen(dataset, earlier.as_ref());
+        if chosen.is_empty() {
+            progress::note("no instance is to be run again");
+        }
         let conditions = self.sandbox.conditions(Reuse::ThisInvocation)?;
         let work = async |engine: &Engine| {
             dataset::rerun(dataset, &chosen, engine, &conditions, log.as_ref()).await

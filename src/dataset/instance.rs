@@ -156,9 +156,11 @@ impl Instance {
 
     pub fn faulty_document(&self, project: &Project) -> Result<String> {
         self.faulty_text(project.procedure.document().text())
-            .ok_or_else(|| {
-                Error::Finding(format!("the edits of {} do not fit its document", self.id))
-            })
+            .ok_or_else(|| self.misfit())
+    }
+
+    pub fn misfit(&self) -> Error {
+        Error::Finding(format!("the edits of {} do not fit its document", self.id))
     }
 
     pub fn step_at(&self, line: usize) -> Option<&Step> {

@@ -2,11 +2,11 @@
 
 use std::path::{Path, PathBuf};
 
-use super::{Dataset, Manifest, Shard, Writer, verify_or_refuse};
-use crate::Result;
+use super::{Dataset, Manifest, Shard, Writer, read_manifest, verify_or_refuse};
+use crate::{Error, Result};
 
-/// Returns the number of instances.
-pub(crate) fn merge(folders: &[PathBuf], out: &Path) -> Result<usize> {
+/// Also writes what one process would have written and then complained of; see [`shortfall`].
+pub(crate) fn merge(folders: &[PathBuf], out: &Path) -> Result<Manifest> {
     let datasets = folders
         .iter()
         .map(|folder| verify_or_refuse(folder))
@@ -16,7 +16,12 @@ pub(crate) fn merge(folders: &[PathBuf], out: &Path) -> Result<usize> {
         |Dataset {
              folder, manifest, ..
          }| {
-            let plan = (&manifest.parameters, &manifest.offered, &manifest.generator);
+            let plan = (
+                &manifest.parameters,
+                &manifest.offered,
+                &manifest.generator,
+                manifest.disclosure,
+            );
             (folder.as_path(), manifest.shard, plan)
         },
     );
@@ -31,10 +36,34 @@ pub(crate) fn merge(folders: &[PathBuf], out: &Path) -> Result<usize> {
         writer.add_files_of(&dataset)?;
         rejected.extend(dataset.rejected()?);
         manifest.skipped.extend(dataset.manifest.skipped);
+        manifest.troubled.extend(dataset.manifest.troubled);
         manifest.licences.extend(dataset.manifest.licences);
         manifest.set_aside.extend(dataset.manifest.set_aside);
         instances.extend(dataset.instances);
     }
-    let count = instances.len();
-    writer.finish(manifest, instances, rejected).map(|()| count)
+    writer.finish(manifest, instances, rejected)?;
+    read_manifest(out)
+}
+
+/// What a merged dataset lacks.
+pub(crate) fn shortfall(manifest: &Manifest) -> Result<()> {
+    let list =
+        |names: Vec<&String>| Vec::from_iter(names.into_iter().map(String::as_str)).join(", ");
+    if !manifest.troubled.is_empty() {
+        Err(Error::Infrastructure(format!(
+            "trouble cut short {}; run those shards again, and merge again",
+            list(Vec::from_iter(&manifest.troubled))
+        )))
+    } else if !manifest.skipped.is_empty() {
+        Err(Error::Finding(format!(
+            "these recipes gave no instances: {}; dataset.json says why",
+            list(Vec::from_iter(manifest.skipped.keys()))
+        )))
+    } else if manifest.instances.iter().flatten().next().is_none() {
+        Err(Error::Finding(
+            "no shard has an instance; try a smaller --errors".to_owned(),
+        ))
+    } else {
+        Ok(())
+    }
 }

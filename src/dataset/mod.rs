@@ -23,7 +23,7 @@ pub(crate) use bundle::bundle;
 pub(crate) use card::card;
 pub(crate) use findings::{Finding, FindingKind, Verification};
 pub(crate) use instance::{Imported, Instance, LocatedFault, Original};
-pub(crate) use merge::merge;
+pub(crate) use merge::{merge, shortfall};
 use records::FORMAT;
 pub(crate) use records::{Manifest, Parameters, Proofs, Rejected};
 pub(crate) use rerun::rerun;

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::Shard;
+use super::{Disclosure, Shard};
 use crate::fault::{Fault, MUTATORS};
 use crate::proof::{Bar, FaultProof, RecipeProof, Rejection, Run};
 use crate::sandbox::Image;
@@ -85,6 +85,11 @@ pub(crate) struct Manifest {
     pub offered: Vec<String>,
     /// The recipes that gave nothing, with the reason.
     pub skipped: BTreeMap<String, String>,
+    /// The recipes that trouble kept from giving all that they might.
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    pub troubled: BTreeSet<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub disclosure: Option<Disclosure>,
     /// Of each recipe's source.
     #[serde(default)]
     pub licences: BTreeMap<String, String>,
@@ -109,6 +114,8 @@ impl Manifest {
             shard: Shard::WHOLE,
             offered: Vec::new(),
             skipped: BTreeMap::new(),
+            troubled: BTreeSet::new(),
+            disclosure: None,
             licences: BTreeMap::new(),
             set_aside: BTreeMap::new(),
             instances: None,

@@ -3,19 +3,39 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
+use serde::de::IgnoredAny;
+
 use super::{
-    Dataset, Finding, FindingKind, INSTANCES, Instance, Original, Proofs, Verification, labels,
-    proofs_path, read_manifest, recipe_path,
+    Dataset, FOLDERS, Finding, FindingKind, INSTANCES, Instance, MANIFEST, Original, Proofs,
+    Verification, labels, proofs_path, read_manifest, recipe_path,
 };
 use crate::fault::{Fault, Variant};
 use crate::proof::{Bar, combination_key, combinations};
 use crate::recipe::Procedure;
-use crate::{Error, Result, digest};
+use crate::source::pack;
+use crate::{Error, Result, digest, store};
 
 /// Also returns the dataset if it could be read.
 pub(crate) fn verify(folder: &Path) -> Result<(Verification, Option<Dataset>)> {
-    let manifest = read_manifest(folder)?;
-    let mut report = Verification::default();
+    let (mut report, path) = (Verification::default(), folder.join(MANIFEST));
+    let manifest = match read_manifest(folder) {
+        Err(error) if path.is_file() && store::read_json::<IgnoredAny>(&path).is_err() => {
+            report.corrupt(error);
+            return Ok((report, None));
+        }
+        manifest => manifest?,
+    };
+    for part in FOLDERS.iter().filter(|part| folder.join(part).is_dir()) {
+        for entry in pack::walk(&folder.join(part), true) {
+            let path = format!("{part}{}", entry?.path);
+            if !manifest.files.contains_key(&path)
+                && !path.contains("/.")
+                && folder.join(&path).is_file()
+            {
+                report.corrupt(format_args!("{path}: not in the manifest"));
+            }
+        }
+    }
     for (path, expected) in &manifest.files {
         match digest::of_file(&folder.join(path)) {
             Ok(found) if found == *expected => {}
@@ -68,7 +88,10 @@ pub(crate) fn verify(folder: &Path) -> Result<(Verification, Option<Dataset>)> {
         .iter()
         .filter(|path| !dataset.manifest.files.contains_key(*path))
     {
-        report.corrupt(format_args!("{path}: not in the manifest"));
+        let finding = FindingKind::Corruption.found(format_args!("{path}: not in the manifest"));
+        if !report.findings.contains(&finding) {
+            report.findings.push(finding);
+        }
     }
     Ok((report, Some(dataset)))
 }

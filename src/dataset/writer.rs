@@ -3,6 +3,9 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
 use super::{
     CARD, Dataset, FOLDERS, INSTANCES, Instance, MANIFEST, Manifest, Proofs, REJECTED, Rejected,
     card, document_path, proofs_path, recipe_path,
@@ -13,7 +16,7 @@ use crate::source::Source;
 use crate::{Result, digest, store};
 
 /// What a dataset may hold besides its own records.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub(crate) struct Disclosure {
     /// Other people's documents.
     pub documents: bool,

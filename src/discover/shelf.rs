@@ -118,9 +118,17 @@ pub(super) fn write(file: &RecipeFile, recipe: &Recipe) -> Result<()> {
         return Ok(());
     }
     if file.path.exists() {
-        let kept = file.path.with_extension("toml.old");
+        let mut kept = file.path.with_extension("toml.old");
+        for number in 2.. {
+            if !kept.exists() {
+                break;
+            }
+            kept = file.path.with_extension(format!("toml.old{number}"));
+        }
         store::copy(&file.path, &kept)?;
         progress::note(format_args!("the earlier recipe is now {}", kept.display()));
     }
-    store::write(&file.path, recipe.to_toml())
+    store::write(&file.path, recipe.to_toml())?;
+    progress::note(format_args!("wrote {}", file.path.display()));
+    Ok(())
 }

@@ -15,6 +15,10 @@ fn shared(left: impl Iterator<Item = char>, right: impl Iterator<Item = char>) -
 
 impl Document {
     /// The splice that makes `command`, one of this document's, read `text`.
+    ///
+    /// # Panics
+    ///
+    /// It may, if `command` is of another document.
     pub fn replace(&self, command: &Command, text: &str) -> Splice {
         let old = command.text();
         let head = shared(old.chars(), text.chars());

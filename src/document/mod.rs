@@ -90,6 +90,7 @@ impl Command {
     /// The parts of the text, each with the bytes it came from.
     ///
     /// A part equals its bytes unless it stands for a line break, a tab or an HTML entity.
+    #[doc(hidden)]
     pub fn parts(&self) -> impl Iterator<Item = (&str, Range<usize>)> {
         self.excerpt.parts()
     }

@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 
 /// At byte `start` of the original, `old` gives way to `new`.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
 pub struct Splice {
     /// The offset in the original document.
     pub start: usize,

@@ -7,7 +7,7 @@ use crate::fault::{Fault, Step, Variant};
 use crate::recipe::Project;
 use crate::sandbox::{Engine, Image};
 use crate::shell::{self, quote};
-use crate::{Error, Result, output, store};
+use crate::{Result, output, store};
 
 /// Lays the workspace out as the sandbox does, from the files `source` and `document`.
 pub(super) fn lay_out(project: &Project, source: &str, document: &str) -> String {
@@ -79,12 +79,7 @@ fn export_instance(
     folder: &Path,
 ) -> Result<()> {
     let variant = |faults: &[&Fault]| {
-        Variant::with(&project.procedure, faults).ok_or_else(|| {
-            Error::Finding(format!(
-                "the edits of {} do not fit its document",
-                instance.id
-            ))
-        })
+        Variant::with(&project.procedure, faults).ok_or_else(|| instance.misfit())
     };
     let faults = instance.bare_faults();
     let (original, broken) = (variant(&[])?, variant(&faults)?);

@@ -6,7 +6,7 @@ mod harvest;
 mod rounds;
 mod tally;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 pub(crate) use advisor::Advisor;
@@ -51,9 +51,20 @@ pub(crate) struct Summary {
     /// The gravest thing that went wrong.
     #[serde(skip)]
     pub problem: Option<Error>,
+    /// False if an earlier dataset was left in place.
+    pub written: bool,
+    #[serde(skip)]
+    troubled: BTreeSet<String>,
 }
 
 impl Summary {
+    fn note_of(&mut self, recipe: &str, problem: Error) {
+        if matches!(problem, Error::Infrastructure(_)) {
+            self.troubled.insert(recipe.to_owned());
+        }
+        self.note(problem);
+    }
+
     fn note(&mut self, problem: Error) {
         if self
             .problem
@@ -133,6 +144,17 @@ pub(crate) async fn generate(
         engine.sandbox().await?;
     }
     let mut writer = Writer::new(out)?;
+    let earlier = Dataset::open(out).ok();
+    if let Some(other) = earlier
+        .as_ref()
+        .map(|earlier| earlier.manifest.shard)
+        .filter(|other| *other != shard)
+    {
+        return Err(Error::Input(format!(
+            "{} holds shard {other}, not {shard}; name another folder",
+            out.display()
+        )));
+    }
     let mut summary = Summary::default();
     let (mut instances, mut rejected) = (Vec::new(), Vec::new());
     let mut licences = BTreeMap::new();
@@ -150,14 +172,17 @@ pub(crate) async fn generate(
                 progress::note(format_args!("error: {error}"));
                 let headline = error.to_string().lines().next().unwrap_or("").to_owned();
                 summary.skipped.insert(name.clone(), headline);
-                summary.note(error.reworded(format!("recipe {name} gave no instances; see above")));
+                summary.note_of(
+                    name,
+                    error.reworded(format!("recipe {name} gave no instances; see above")),
+                );
                 continue;
             }
         };
         writer.add_project(&project, &harvest.proofs, disclosure)?;
         licences.insert(name.clone(), project.checkout.licence());
         if let Some(silence) = harvest.silence {
-            summary.note(Error::from(silence).at(name));
+            summary.note_of(name, Error::from(silence).at(name));
         }
         progress::note(format_args!(
             "{name}: {} instances from {} proven faults",
@@ -169,10 +194,13 @@ pub(crate) async fn generate(
             .iter()
             .find(|rejected| rejected.reason == Rejection::Inconclusive)
         {
-            summary.note(Error::Infrastructure(format!(
-                "{name}: a candidate stayed inconclusive ({}); run the same command again",
-                unsettled.run.outcome
-            )));
+            summary.note_of(
+                name,
+                Error::Infrastructure(format!(
+                    "{name}: a candidate stayed inconclusive ({}); run the same command again",
+                    unsettled.run.outcome
+                )),
+            );
         }
         summary
             .instances
@@ -184,7 +212,7 @@ pub(crate) async fn generate(
     drop(harvests);
     summary.runs = conditions.meter.totals();
     summary.model = advisor.map(|advisor| advisor.model.usage());
-    if instances.is_empty() && !recipes.is_empty() && summary.problem.is_none() {
+    if instances.is_empty() && shard == Shard::WHOLE && summary.problem.is_none() {
         let remedy = if parameters.mutators.is_empty() {
             "more --rounds or another model"
         } else {
@@ -195,9 +223,7 @@ pub(crate) async fn generate(
             parameters.errors
         )));
     }
-    let earlier = Dataset::open(out)
-        .map(|earlier| earlier.instances)
-        .unwrap_or_default();
+    let earlier = earlier.map(|earlier| earlier.instances).unwrap_or_default();
     if let Some(lost) = earlier.iter().find(|instance| {
         summary.skipped.contains_key(&instance.repo)
             || instances.is_empty() && summary.problem.is_some()
@@ -213,9 +239,12 @@ pub(crate) async fn generate(
         shard,
         offered,
         skipped: summary.skipped.clone(),
+        troubled: summary.troubled.clone(),
+        disclosure: Some(disclosure),
         licences,
         ..Manifest::new(parameters)
     };
     writer.finish(manifest, instances, rejected)?;
+    summary.written = true;
     Ok(summary)
 }

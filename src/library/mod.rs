@@ -10,9 +10,8 @@ use std::path::PathBuf;
 
 use crate::Result;
 use crate::cache::Cache;
-use crate::sandbox::{Engine, Mode, Settings};
+use crate::sandbox::{Engine, Settings};
 
-const SNAPSHOT_BYTES: u64 = 8 << 30;
 /// As a main thread has.
 const STACK_BYTES: usize = 8 << 20;
 
@@ -22,15 +21,7 @@ fn with_engine<T: Send>(
     bundle: Option<PathBuf>,
     work: impl AsyncFnOnce(&Engine) -> Result<T> + Send,
 ) -> Result<T> {
-    let settings = Settings {
-        jobs: std::thread::available_parallelism().map_or(1, usize::from),
-        gate: Mode::Record,
-        bundle,
-        images: std::env::var_os("BREAKME_IMAGES")
-            .filter(|path| !path.is_empty())
-            .map(PathBuf::from),
-        snapshot_bytes: SNAPSHOT_BYTES,
-    };
+    let settings = Settings::usual(bundle);
     let run = || {
         let engine = Engine::new(Cache::open()?, settings);
         tokio::runtime::Runtime::new()?.block_on(Box::pin(async {

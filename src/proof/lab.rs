@@ -190,12 +190,16 @@ impl<'a> Lab<'a> {
         self.conditions
             .meter
             .count(&self.project.name, steps, &run, true)?;
-        match run.failed_at() {
-            Some(Stage::Step(number)) => self.results.put(round.key(&keys[number]), &run)?,
-            _ if run.trouble().is_none() => self.results.put(whole, &run)?,
-            _ => {}
+        let key = match run.failed_at() {
+            Some(Stage::Step(number)) => round.key(&keys[number]),
+            _ if run.trouble().is_none() => whole,
+            _ => return Ok(run),
+        };
+        // Of two that failed inside one prefix the first stays, so that a regeneration gives the same proofs.
+        match self.results.get(&key) {
+            Some(first) => Ok(first),
+            None => self.results.put(key, &run).map(|()| run),
         }
-        Ok(run)
     }
 
     pub(super) fn original(&self) -> Vec<Instruction> {

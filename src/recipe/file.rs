@@ -18,7 +18,7 @@ pub(crate) const FORMAT: u32 = 1;
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct Recipe {
-    #[serde(default = "current_format")]
+    #[serde(default = "first_format")]
     pub format: u32,
     pub source: Source,
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -57,8 +57,8 @@ pub(crate) struct Recipe {
     pub patch: Vec<Hunk>,
 }
 
-fn current_format() -> u32 {
-    FORMAT
+fn first_format() -> u32 {
+    1
 }
 
 fn in_any_case<'de, D: Deserializer<'de>, T: Deserialize<'de>>(from: D) -> Result<T, D::Error> {

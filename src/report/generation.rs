@@ -52,10 +52,14 @@ pub(crate) fn generation(summary: &Summary, out: &Path) -> String {
         rows,
     );
     text += &format!(
-        "\n{} instances from {} recipes in {} ({} runs executed, {} reused)\n",
+        "\n{} instances from {} recipes{} ({} runs executed, {} reused)\n",
         summary.instances.values().sum::<usize>(),
         summary.instances.len(),
-        out.display(),
+        if summary.written {
+            format!(" in {}", out.display())
+        } else {
+            ", not written".to_owned()
+        },
         summary.runs.executed,
         summary.runs.reused
     );

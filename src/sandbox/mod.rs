@@ -51,6 +51,23 @@ pub(crate) struct Settings {
     pub images: Option<PathBuf>,
 }
 
+impl Settings {
+    pub const SNAPSHOT_MB: u32 = 8192;
+
+    /// A job for each core, and the images' folder that `BREAKME_IMAGES` names.
+    pub fn usual(bundle: Option<PathBuf>) -> Self {
+        Self {
+            jobs: std::thread::available_parallelism().map_or(1, usize::from),
+            gate: Mode::Record,
+            bundle,
+            snapshot_bytes: u64::from(Self::SNAPSHOT_MB) << 20,
+            images: std::env::var_os("BREAKME_IMAGES")
+                .filter(|path| !path.is_empty())
+                .map(PathBuf::from),
+        }
+    }
+}
+
 /// A connection to the engine, with all that its containers share.
 pub(crate) struct Sandbox {
     docker: Docker,

@@ -73,14 +73,13 @@ impl Answers {
                 execution: Execution::Nothing,
                 problems,
             };
-            (answers, Selection::default())
+            (answers, Vec::from_iter(&dataset.instances))
         };
         let instances = if *selection == Selection::default() {
-            &own
+            own
         } else {
-            selection
-        }
-        .of(dataset)?;
+            selection.of(dataset)?
+        };
         let chosen = BTreeSet::from_iter(instances.iter().map(|instance| &instance.id));
         answers.attempts.retain(|(id, _), _| chosen.contains(id));
         warn(

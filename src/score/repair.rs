@@ -2,11 +2,11 @@
 
 use super::keep::keeps_the_step;
 use super::matching::{Hit, match_claims};
+use crate::Result;
 use crate::answer::Prediction;
 use crate::dataset::Instance;
 use crate::fault::{Step, Variant};
 use crate::recipe::Procedure;
-use crate::{Error, Result};
 
 /// One fix, applied with the instance's other faults undone.
 pub(crate) enum Repair {
@@ -42,12 +42,7 @@ impl Repair {
             return Ok(Self::NotGiven);
         };
         let fault = &hit.fault.fault;
-        let alone = Variant::with(procedure, &[fault]).ok_or_else(|| {
-            Error::Finding(format!(
-                "the edits of {} do not fit its document",
-                instance.id
-            ))
-        })?;
+        let alone = Variant::with(procedure, &[fault]).ok_or_else(|| instance.misfit())?;
         let dropped = hit
             .claim
             .drop_line

@@ -52,23 +52,28 @@ pub(crate) struct Progress {
 }
 
 impl Progress {
-    /// How many faults there are, and how many reached each stage.
-    pub fn funnel<'a>(faults: impl Iterator<Item = &'a Self>) -> [(&'static str, usize); 5] {
-        let mut stages = ["faults", "hit", "located", "fixed", "verified"].map(|stage| (stage, 0));
+    /// How many faults there are, and how many reached each stage that anything was recorded of.
+    pub fn funnel<'a>(faults: impl Iterator<Item = &'a Self>) -> Vec<(&'static str, usize)> {
+        let mut stages =
+            ["faults", "hit", "located", "fixed", "verified"].map(|stage| (stage, None));
         for fault in faults {
             let reached = [
-                true,
-                fault.hit == Some(true),
-                fault.located,
-                fault.fixed,
-                fault.verified == Some(true),
+                Some(true),
+                fault.hit,
+                Some(fault.located),
+                Some(fault.fixed),
+                fault.verified,
             ];
-            stages
-                .iter_mut()
-                .zip(reached)
-                .for_each(|((_, count), is_reached)| *count += usize::from(is_reached));
+            for ((_, count), is_reached) in stages.iter_mut().zip(reached) {
+                if let Some(is_reached) = is_reached {
+                    *count.get_or_insert(0) += usize::from(is_reached);
+                }
+            }
         }
         stages
+            .into_iter()
+            .filter_map(|(stage, count)| Some((stage, count?)))
+            .collect()
     }
 }
 

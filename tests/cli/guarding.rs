@@ -43,6 +43,22 @@ fn a_missing_or_repeated_instance_and_a_project_in_two_splits_are_named() {
 }
 
 #[test]
+fn a_stray_record_and_a_damaged_manifest_are_findings() {
+    let place = Place::without_engine();
+    place.copy("tests/stored/bundle-1", "d");
+    place.write("d/proofs/.DS_Store", "");
+    place.run(&["verify", "d"]).assert(0, "verified");
+    place.write("d/bundle/recordings-v1/extra.json", "{}");
+    place
+        .run(&["verify", "d"])
+        .assert(1, "bundle/recordings-v1/extra.json: not in the manifest");
+    place.write("d/dataset.json", place.read("d/dataset.json") + "<<<<<<<");
+    place
+        .run(&["verify", "d", "--annotations"])
+        .assert(1, "::error title=corruption::d/dataset.json");
+}
+
+#[test]
 fn drift_is_told_from_corruption_and_set_aside() {
     let place = place_with_docker!();
     place.project(

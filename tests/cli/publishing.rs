@@ -289,7 +289,7 @@ fn no_cell_of_a_sheet_is_a_formula() {
     let place = Place::without_engine();
     place.copy("tests/stored/dataset-1", "d");
     let formulas = [
-        "=1+1", "+A1", "-A1", "@SUM(A1)", "\t=1+1", "\r=1+1", "  =1+1",
+        "=1+1", "+A1", "-A1", "@SUM(A1)", "\t=1+1", "\r=1+1", "\n=1+1", "  =1+1",
     ];
     let mut instance = place.read_lines("d/instances.jsonl").remove(0);
     instance["needs_gate"] = false.into();
@@ -304,7 +304,7 @@ fn no_cell_of_a_sheet_is_a_formula() {
     place.write("d/instances.jsonl", String::from_iter(lines));
     place
         .run(&["export", "csv", "d", "--out=sheet"])
-        .assert(0, "7 instances");
+        .assert(0, "8 instances");
     let mut sheet = csv::Reader::from_path(place.path("sheet/instances.csv")).unwrap();
     let rows = Vec::from_iter(sheet.records().map(Result::unwrap));
     assert_eq!(rows.len(), 2 * formulas.len());

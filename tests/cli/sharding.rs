@@ -56,6 +56,18 @@ fn merged_runs_are_the_run_of_one_process() {
     }
     require_valid(&place, "run", "s0/run.json");
 
+    run(
+        &place,
+        "generate kiln.toml --out=smaller --errors=1 --instances=1",
+    )
+    .assert(0, "");
+    let before = run(&place, "run smaller --agent=flag-all --out=early --json").json();
+    assert_eq!(
+        run(&place, "score d early --json").json(),
+        before,
+        "the dataset has only grown"
+    );
+
     run(&place, "run d --agent=oracle --shard=2/3 --out=other").assert(0, "");
     for (shards, refusal) in [
         ("s0 s1", "shard 2/3 is missing"),
@@ -150,4 +162,18 @@ fn a_job_gives_each_pod_its_shard_and_keeps_the_task_as_text() {
     ] {
         assert!(!job(more).assert(2, refusal).stderr.contains("hunter2"));
     }
+}
+
+#[test]
+fn a_merge_owns_up_to_what_a_shard_lacks() {
+    let place = place_with_docker!();
+    place.project("bare", &["true", "touch made"], "test -f made", "");
+    place.project("flood", &["yes"], "false", "limits.output_mb = 1");
+    let generate = |flags: &str| run(&place, &format!("generate bare.toml flood.toml {flags}"));
+    generate("--shard=0/2 --out=s0").assert(0, "0 instances");
+    generate("--shard=1/2 --out=s0").assert(2, "holds shard 0/2");
+    generate("--shard=1/2 --out=s1").assert(3, "output limit");
+    run(&place, "merge s0 s1 --out=d").assert(3, "trouble cut short flood");
+    generate("--shard=0/2 --out=s0 --no-hosts").assert(0, "");
+    run(&place, "merge s0 s1 --out=d").assert(2, "differ in recipes, options");
 }

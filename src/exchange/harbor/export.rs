@@ -170,12 +170,16 @@ pub(crate) async fn export(
 ) -> Result<BTreeSet<String>> {
     dataset.require_proofs()?;
     let _claim = output::claim(out, "Harbor export")?;
-    remove_tasks(out)?;
+    let mut is_cleared = false;
     let (mut copies, mut pushes) = (Copies::default(), BTreeSet::new());
     for (repo, instances) in dataset::by_repo(instances.iter().copied()) {
         let project = dataset.project(repo, engine).await?;
         let (image, mut name) = proven_image(dataset, &project, engine).await?;
         let program = program::files(options.verifier.as_deref(), &image)?;
+        // Only now, so that a bad flag or a missing engine costs no earlier export.
+        if !std::mem::replace(&mut is_cleared, true) {
+            remove_tasks(out)?;
+        }
         if let Some(repository) = &options.image_repository {
             let tag = tag_in(repository, &image);
             pushes.insert(format!(

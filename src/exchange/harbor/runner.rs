@@ -9,6 +9,7 @@ use tokio::time::{Duration, Instant};
 use super::case::{CHECK_FILES, Case, DOCUMENT, SOURCE, STAGE};
 use super::shell::Shell;
 use crate::fault::Step;
+use crate::proof::protocol::{self, in_subshell};
 use crate::proof::{Outcome, Run, Stage, challenges};
 use crate::sandbox::{Ending, Trouble};
 use crate::shell::quote;
@@ -109,17 +110,16 @@ impl Runner<'_> {
 
     async fn set_up(&self, work: Work<'_>, progress: &mut Progress) -> Result<(), Stop> {
         let recipe = &self.case.recipe;
-        let hand_over = format!(
-            "for __breakme_name in {}; do [[ ! -v $__breakme_name ]] || builtin printf '%s=%s\\0' $__breakme_name \"${{!__breakme_name}}\"; done >|{STAGE}/inherited",
-            recipe.check.inherited().join(" ")
-        );
+        let inherited = format!("{STAGE}/inherited");
         match work {
             Work::Steps(steps) => {
                 for (step, number) in steps.iter().zip(1..) {
                     progress.stage = Stage::Step(number);
                     progress.require(&recipe.fill(step.text())).await?;
                 }
-                progress.require(&hand_over).await
+                progress
+                    .require(&protocol::hand_over(&recipe.check, &inherited))
+                    .await
             }
             Work::Script(script) => {
                 put("script", recipe.fill(script).as_bytes())?;
@@ -127,8 +127,7 @@ impl Runner<'_> {
                     .require(&format!("mv {STAGE}/script .set-up.sh"))
                     .await?;
                 progress.stage = Stage::Step(1);
-                let wrapper = include_str!("../../proof/script.sh");
-                let command = format!("__breakme_hand_over() {{ {hand_over}; }}\n{wrapper}");
+                let command = protocol::run_script(&recipe.check, &inherited);
                 match progress.run(&command).await?.code() {
                     0 => Ok(()),
                     code => Err(Stop::Failed(code)),
@@ -154,10 +153,9 @@ impl Runner<'_> {
         put_archive(CHECK_FILES, &self.check_files)?;
         progress
             .require(&format!(
-                "cd {} && ({restore}) <{STAGE}/{CHECK_FILES} && : >>{STAGE}/inherited && \
-                 while IFS= read -r -d '' pair; do case ${{pair%%=*}} in {}) export \"$pair\";; esac; done <{STAGE}/inherited",
+                "cd {} && ({restore}) <{STAGE}/{CHECK_FILES} && {}",
                 quote(root),
-                recipe.check.inherited().join("|")
+                protocol::take_over(&recipe.check, &format!("{STAGE}/inherited"))
             ))
             .await?;
         Ok(steps)
@@ -165,11 +163,9 @@ impl Runner<'_> {
 
     async fn check(&self, progress: &mut Progress) -> Result<(), Stop> {
         let check = &self.case.recipe.check;
-        let in_subshell = |command: &str| format!("(eval {})", quote(command));
         progress.require(&in_subshell(&check.run)).await?;
         let (output, signs) = (progress.shell.log.text(), self.case.proof.signs());
-        let has_a_sign = signs.is_empty() || signs.iter().any(|sign| output.contains(sign));
-        if !check.is_satisfied_by(&output) || check.expect.is_none() && !has_a_sign {
+        if !check.is_satisfied_by(&output) || protocol::lacks_signs(check, &signs, &output) {
             return Err(Stop::Failed(0));
         }
         let log = std::mem::take(&mut progress.shell.log);

@@ -96,12 +96,9 @@ async fn examine(runner: &Runner<'_>, prediction: Prediction) -> Result<Attempt>
     };
     let mut attempt = Attempt::unexecuted(prediction);
     if let Some(script) = &attempt.prediction.script {
-        let faulty = instance.faulty_text(document).ok_or_else(|| {
-            Error::Finding(format!(
-                "the edits of {} do not fit its document",
-                instance.id
-            ))
-        })?;
+        let faulty = instance
+            .faulty_text(document)
+            .ok_or_else(|| instance.misfit())?;
         attempt.script = judge(&faulty, Work::Script(script)).await?;
     }
     for (fault, repair) in repairs {
