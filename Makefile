@@ -52,7 +52,7 @@ test-cluster: setup build
 
 # Input on both sides of the large limits, under caps on memory and time.
 test-limits: setup
-	cargo test --locked --test cli odd_input:: -- --ignored
+	cargo test --locked --release --test cli odd_input:: -- --ignored
 
 fuzz:
 	bash tests/fuzz/run.sh
