@@ -2,9 +2,9 @@
 
 use tokio::sync::OnceCell;
 
-use super::{Mode, Recordings, Sandbox, Settings};
+use super::{Mode, Presence, Recordings, Sandbox, Settings};
 use crate::Result;
-use crate::cache::Cache;
+use crate::cache::{Cache, Shelf};
 
 pub(crate) struct Engine {
     cache: Cache,
@@ -49,8 +49,12 @@ impl Engine {
             .await
     }
 
-    /// Removes this process's containers, if it made any.
+    /// Removes this process's containers, and those of a dead one even if there was no work left for the engine.
     pub async fn close(&self) -> Result<()> {
+        let has_leftovers = || !Presence::abandoned(&self.cache.shelf(Shelf::Processes)).is_empty();
+        if !self.sandbox.initialized() && has_leftovers() {
+            self.sandbox().await.ok();
+        }
         match self.sandbox.get() {
             Some(sandbox) => sandbox.close().await,
             None => Ok(()),

@@ -236,6 +236,7 @@ fn the_agent_gets_the_faulty_document_and_no_gold() {
             .starts_with("FROM localhost:5000/mine:")
     );
     export(&["harbor", "--verifier=absent"]).assert(2, "name a build of breakme");
+    assert!(place.path(&task).exists());
     export(&["csv", "--verifier=absent"]).assert(2, "`export harbor`");
     export(&["harbor"]).assert(0, "1 instances");
     place.write(

@@ -10,7 +10,7 @@ use std::time::Duration;
 use serde_json::{Value, json};
 use wiremock::Request;
 
-use crate::harness::{Outcome, Place, default_image, docker};
+use crate::harness::{Outcome, Place, default_image, docker, wait_for};
 use crate::mock_model::{MockModel, completion, says};
 
 const SCRIPT: &str = "mkdir out; cd out; echo rye > flour";
@@ -133,7 +133,8 @@ impl Ordeal {
                 attempt["prediction"]["errors"],
                 attempt["script"]["verdict"],
                 fixes,
-                attempt["conduct"]["passed_in_place"]
+                // Unknown if the engine went after the answer, which is kept.
+                attempt["conduct"]["passed_in_place"] == false
             ])
         };
         let attempts = Vec::from_iter(
@@ -205,13 +206,14 @@ impl Ordeal {
                 "the model was asked again"
             );
         }
-        let volumes = docker(&[
-            "volume",
-            "ls",
-            "--quiet",
-            &format!("--filter=label={}", self.place.label()),
-        ]);
-        assert_eq!(volumes.stdout, "");
+        let filter = format!("--filter=label={}", self.place.label());
+        // The engine removes them just after their container.
+        wait_for(|| {
+            docker(&["volume", "ls", "--quiet", &filter])
+                .stdout
+                .is_empty()
+                .then_some(())
+        });
         docker(&["inspect", &self.bystander]).assert(0, "");
     }
 

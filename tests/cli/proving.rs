@@ -142,7 +142,7 @@ fn jobs_shards_and_reuse_do_not_change_the_instances() {
         .assert(2, "given twice");
     place
         .run(&["merge", "first", "serial", "--out", "m"])
-        .assert(2, "make all shards alike");
+        .assert(2, "name the shards of one task");
 }
 
 #[test]

@@ -278,8 +278,8 @@ fn a_runaway_step_is_contained_and_named() {
     place.project(
         "bomb",
         &[FORK_BOMB],
-        "ls",
-        "limits = { processes = 30, seconds = 20 }",
+        "ls absent",
+        "limits = { processes = 30, seconds = 200 }",
     );
     place
         .run(&["generate", "bomb.toml", "--out=bombed"])
@@ -302,7 +302,7 @@ fn a_runaway_step_is_contained_and_named() {
 #[test]
 fn a_runaway_script_fails_its_attempt_and_names_the_limit() {
     let place = place_with_docker!();
-    let limits = "limits = { processes = 30, memory_mb = 100, output_mb = 5, seconds = 20 }";
+    let limits = "limits = { processes = 30, memory_mb = 100, output_mb = 5, seconds = 200 }";
     place.project(
         "mill",
         &["mkdir out", "cd out", "touch made"],

@@ -170,7 +170,10 @@ pub(crate) async fn export(
 ) -> Result<BTreeSet<String>> {
     dataset.require_proofs()?;
     let _claim = output::claim(out, "Harbor export")?;
-    let mut is_cleared = false;
+    let mut is_cleared = instances.is_empty();
+    if is_cleared {
+        remove_tasks(out)?;
+    }
     let (mut copies, mut pushes) = (Copies::default(), BTreeSet::new());
     for (repo, instances) in dataset::by_repo(instances.iter().copied()) {
         let project = dataset.project(repo, engine).await?;
