@@ -4,7 +4,7 @@
 set -euo pipefail
 checkout=$(git -C "$(dirname "$0")" rev-parse --show-toplevel)
 target=${CARGO_TARGET_DIR:-$checkout/target}
-# What crates.io accepts.
+# What the registry accepts.
 most_bytes=10000000
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# shellcheck disable=SC2154
+# shellcheck disable=SC2012,SC2154
 # The part of test.sh that runs beside the cluster.
 set -euo pipefail
 
