@@ -86,7 +86,7 @@ lint: $(LINTERS)
 	cargo clippy --locked --all-targets -- -D warnings
 	shellcheck .ci/run repos/examples/*/configure $$(git ls-files '*.sh')
 	perlcritic --stern $$(git ls-files '*.pl')
-	NODE_PATH=/usr/share/nodejs eslint $$(git ls-files '*.js')
+	NODE_PATH=/usr/share/nodejs eslint --format unix $$(git ls-files '*.js')
 	tsc --noEmit --allowJs --checkJs --strict --target es2020 --typeRoots /dev/null $$(git ls-files '*.js')
 	$(LINTERS)/bin/ruff check --no-cache $$(git ls-files '*.py')
 	$(LINTERS)/bin/mypy --strict --cache-dir=$(LINTERS)/cache $$(git ls-files '*.py' | grep -v /tests/)
