@@ -7,7 +7,7 @@ use include_dir::{Dir, DirEntry, include_dir};
 
 use super::{SandboxOptions, print};
 use crate::agent::{self, Agent, Baseline, Plan};
-use crate::dataset::{self, Disclosure, Parameters, Selection, Shard};
+use crate::dataset::{self, Parameters, Selection};
 use crate::generate::{Request, generate};
 use crate::proof::Reuse;
 use crate::recipe::RecipeFile;
@@ -60,18 +60,7 @@ impl Demo {
             exportable: true,
             ..Parameters::default()
         };
-        let request = Request {
-            recipes: RecipeFile::find(&[repos])?,
-            out: &folder,
-            parameters,
-            shard: Shard::WHOLE,
-            disclosure: Disclosure {
-                documents: true,
-                hosts: true,
-            },
-            advisor: None,
-            custom: &[],
-        };
+        let request = Request::whole(RecipeFile::find(&[repos])?, &folder, parameters);
         let conditions = self.sandbox.conditions(Reuse::Everything)?;
         let summary = generate(request, engine, &conditions).await?;
         print(report::generation(&summary, &folder))?;

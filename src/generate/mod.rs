@@ -39,6 +39,24 @@ pub(crate) struct Request<'a> {
     pub custom: &'a [CustomMutator],
 }
 
+impl<'a> Request<'a> {
+    /// For every recipe, with the built-in mutators alone and nothing left out of the dataset.
+    pub fn whole(recipes: Vec<RecipeFile>, out: &'a Path, parameters: Parameters) -> Self {
+        Self {
+            recipes,
+            out,
+            parameters,
+            shard: Shard::WHOLE,
+            disclosure: Disclosure {
+                documents: true,
+                hosts: true,
+            },
+            advisor: None,
+            custom: &[],
+        }
+    }
+}
+
 #[derive(Debug, Default, Serialize)]
 pub(crate) struct Summary {
     /// How many each recipe gave.

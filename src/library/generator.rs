@@ -4,7 +4,7 @@ use std::fmt;
 use std::path::{Path, PathBuf};
 
 use super::{Dataset, with_engine};
-use crate::dataset::{Disclosure, Parameters, Shard};
+use crate::dataset::Parameters;
 use crate::fault::CustomMutator;
 use crate::generate::{MOST_ERRORS, Request, generate};
 use crate::proof::Conditions;
@@ -98,16 +98,8 @@ impl Generator {
         let recipes = RecipeFile::find(&self.recipes)?;
         with_engine(None, async |engine| {
             let request = Request {
-                recipes,
-                out,
-                parameters,
-                shard: Shard::WHOLE,
-                disclosure: Disclosure {
-                    documents: true,
-                    hosts: true,
-                },
-                advisor: None,
                 custom: &self.custom,
+                ..Request::whole(recipes, out, parameters)
             };
             let summary = generate(request, engine, &Conditions::default()).await?;
             summary.problem.map_or(Ok(()), Err)
