@@ -19,7 +19,7 @@ demo: setup build
 	$(BREAKME) demo --out demo
 
 dataset: setup build
-	$(BREAKME) generate $(CORE) --out datasets/core --controls --no-documents --no-hosts
+	$(BREAKME) generate $(CORE) --out datasets/core --controls
 
 test: setup
 	cargo test --locked

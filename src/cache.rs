@@ -12,10 +12,12 @@ pub(crate) enum Shelf {
     Blobs,
     /// What the gate was asked and answered, a folder per recipe.
     Recordings,
-    /// The package hosts of images that we did not build.
+    /// The package hosts of other images that the user's own recipes have named.
     Hosts,
     /// Unpacked sources and their scrubbed archives.
     Checkouts,
+    /// Which instances each export had, a folder per dataset.
+    Exports,
     /// What models answered.
     Replies,
     Runs,
@@ -34,8 +36,14 @@ impl Shelf {
         Self::Scratch,
         Self::Processes,
     ];
-    /// What the network may answer differently next time.
-    pub const RECORDED: [Self; 4] = [Self::Blobs, Self::Recordings, Self::Hosts, Self::Replies];
+    /// What cannot be had again for sure.
+    pub const RECORDED: [Self; 5] = [
+        Self::Blobs,
+        Self::Recordings,
+        Self::Hosts,
+        Self::Replies,
+        Self::Exports,
+    ];
 
     pub fn under(self, root: &Path) -> PathBuf {
         root.join(match self {
@@ -43,6 +51,7 @@ impl Shelf {
             Self::Recordings => "recordings-v1",
             Self::Hosts => "hosts-v1",
             Self::Checkouts => "checkouts-v1",
+            Self::Exports => "exports-v1",
             Self::Replies => "replies-v1",
             Self::Runs => "runs-v1",
             Self::Snapshots => "snapshots-v1",

@@ -8,6 +8,8 @@ pub(crate) const RECORDS_BYTES: u64 = 1 << 30;
 pub(crate) const ROWS: usize = 1_000_000;
 /// The most errors in one prediction.
 pub(crate) const CLAIMS: usize = 1000;
+/// The most that a Dockerfile may copy from the folder that it came in.
+pub(crate) const CONTEXT_BYTES: u64 = 64 << 20;
 /// The most attempts on one instance in a run.
 pub(crate) const REPEATS: usize = 1000;
 /// How deep quotes and lists may nest in a document, and folders in an archive.
@@ -73,6 +75,7 @@ mod tests {
             ("A document, recipe", TEXT_BYTES),
             ("A file of predictions", RECORDS_BYTES),
             ("Rows", ROWS as u64),
+            ("What a Dockerfile", CONTEXT_BYTES),
             ("Errors in one", CLAIMS as u64),
             ("Repeats", REPEATS as u64),
             ("Quotes and lists", NESTING as u64),

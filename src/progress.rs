@@ -7,10 +7,13 @@ use std::time::Duration;
 
 use indicatif::{MultiProgress, ProgressBar, ProgressStyle};
 
+use crate::printable;
+
 static BARS: LazyLock<MultiProgress> = LazyLock::new(MultiProgress::new);
 
 /// Prints a line that stays.
 pub(crate) fn note(message: impl Display) {
+    let message = printable::for_terminal(&message.to_string());
     // A closed standard error is no reason to stop the work.
     BARS.suspend(|| writeln!(std::io::stderr(), "{message}").ok());
 }
@@ -23,12 +26,10 @@ pub(crate) struct Task {
 
 impl Task {
     pub fn new(name: impl Display) -> Self {
-        let bar = BARS.add(ProgressBar::new(0).with_prefix(name.to_string()));
+        let name = printable::for_terminal(&name.to_string());
+        let bar = BARS.add(ProgressBar::new(0).with_prefix(name.clone()));
         bar.enable_steady_tick(Duration::from_millis(250));
-        Self {
-            name: name.to_string(),
-            bar,
-        }
+        Self { name, bar }
     }
 
     /// Starts a stage of `count` parts; 0 if they cannot be counted.
@@ -43,7 +44,8 @@ impl Task {
         self.bar.set_style(style.progress_chars("=> "));
         self.bar.set_position(0);
         self.bar.set_length(count as u64);
-        self.bar.set_message(stage.to_string());
+        self.bar
+            .set_message(printable::for_terminal(&stage.to_string()));
         // As they are in a pipe, and on a terminal that cannot draw them.
         if BARS.is_hidden() {
             let total = if count == 0 {

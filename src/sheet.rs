@@ -7,6 +7,8 @@ use crate::{Error, Result, limits};
 /// A spreadsheet takes a cell that begins with one of these for a formula.
 const FORMULA_STARTS: [char; 7] = ['=', '+', '-', '@', '\t', '\r', '\n'];
 
+/// Besides the comma, what a spreadsheet may take for the end of a cell, even inside quotes.
+const OTHER_SEPARATORS: [char; 4] = [';', '\t', '\r', '\n'];
 /// Each row has a copy of its columns' names, and none that is looked for is longer.
 const LONGEST_NAME: usize = 64;
 
@@ -37,6 +39,37 @@ pub(crate) fn too_many_rows() -> Error {
     Error::Input(format!("it has over {} entries; split it", limits::ROWS))
 }
 
+fn is_formula(text: &str) -> bool {
+    text.trim_start_matches([' ', '"'])
+        .starts_with(FORMULA_STARTS)
+}
+
+/// With `'` wherever a spreadsheet might begin a cell and find a formula.
+fn with_formula_guards(cell: &str) -> String {
+    if cell.parse::<f64>().is_ok() {
+        return cell.to_owned();
+    }
+    let guarded = |(at, part): (usize, &str)| {
+        // An empty line is no formula.
+        let is_risky = is_formula(part) && (at == 0 || !part.trim().is_empty());
+        format!("{}{part}", if is_risky { "'" } else { "" })
+    };
+    cell.split_inclusive(OTHER_SEPARATORS)
+        .enumerate()
+        .map(guarded)
+        .collect()
+}
+
+fn without_formula_guards(cell: &str) -> String {
+    cell.split_inclusive(OTHER_SEPARATORS)
+        .map(|part| {
+            part.strip_prefix('\'')
+                .filter(|rest| is_formula(rest))
+                .unwrap_or(part)
+        })
+        .collect()
+}
+
 fn records(text: &str, delimiter: u8) -> impl Iterator<Item = Result<csv::StringRecord>> {
     let mut reader = csv::ReaderBuilder::new();
     reader
@@ -63,17 +96,13 @@ fn rows(
         position.line() + leading.filter(|byte| **byte == b'\n').count() as u64
     };
     let row = |record: csv::StringRecord| {
-        let cells = record.iter().map(|cell| {
-            cell.strip_prefix('\'')
-                .filter(|rest| rest.starts_with(FORMULA_STARTS))
-                .unwrap_or(cell)
-        });
+        let cells = record.iter().map(without_formula_guards);
         Row {
             line: record.position().map_or(0, line),
             cells: names
                 .iter()
                 .cloned()
-                .zip(cells.map(str::to_owned))
+                .zip(cells)
                 .filter(|(_, cell)| !cell.is_empty())
                 .collect(),
         }
@@ -147,22 +176,23 @@ pub(crate) fn read_headless(text: &str, names: &[&str]) -> Result<Vec<Row>> {
 
 /// CSV in which no cell is taken for a formula.
 pub(crate) fn write(header: &[&str], rows: impl IntoIterator<Item = Vec<String>>) -> String {
-    let defused = |cell: String| match cell.trim_start_matches(' ').starts_with(FORMULA_STARTS)
-        && cell.parse::<f64>().is_err()
-    {
-        true => format!("'{cell}"),
-        false => cell,
-    };
-    let mut writer = csv::Writer::from_writer(Vec::new());
+    let mut text = Vec::new();
     for row in [Vec::from_iter(header.iter().map(ToString::to_string))]
         .into_iter()
         .chain(rows)
     {
-        writer
-            .write_record(row.into_iter().map(defused))
-            .expect("rows are as long as the header");
+        let style = match row.iter().any(|cell| cell.contains(OTHER_SEPARATORS)) {
+            true => csv::QuoteStyle::NonNumeric,
+            false => csv::QuoteStyle::Necessary,
+        };
+        csv::WriterBuilder::new()
+            .quote_style(style)
+            .buffer_capacity(256)
+            .from_writer(&mut text)
+            .write_record(row.iter().map(|cell| with_formula_guards(cell)))
+            .expect("memory takes all");
     }
-    crate::store::decode(&writer.into_inner().expect("memory takes all"))
+    crate::store::decode(&text)
 }
 
 /// With the mark by which spreadsheets know UTF-8.

@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::answer::Prediction;
 use crate::model::Silence;
+use crate::model::{Reply, Unusable};
 use crate::proof::{Outcome, Run, Stage};
 use crate::sandbox::{Limits, Trouble};
 use crate::trajectory::{Ending, Trajectory};
@@ -58,6 +59,8 @@ pub(crate) struct Conduct {
 pub(super) struct Effort {
     started: Instant,
     pub tokens: u64,
+    /// Replies that the token limit cut off.
+    pub truncated_replies: u32,
     pub answer: Option<Prediction>,
     pub trajectory: Trajectory,
     /// As an outside agent wrote it.
@@ -69,7 +72,7 @@ pub(super) struct Effort {
 impl From<Silence> for Ending {
     fn from(silence: Silence) -> Self {
         match silence {
-            // Mostly a conversation that has outgrown the model.
+            // Its conversation has outgrown the model, or was filtered.
             Silence::Rejected(message) => Self::ToolError(message),
             other => Self::Harness(other.to_string()),
         }
@@ -81,6 +84,7 @@ impl Effort {
         Self {
             started: Instant::now(),
             tokens: 0,
+            truncated_replies: 0,
             answer: None,
             trajectory: Trajectory::ours(prompt),
             native_trajectory: Vec::new(),
@@ -97,6 +101,13 @@ impl Effort {
     /// Nor is waiting for its turn at the model, or for the model to come back.
     pub fn excuse(&mut self, delay: Duration) {
         self.started += delay;
+    }
+
+    pub fn count(&mut self, reply: &Reply) {
+        self.tokens = self
+            .tokens
+            .saturating_add(reply.tokens.unwrap_or_default().total());
+        self.truncated_replies += u32::from(reply.flaw == Some(Unusable::Truncated));
     }
 
     pub fn elapsed(&self) -> Duration {

@@ -7,6 +7,7 @@ use super::conduct::Effort;
 use super::{AgentFile, Thinker};
 use crate::answer::read_reply;
 use crate::model::Relay;
+use crate::model::Silence;
 use crate::proof::Seat;
 use crate::sandbox::Trouble;
 use crate::shell::quote;
@@ -82,9 +83,10 @@ pub(super) async fn attempt(
         }
     }
     let spent = relay.spent().clone();
-    effort.tokens = spent.tokens;
+    (effort.tokens, effort.truncated_replies) = (spent.tokens, spent.truncated_replies);
     effort.ending = match (&answer, spent.silence) {
-        (Ok(_), _) => Ending::Finished,
+        // What it wrote once its model had gone is not what it would have answered.
+        (Ok(_), None | Some(Silence::Rejected(_))) => Ending::Finished,
         (_, Some(silence)) => silence.into(),
         _ if spent.is_over => Ending::Limit(format!(
             "{} steps or {} tokens",
@@ -113,6 +115,6 @@ pub(super) async fn attempt(
             }
         }
     };
-    effort.answer = answer.ok();
+    effort.answer = answer.ok().filter(|_| effort.ending == Ending::Finished);
     Ok(())
 }

@@ -1,6 +1,7 @@
 //! The file that says how to install and start an outside agent.
 
 use std::collections::BTreeMap;
+use std::collections::BTreeSet;
 use std::path::Path;
 
 use include_dir::{Dir, include_dir};
@@ -19,6 +20,9 @@ pub(crate) struct AgentFile {
     pub python: Option<String>,
     /// Bash, run once for each image and with no project in it.
     pub install: Option<String>,
+    /// Hosts that `install` needs besides the image's package hosts.
+    #[serde(default, skip_serializing)]
+    pub hosts: BTreeSet<String>,
     /// Bash, run in the start folder.
     pub run: String,
     #[serde(default = "usual_answer")]
@@ -47,11 +51,17 @@ impl AgentFile {
                 cause.trim_end()
             ))
         };
-        let file: Self = toml::from_str(&text.replace("\r\n", "\n"))
+        let mut file: Self = toml::from_str(&text.replace("\r\n", "\n"))
             .map_err(|cause| malformed(&cause.to_string()))?;
         if file.name.trim().is_empty() || file.run.trim().is_empty() {
             return Err(malformed("name and run cannot be empty"));
         }
+        if file.hosts.iter().any(|host| host.contains(['/', '@', '*'])) {
+            return Err(malformed(
+                "hosts takes host names, without scheme, path or wildcard",
+            ));
+        }
+        file.hosts = file.hosts.iter().map(|host| host.to_lowercase()).collect();
         if !file.env.keys().all(|name| shell::is_variable(name)) {
             return Err(malformed("[env] takes names of variables"));
         }

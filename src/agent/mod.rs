@@ -17,7 +17,9 @@ use clap::ValueEnum;
 pub(crate) use conduct::{Allowance, Conduct};
 pub(crate) use file::AgentFile;
 pub(crate) use merge::merge;
-pub(crate) use record::{Manifest as RunManifest, is_run, read_run, trajectories, trajectory_of};
+pub(crate) use record::{
+    Manifest as RunManifest, discard, is_run, mark_outages, read_run, trajectories, trajectory_of,
+};
 pub(crate) use runner::{Plan, run};
 pub(crate) use task::{statement, task_statement};
 pub(crate) use thinker::{Method, Thinker};

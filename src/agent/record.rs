@@ -7,6 +7,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use crate::answer::Prediction;
 use crate::answer::{AttemptId, Problems};
 use crate::dataset::{Dataset, Instance, Selection};
 use crate::output::{self, Claim};
@@ -28,6 +29,53 @@ pub(super) struct Subject {
     /// The model's settings, the allowance, the prompts' hashes and any agent file.
     #[serde(default, skip_serializing_if = "Value::is_null")]
     pub settings: Value,
+    /// The first runs do not state them.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub surroundings: Option<Surroundings>,
+}
+
+/// What else can change an attempt's result. What may be private is there as its SHA-256.
+#[derive(Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub(super) struct Surroundings {
+    /// `--timeout`.
+    pub seconds: Option<u32>,
+    pub allowed_hosts: String,
+    pub model_address: Option<String>,
+    /// The agent file's `env`.
+    pub variables: Option<String>,
+}
+
+impl Subject {
+    /// What sets this apart from the `earlier` run in its folder, in words.
+    fn change_from(&self, earlier: &Self) -> Option<&'static str> {
+        if (&self.agent, &self.dataset, &self.settings)
+            != (&earlier.agent, &earlier.dataset, &earlier.settings)
+        {
+            return Some("another agent, dataset, model, prompt or limit");
+        }
+        let (now, was) = (self.surroundings.as_ref()?, earlier.surroundings.as_ref());
+        if now.seconds != was.and_then(|was| was.seconds) {
+            return Some("another --timeout");
+        }
+        let was = was?;
+        let changes = [
+            (
+                now.allowed_hosts != was.allowed_hosts,
+                "other allowed hosts",
+            ),
+            (
+                now.model_address != was.model_address,
+                "a model at another address",
+            ),
+            (
+                now.variables != was.variables,
+                "an agent with another [env]",
+            ),
+        ];
+        changes
+            .into_iter()
+            .find_map(|(has_changed, words)| has_changed.then_some(words))
+    }
 }
 
 /// `run.json`.
@@ -89,9 +137,66 @@ impl Part {
         Ok(paths)
     }
 
-    pub fn attempt(self, run: &Path, id: &AttemptId) -> Result<Option<Attempt>> {
+    /// A record that cannot be read gives an inconclusive attempt, which is made again.
+    pub fn attempt(self, run: &Path, id: &AttemptId) -> Option<Attempt> {
         let path = self.path(run, id);
-        path.is_file().then(|| store::read_json(&path)).transpose()
+        let damaged = |error: Error| {
+            outage(
+                id,
+                format!("its record is damaged: {error}; run its command again"),
+            )
+        };
+        path.is_file()
+            .then(|| store::read_json(&path).unwrap_or_else(damaged))
+    }
+}
+
+/// An attempt that trouble kept the agent from making.
+pub(super) fn outage((id, repeat): &AttemptId, trouble: String) -> Attempt {
+    Attempt::unexecuted(Prediction {
+        id: id.clone(),
+        repeat: *repeat,
+        inconclusive: Some(trouble),
+        ..Prediction::default()
+    })
+}
+
+/// Whether anything in the run is the agent's own work, which another run must not take for its own.
+fn has_answers(run: &Path) -> Result<bool> {
+    let files = [Part::Attempt.files(run)?, Part::Unjudged.files(run)?].concat();
+    Ok(files.iter().any(|path| {
+        store::read_json::<Attempt>(path).map_or(true, |attempt| attempt.outage().is_none())
+    }))
+}
+
+/// Removes the records of a run of `agent`, and nothing else.
+pub(crate) fn discard(run: &Path, agent: &str) -> Result<()> {
+    if !read_manifest(run).is_ok_and(|manifest| manifest.subject.agent == agent) {
+        return Ok(());
+    }
+    let _claim = output::claim(run, "run")?;
+    fs_err::remove_file(run.join(PREDICTIONS)).ok();
+    Part::Attempt
+        .files(run)?
+        .iter()
+        .try_for_each(fs_err::remove_file)?;
+    Ok(fs_err::remove_file(run.join(MANIFEST))?)
+}
+
+/// The first runs' `predictions.jsonl` has outages as empty answers, which their records explain.
+pub(crate) fn mark_outages<'a>(file: &Path, predictions: impl Iterator<Item = &'a mut Prediction>) {
+    let Some(run) = file
+        .parent()
+        .filter(|run| file.ends_with(PREDICTIONS) && is_run(run))
+    else {
+        return;
+    };
+    for prediction in predictions.filter(|prediction| {
+        prediction.errors.is_empty() && !prediction.sets_up() && prediction.inconclusive.is_none()
+    }) {
+        prediction.inconclusive = Part::Attempt
+            .attempt(run, &prediction.attempt_id())
+            .and_then(|attempt| attempt.outage().cloned());
     }
 }
 
@@ -122,11 +227,11 @@ pub(super) fn begin(
     repeats: usize,
 ) -> Result<Claim> {
     let claim = output::claim(folder, "run")?;
-    if is_run(folder) {
+    if is_run(folder) && has_answers(folder)? {
         let (earlier, name) = (read_manifest(folder)?, folder.display());
-        if earlier.subject != subject {
+        if let Some(change) = subject.change_from(&earlier.subject) {
             return Err(Error::Input(format!(
-                "{name} holds a run of another agent, dataset, model, prompt or limit; name another folder"
+                "{name} holds a run of {change}; name another folder"
             )));
         }
         let ids = |selection: &Selection| {
@@ -163,7 +268,8 @@ pub(super) fn begin(
     Ok(claim)
 }
 
-/// The attempts that a run has made on `dataset`, and the instances that it was asked to.
+/// The attempts that a run has made on `dataset`, and the instances that it was asked to. Verdicts
+/// by another version of a recipe are left out.
 pub(crate) fn read_run<'d>(
     folder: &Path,
     dataset: &'d Dataset,
@@ -175,17 +281,46 @@ pub(crate) fn read_run<'d>(
         instances,
         ..
     } = read_manifest(folder)?;
-    let mut attempts = Attempts::new();
-    for id in dataset
-        .instances
+    let known = BTreeSet::from_iter(dataset.instances.iter().map(|instance| instance.id.clone()));
+    let asked = match &instances {
+        Some(ids) => ids.clone(),
+        None => Part::Attempt
+            .files(folder)?
+            .iter()
+            .filter_map(|path| Some(path.file_prefix()?.to_str()?.to_owned()))
+            .collect(),
+    };
+    let gone = Vec::from_iter(&asked - &known);
+    let has_lost_one = gone
         .iter()
-        .flat_map(|instance| (0..repeats).map(|repeat| (instance.id.clone(), repeat)))
+        .any(|id| !dataset.manifest.set_aside.contains_key(id));
+    let (mut attempts, mut execution) = (Attempts::new(), Execution::Everything);
+    for (repo, instances) in dataset
+        .by_repo()
+        .into_iter()
+        .filter(|_| dataset.manifest.imported_from.is_none())
     {
-        attempts.extend(
-            Part::Attempt
-                .attempt(folder, &id)?
-                .map(|attempt| (id, attempt)),
-        );
+        let recipe = dataset.recipe_sha256(repo)?;
+        // The first runs do not name their recipes, so any sign of a change has to do.
+        let may_have_changed = dataset.manifest.revised.contains(repo) || has_lost_one;
+        for id in instances
+            .iter()
+            .flat_map(|instance| (0..repeats).map(|repeat| (instance.id.clone(), repeat)))
+        {
+            let Some(mut attempt) = Part::Attempt.attempt(folder, &id) else {
+                continue;
+            };
+            let is_current = attempt
+                .recipe
+                .as_ref()
+                .map_or(!may_have_changed, |own| *own == recipe);
+            if is_current || attempt.outage().is_some() {
+                attempt.recipe = Some(recipe.clone());
+            } else {
+                (attempt, execution) = (attempt.without_verdicts(), Execution::Nothing);
+            }
+            attempts.insert(id, attempt);
+        }
     }
     let model = subject.settings["model"]["name"].as_str();
     let answers = Answers {
@@ -195,8 +330,12 @@ pub(crate) fn read_run<'d>(
         ),
         attempts,
         repeats: (0..repeats).collect(),
-        execution: Execution::Everything,
-        problems: Problems::default(),
+        execution,
+        is_unfinished: !folder.join(PREDICTIONS).is_file(),
+        problems: Problems {
+            unknown: gone,
+            ..Problems::default()
+        },
     };
     let own = match instances {
         Some(ids) => dataset

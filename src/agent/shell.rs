@@ -122,10 +122,7 @@ impl Loop<'_, '_, '_> {
                 Err(silence) => return Ok(silence.into()),
             };
             self.effort.excuse(delay);
-            self.effort.tokens = self
-                .effort
-                .tokens
-                .saturating_add(reply.tokens.unwrap_or_default().total());
+            self.effort.count(&reply);
             self.messages.push(reply.turn());
             match self.follow(&reply).await? {
                 Ok(()) if self.effort.answer.is_some() => return Ok(Ending::Finished),

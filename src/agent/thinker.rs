@@ -12,6 +12,7 @@ use crate::dataset::Instance;
 use crate::model::{Model, Relay, Tools};
 use crate::prompts::Prompts;
 use crate::proof::Visit;
+use crate::sandbox::AgentInstall;
 use crate::sandbox::Engine;
 use crate::score::{Attempt, Examiner};
 use crate::{Result, digest};
@@ -86,17 +87,17 @@ impl Thinker {
                 values["answer"] = file.answer.as_str().into();
                 variables.extend(external::variables(self, file).into_keys());
                 if file.install.is_some() || file.python.is_some() {
-                    let script = file.install.as_deref().unwrap_or("");
+                    let install = AgentInstall {
+                        name: &file.name,
+                        python: file.python.as_deref(),
+                        script: file.install.as_deref().unwrap_or(""),
+                        hosts: &file.hosts,
+                    };
                     image = Some(
                         engine
                             .sandbox()
                             .await?
-                            .image_with_agent(
-                                &lab.image,
-                                &file.name,
-                                file.python.as_deref(),
-                                script,
-                            )
+                            .image_with_agent(&lab.image, install)
                             .await?,
                     );
                 }
@@ -154,6 +155,7 @@ impl Thinker {
             repeat,
             tokens,
             seconds,
+            truncated_replies: Some(effort.truncated_replies),
             ..effort.answer.take().unwrap_or_default()
         });
         attempt.conduct = Some(Conduct {

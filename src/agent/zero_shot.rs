@@ -26,7 +26,7 @@ pub(super) async fn attempt(thinker: &Thinker, prompt: &str, effort: &mut Effort
         }
         Err(silence) => return effort.ending = silence.into(),
     };
-    effort.tokens = reply.tokens.unwrap_or_default().total();
+    effort.count(&reply);
     match answer_in(&reply) {
         Ok(answer) => effort.answer = Some(answer),
         Err(reason) => effort.ending = Ending::ToolError(reason),

@@ -1,39 +1,35 @@
 # shellcheck shell=bash disable=SC2119,SC2120,SC2154
 # What a Dockerfile's instructions need, with the checkout at $breakme_root.
 breakme_copies=$(mktemp)
+export breakme_copies
+eval "$breakme_functions"
 
-copy_project() {
-    mkdir -p "$1" || return
-    [[ $1 -ef $breakme_root ]] && return
-    cp -a "$breakme_root/." "$1" && realpath "$1" >>"$breakme_copies"
-}
-
-# Files of the agent's own build context are not here, and are passed over.
+# The answer's own files are laid over the checkout's. With a third argument, archives are unpacked.
 copy_in() {
-    [[ $1 == . || $1 == ./ ]] && { copy_project "$2"; return; }
-    local source
-    for source in "$breakme_root"/$1; do
-        if [[ -d $source ]]; then
-            mkdir -p "$2" && cp -a "$source/." "$2" || return
-        elif [[ -e $source ]]; then
-            mkdir -p "$(dirname "${2}x")" && { [[ $source -ef $2/${source##*/} ]] || cp -a "$source" "$2"; } || return
-        fi
+    local folders=("$breakme_root" "$breakme_context") folder source found=false IFS=
+    if [[ $1 == . || $1 == ./ ]]; then
+        copy_project "$2" || return
+        folders=("$breakme_context") found=true
+    fi
+    for folder in "${folders[@]}"; do
+        for source in "$folder"/$1; do
+            if [[ -d $source ]]; then
+                mkdir -p "$2" && { [[ $source -ef $2 ]] || cp -a "$source/." "$2"; } || return
+            elif [[ ! -e $source ]]; then
+                continue
+            elif [[ $3 && -s $source ]] && tar -tf "$source" &>/dev/null; then
+                mkdir -p "$2" && tar -xf "$source" -C "$2" || return
+            else
+                mkdir -p "$(dirname "${2}x")" && { [[ $source -ef $2 || $source -ef $2/${source##*/} ]] || cp -a "$source" "$2"; } || return
+            fi
+            found=true
+        done
     done
+    $found || [[ $1 == *[*?[]* ]] || { echo "$1: not in the build's context" && false; }
 }
 
-# A clone is a copy of the checkout, which has one commit and so is at any revision asked for.
-git() {
-    local word url='' target=''
-    case $1 in
-    clone)
-        for word in "${@:2}"; do
-            if [[ -z $url && $word == *[:@]*/* ]]; then url=$word; elif [[ $url && $word != -* && $word != [0-9] ]]; then target=$word; fi
-        done
-        copy_project "${target:-$(basename "$url" .git)}"
-        ;;
-    checkout | fetch | reset | submodule) ;;
-    *) command git "$@" ;;
-    esac
+add_in() {
+    copy_in "$1" "$2" unpack
 }
 
 # The check runs in the checkout, so what was built in the first copy goes back there.

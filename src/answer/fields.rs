@@ -235,8 +235,15 @@ impl<'a> Fields<'a> {
             script,
             dockerfile: self
                 .text(&["dockerfile"])?
-                .map(|text| dockerfile::commands(&text).map(|_| text))
+                .map(|text| dockerfile::parsed(&text).map(drop).map(|()| text))
                 .transpose()?,
+            context: None,
+            inconclusive: self
+                .get(&["inconclusive"])
+                .and_then(Value::as_str)
+                .map(str::to_owned),
+            truncated_replies: or_noted(self.number("truncated_replies"), &mut doubts)
+                .map(|count| count as u32),
             tokens: or_noted(self.number("tokens"), &mut doubts).or(used),
             seconds: or_noted(self.number("seconds"), &mut doubts),
             doubts,

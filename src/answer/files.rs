@@ -99,6 +99,7 @@ fn with_rows_joined(all: Vec<Entry>) -> Vec<Entry> {
             first.script = first.script.take().or(new.script.clone());
             first.dockerfile = first.dockerfile.take().or(new.dockerfile.clone());
             first.tokens = first.tokens.or(new.tokens);
+            first.truncated_replies = first.truncated_replies.or(new.truncated_replies);
             first.seconds = first.seconds.or(new.seconds);
         } else {
             entries.push(entry);

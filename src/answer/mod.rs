@@ -10,7 +10,7 @@ mod results;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::Path;
 
-pub(crate) use dockerfile::dockerfile_script;
+pub(crate) use dockerfile::{Base, Build, NotRun};
 pub(crate) use fields::unwrapped;
 pub(crate) use prediction::{AttemptId, Claim, Lines, Prediction};
 pub(crate) use reply::{fenced_script, read_reply};
@@ -41,6 +41,8 @@ pub(crate) struct Problems {
     pub unparseable: Vec<String>,
     /// Fields that were passed over or cannot be right, in predictions that count.
     pub doubtful: Vec<String>,
+    /// Instances that the export which was answered left out. They do not count.
+    pub not_exported: Vec<String>,
 }
 
 /// Reads a file of predictions or a results folder, and matches each with its instance by id or
@@ -112,7 +114,9 @@ pub(crate) fn read(
             vacant => drop(vacant.or_insert(prediction)),
         }
     }
-    let is_silent = |prediction: &Prediction| prediction.errors.is_empty() && !prediction.sets_up();
+    let is_silent = |prediction: &Prediction| {
+        prediction.errors.is_empty() && !prediction.sets_up() && prediction.inconclusive.is_none()
+    };
     if !predictions.is_empty() && predictions.values().all(is_silent) {
         problems.doubtful.push(format!("{}: no prediction has an error or a script; the fields are `errors`, `type`, `line`, `fix` and `script`", path.display()));
     }

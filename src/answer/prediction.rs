@@ -1,5 +1,7 @@
 //! One agent's answer on one instance.
 
+use std::path::PathBuf;
+
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -117,6 +119,15 @@ pub(crate) struct Prediction {
     /// In place of a script.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub dockerfile: Option<String>,
+    /// The folder that the Dockerfile came in.
+    #[serde(skip)]
+    pub context: Option<PathBuf>,
+    /// The trouble, none of the agent's doing, that kept it from answering.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub inconclusive: Option<String>,
+    /// How many of its model's replies the token limit cut off.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub truncated_replies: Option<u32>,
     /// What the agent spent on it.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub tokens: Option<f64>,

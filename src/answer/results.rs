@@ -18,9 +18,24 @@ const REPLY_ENDINGS: &[&str] = &["_raw.txt", "_raw_output.txt", "_reply.txt", "_
 #[derive(Default)]
 struct Parts {
     errors: Option<PathBuf>,
-    script: Option<PathBuf>,
+    scripts: Vec<PathBuf>,
     reply: Option<PathBuf>,
-    dockerfile: Option<PathBuf>,
+    dockerfiles: Vec<PathBuf>,
+}
+
+/// Those further down belong to the project or to the agent's tools.
+fn topmost(paths: &[PathBuf]) -> Result<Option<&PathBuf>, String> {
+    let depth = |path: &PathBuf| path.components().count();
+    let least = paths.iter().map(depth).min();
+    let mut top = paths.iter().filter(|path| Some(depth(path)) == least);
+    match (top.next(), top.next()) {
+        (Some(first), Some(second)) => Err(format!(
+            "either {} or {} may be the answer; keep one of them",
+            first.display(),
+            second.display()
+        )),
+        (only, _) => Ok(only),
+    }
 }
 
 fn text(path: &Path) -> Result<String, String> {
@@ -67,12 +82,13 @@ impl Parts {
         if prediction.id.is_empty() {
             name.clone_into(&mut prediction.id);
         }
-        if let Some(path) = &self.script {
+        if let Some(path) = topmost(&self.scripts)? {
             prediction.script = Some(text(path)?.replace("\r\n", "\n"));
         }
-        if let Some(path) = &self.dockerfile {
+        if let Some(path) = topmost(&self.dockerfiles)? {
             let text = text(path)?.replace("\r\n", "\n");
-            dockerfile::commands(&text)?;
+            dockerfile::parsed(&text)?;
+            prediction.context = path.parent().map(Path::to_owned);
             prediction.dockerfile = Some(text);
         }
         Ok(prediction)
@@ -100,7 +116,11 @@ fn tokens(folder: &Path) -> Result<BTreeMap<String, f64>> {
 pub(super) fn read(folder: &Path, is_instance: &dyn Fn(&str) -> bool) -> Result<Vec<Entry>> {
     links::require_self_contained(folder)?;
     let mut found: BTreeMap<(PathBuf, String), Parts> = BTreeMap::new();
-    for file in WalkDir::new(folder).max_depth(DEEPEST).follow_links(true) {
+    for file in WalkDir::new(folder)
+        .max_depth(DEEPEST)
+        .follow_links(true)
+        .sort_by_file_name()
+    {
         let path = file.map_err(Error::input)?.into_path();
         let file_name = path
             .file_name()
@@ -134,15 +154,18 @@ pub(super) fn read(folder: &Path, is_instance: &dyn Fn(&str) -> bool) -> Result<
             owner.filter(|_| ["Dockerfile", "commands.sh"].contains(&file_name.as_str()))
         {
             let parts = found.entry(owner).or_default();
-            *(if file_name == "Dockerfile" {
-                &mut parts.dockerfile
-            } else {
-                &mut parts.script
-            }) = Some(path.clone());
+            match file_name == "Dockerfile" {
+                true => parts.dockerfiles.push(path.clone()),
+                false => parts.scripts.push(path.clone()),
+            }
         } else if let Some(name) = file_name.strip_suffix("_errors.json") {
             found.entry(key(name)).or_default().errors = Some(path.clone());
         } else if let Some(name) = file_name.strip_suffix("_setup.sh") {
-            found.entry(key(name)).or_default().script = Some(path.clone());
+            found
+                .entry(key(name))
+                .or_default()
+                .scripts
+                .push(path.clone());
         } else if let Some(name) = REPLY_ENDINGS
             .iter()
             .find_map(|ending| file_name.strip_suffix(ending))
@@ -161,10 +184,10 @@ pub(super) fn read(folder: &Path, is_instance: &dyn Fn(&str) -> bool) -> Result<
     let tokens = tokens(folder)?;
     let entries = found.iter().flat_map(|((_, name), parts)| {
         let files = [
-            &parts.errors,
-            &parts.reply,
-            &parts.dockerfile,
-            &parts.script,
+            parts.errors.as_ref(),
+            parts.reply.as_ref(),
+            parts.dockerfiles.first(),
+            parts.scripts.first(),
         ];
         let place = files
             .into_iter()

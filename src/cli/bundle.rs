@@ -5,7 +5,9 @@ use std::path::PathBuf;
 use clap::Args;
 use indicatif::DecimalBytes;
 
+use super::options::HostOptions;
 use super::{SandboxOptions, print};
+use crate::progress;
 use crate::{Result, dataset};
 
 /// Copy a dataset with its images, sources and recordings, for use without a network
@@ -18,16 +20,24 @@ pub(super) struct Bundle {
     /// The bundle's folder, which every command takes in place of the dataset
     #[arg(long, value_name = "DIR")]
     out: PathBuf,
+    #[command(flatten)]
+    hosts: HostOptions,
 }
 
 impl Bundle {
     pub async fn run(self) -> Result<()> {
         let dataset = dataset::verify_or_refuse(&self.dataset)?;
-        let size = SandboxOptions::default()
+        let size = SandboxOptions::from(&self.hosts)
             .with_engine(dataset.bundle(), async |engine| {
                 dataset::bundle(&dataset, &self.out, engine).await
             })
             .await?;
+        if size.private_recordings > 0 {
+            progress::note(format_args!(
+                "left out {} downloads that took credentials; a rerun asks their hosts again",
+                size.private_recordings
+            ));
+        }
         print(format!(
             "{}: {}, of which images {}, sources and {} recordings {}\n",
             self.out.display(),

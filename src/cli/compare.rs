@@ -50,23 +50,16 @@ impl Compare {
         let verdicts = self.scoring.verdicts(judge.as_ref(), questions).await?;
         let both =
             [&first, &second].map(|answers| (answers, Scores::new(&instances, answers, &verdicts)));
-        let note: String = both
-            .iter()
-            .map(|(answers, scores)| {
-                report::method(
-                    &answers.name,
-                    &answers.problems,
-                    scores.inconclusive,
-                    &verdicts,
-                )
-            })
-            .collect();
+        let notes = Vec::from_iter(
+            both.iter()
+                .map(|(answers, scores)| report::method(answers, Some(scores), &verdicts)),
+        );
         let [(_, before), (_, after)] = &both;
         let differences = score::compare(before, after);
         let sides = [(before, &first.problems), (after, &second.problems)];
         self.output.print(
             &[report::comparison(before, after, &differences)],
-            &note,
+            &notes,
             || report::comparison_json(sides, &differences, &verdicts),
             || report::comparison_csv(sides, &differences, &verdicts),
         )?;

@@ -9,6 +9,7 @@ use super::{SandboxOptions, print};
 use crate::agent::{self, Agent, Baseline, Plan};
 use crate::dataset::{self, Parameters, Selection};
 use crate::generate::{Request, generate};
+use crate::progress;
 use crate::proof::Reuse;
 use crate::recipe::RecipeFile;
 use crate::sandbox::Engine;
@@ -34,6 +35,13 @@ fn unpack(folder: &Dir<'_>, target: &Path) -> Result<()> {
             DirEntry::Dir(inner) => unpack(inner, target)?,
             DirEntry::File(file) => {
                 let path = target.join(file.path());
+                if fs_err::read(&path).is_ok_and(|found| found != file.contents()) {
+                    progress::note(format_args!(
+                        "note: {} differs from the built-in example, and is used as it is",
+                        path.display()
+                    ));
+                    continue;
+                }
                 store::write(&path, file.contents())?;
                 // Embedding loses the execute bit, which in the examples goes with `#!`.
                 #[cfg(unix)]
@@ -72,7 +80,7 @@ impl Demo {
         let score = async |baseline: Baseline| {
             // An earlier demo's run may be of other instances; its results are in the cache.
             let run = run_of(baseline);
-            fs_err::remove_dir_all(&run).ok();
+            agent::discard(&run, &baseline.to_string())?;
             let plan = Plan {
                 agent: &Agent::Baseline(baseline),
                 dataset: &dataset,

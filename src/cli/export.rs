@@ -1,11 +1,15 @@
 //! `breakme export`
 
+use std::path::Path;
 use std::path::PathBuf;
 
 use clap::{Args, ValueEnum};
 
+use super::options::HostOptions;
 use super::{SandboxOptions, print};
+use crate::dataset::{self, Ids};
 use crate::dataset::{Dataset, Instance, Selection};
+use crate::exchange::ExportFolder;
 use crate::exchange::{self, Gold, enconda, harbor};
 use crate::sandbox::Engine;
 use crate::{Error, Result};
@@ -32,12 +36,14 @@ enum Format {
 pub(super) struct Export {
     format: Format,
     dataset: PathBuf,
-    /// The folder to write
+    /// The folder to write; an earlier export in it is replaced
     #[arg(long, value_name = "DIR")]
     out: PathBuf,
     /// Leave the answers out of jsonl or csv, for handing to participants
     #[arg(long)]
     no_gold: bool,
+    #[command(flatten)]
+    hosts: HostOptions,
     #[command(flatten)]
     selection: Selection,
     #[command(flatten)]
@@ -45,11 +51,30 @@ pub(super) struct Export {
 }
 
 impl Export {
+    /// What its folder is marked as. One that held the gold is never handed out for one without.
+    fn kind(&self) -> Result<&'static str> {
+        Ok(match (self.format, self.no_gold) {
+            (Format::Jsonl, false) => "JSON Lines export with gold",
+            (Format::Jsonl, true) => "JSON Lines export without gold",
+            (Format::Csv, false) => "CSV export with gold",
+            (Format::Csv, true) => "CSV export without gold",
+            (_, true) => {
+                return Err(Error::input(
+                    "that format cannot do without the answers; use --no-gold with jsonl or csv",
+                ));
+            }
+            (Format::Scripts, false) => "script export",
+            (Format::Enconda, false) => "EnConda export",
+            (Format::Harbor, false) => "Harbor export",
+        })
+    }
+
     /// Returns what is left for the user to do.
     async fn write(
         &self,
         dataset: &Dataset,
         instances: &[&Instance],
+        out: &Path,
         engine: &Engine,
     ) -> Result<String> {
         let gold = if self.no_gold {
@@ -57,15 +82,11 @@ impl Export {
         } else {
             Gold::Included
         };
-        let out = &self.out;
+
         match self.format {
             Format::Jsonl => exchange::export_jsonl(dataset, instances, gold, out, engine).await?,
             Format::Csv => exchange::export_csv(dataset, instances, gold, out, engine).await?,
-            _ if self.no_gold => {
-                return Err(Error::input(
-                    "that format cannot do without the answers; use --no-gold with jsonl or csv",
-                ));
-            }
+
             Format::Scripts => exchange::export_scripts(dataset, instances, out, engine).await?,
             Format::Enconda => enconda::export(dataset, instances, out, engine).await?,
             Format::Harbor => {
@@ -86,7 +107,8 @@ impl Export {
                 "--image-repository and --verifier are for `export harbor`; leave them out",
             ));
         }
-        let dataset = Dataset::open(&self.dataset)?;
+        let (kind, dataset) = (self.kind()?, dataset::verify_or_refuse(&self.dataset)?);
+        dataset.require_proofs()?;
         let (mut instances, mut notes) = (self.selection.of(&dataset)?, String::new());
         let mut leave_out = |is_unfit: &dyn Fn(&Instance) -> bool, reason: &str| {
             let count = instances
@@ -105,9 +127,15 @@ impl Export {
             &|instance| is_harbor && instance.faults.is_empty(),
             "they are clean controls, whose missing metrics Harbor would count as 0",
         );
-        let to_do = SandboxOptions::default()
+        let to_do = SandboxOptions::from(&self.hosts)
             .with_engine(dataset.bundle(), async |engine| {
-                self.write(&dataset, &instances, engine).await
+                let folder = ExportFolder::claim(&self.out, kind)?;
+                let to_do = self
+                    .write(&dataset, &instances, &folder.staging, engine)
+                    .await?;
+                let ids = Ids::from_iter(instances.iter().map(|instance| instance.id.clone()));
+                dataset.remember_export(&ids, engine.cache())?;
+                folder.finish(ids).map(|()| to_do)
             })
             .await?;
         let (count, out) = (instances.len(), self.out.display());

@@ -30,7 +30,7 @@ pub(super) struct Generate {
     /// Recipe files, or folders of them
     #[arg(required = true)]
     recipes: Vec<PathBuf>,
-    /// The dataset folder
+    /// The dataset folder; other projects that it has stay as they are
     #[arg(long, value_name = "DATASET")]
     out: PathBuf,
     /// The same seed gives the same instances
@@ -73,10 +73,16 @@ pub(super) struct Generate {
     /// Take every Nth recipe, from the Ith (counted from 0)
     #[arg(long, value_name = "I/N", default_value_t = Shard::WHOLE)]
     shard: Shard,
-    /// Store no original documents; they are restored from the pinned sources
+    /// Store every original document [default: those of sources that the dataset holds anyway]
+    #[arg(long, overrides_with = "no_documents")]
+    documents: bool,
+    /// Store no original document; they are restored from the pinned sources
     #[arg(long)]
     no_documents: bool,
-    /// Keep the names of package hosts out of the proofs
+    /// Record the names of this machine's package hosts in the proofs
+    #[arg(long, overrides_with = "no_hosts")]
+    hosts: bool,
+    /// Keep those names out, which is the default
     #[arg(long)]
     no_hosts: bool,
     /// Print the summary as JSON
@@ -118,7 +124,7 @@ impl Generate {
         if self.llm_filter || self.injector.contains(&Injector::Llm) {
             advisor = Some(Advisor {
                 prompts: self.model.prompts()?,
-                model: self.model.connect(None)?,
+                model: self.model.connect(None, self.seed)?,
             });
         }
         let model = advisor.as_ref().map(|advisor| &advisor.model);
@@ -128,8 +134,8 @@ impl Generate {
             parameters: self.parameters(model.map(|model| &model.settings.name)),
             shard: self.shard,
             disclosure: Disclosure {
-                documents: !self.no_documents,
-                hosts: !self.no_hosts,
+                documents: (self.documents || self.no_documents).then_some(self.documents),
+                hosts: self.hosts,
             },
             advisor: advisor.as_ref(),
             custom: &[],

@@ -6,6 +6,7 @@ use clap::Args;
 
 use super::print;
 use crate::dataset::{self, RerunRecord};
+use crate::output;
 use crate::report::verification;
 use crate::{Result, agent};
 
@@ -24,6 +25,7 @@ pub(super) struct Merge {
 impl Merge {
     pub fn run(self) -> Result<()> {
         let Self { shards, out } = self;
+        output::require_apart(&out, &Vec::from_iter(shards.iter().map(PathBuf::as_path)))?;
         if shards.iter().any(|shard| RerunRecord::is_in(shard)) {
             let report = RerunRecord::merge(&shards, &out)?;
             print(verification::text(&report) + &verification::all_clear(&report))?;
@@ -35,10 +37,13 @@ impl Merge {
                 out.display()
             ))
         } else {
-            let manifest = dataset::merge(&shards, &out)?;
-            let count = manifest.instances.iter().flatten().count();
-            print(format!("{count} instances in {}\n", out.display()))?;
-            dataset::shortfall(&manifest)
+            let merged = dataset::merge(&shards, &out)?;
+            print(format!(
+                "{} instances in {}\n",
+                merged.instances,
+                out.display()
+            ))?;
+            merged.shortfall
         }
     }
 }

@@ -38,6 +38,7 @@ use model_options::ModelOptions;
 use options::SandboxOptions;
 use output_options::OutputOptions;
 
+use crate::printable;
 use crate::{Result, progress};
 
 /// Mutation testing for set-up instructions: break READMEs that work, prove it in Docker, and
@@ -115,7 +116,7 @@ impl Command {
 
 /// Writes a result to standard output. A reader that has gone away is no error.
 fn print(text: impl AsRef<str>) -> Result<()> {
-    match std::io::stdout().write_all(text.as_ref().as_bytes()) {
+    match std::io::stdout().write_all(printable::for_terminal(text.as_ref()).as_bytes()) {
         Err(cause) if cause.kind() != ErrorKind::BrokenPipe => Err(cause.into()),
         _ => Ok(()),
     }

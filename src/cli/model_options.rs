@@ -45,7 +45,7 @@ pub(super) struct ModelOptions {
 
 impl ModelOptions {
     /// `name` comes before `--model`.
-    pub fn connect(&self, name: Option<&str>) -> Result<Model> {
+    pub fn connect(&self, name: Option<&str>, seed: u64) -> Result<Model> {
         let mut endpoint = Endpoint::from_variables(self.api, |name| std::env::var(name).ok())?;
         endpoint.token_field = self.max_tokens_field.unwrap_or(endpoint.token_field);
         let settings = Settings {
@@ -59,6 +59,7 @@ impl ModelOptions {
             timeout: Duration::from_secs(self.model_timeout.get().into()),
             jobs: self.model_jobs.get().into(),
             budget: self.token_budget,
+            seed,
         };
         Model::new(settings, &Cache::open()?)
     }

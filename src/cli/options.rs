@@ -20,9 +20,8 @@ pub(super) struct SandboxOptions {
     /// Seconds that one run may take, in place of each recipe's limit
     #[arg(long, value_name = "SECONDS")]
     timeout: Option<NonZeroU32>,
-    /// Let containers download from this host too; may be repeated
-    #[arg(long, value_name = "HOST", value_parser = host)]
-    allow_host: Vec<String>,
+    #[command(flatten)]
+    hosts: HostOptions,
     /// Serve recorded packages only; a miss is inconclusive
     #[arg(long)]
     frozen: bool,
@@ -37,12 +36,29 @@ pub(super) struct SandboxOptions {
     trace: Option<PathBuf>,
 }
 
+#[derive(Args, Clone, Debug, Default)]
+#[command(about = None, long_about = None)]
+pub(super) struct HostOptions {
+    /// Allow downloads from this host too, such as one that a dataset names; may be repeated [also: BREAKME_ALLOW_HOST]
+    #[arg(long, value_name = "HOST", value_parser = host)]
+    allow_host: Vec<String>,
+}
+
+impl From<&HostOptions> for SandboxOptions {
+    fn from(hosts: &HostOptions) -> Self {
+        Self {
+            hosts: hosts.clone(),
+            ..Self::default()
+        }
+    }
+}
+
 impl Default for SandboxOptions {
     fn default() -> Self {
         Self {
             jobs: None,
             timeout: None,
-            allow_host: Vec::new(),
+            hosts: HostOptions::default(),
             frozen: false,
             no_reuse: false,
             snapshot_mb: Settings::SNAPSHOT_MB,
@@ -81,7 +97,7 @@ impl SandboxOptions {
     pub fn conditions(&self, reuse: Reuse) -> Result<Conditions> {
         Ok(Conditions {
             reuse: if self.no_reuse { Reuse::Nothing } else { reuse },
-            allowed_hosts: self.allow_host.iter().cloned().collect(),
+
             seconds: self.timeout.map(NonZeroU32::get),
             meter: Meter::new(self.trace.as_deref())?,
         })
@@ -98,11 +114,30 @@ impl SandboxOptions {
         );
         flags.extend(self.timeout.map(|seconds| format!("--timeout={seconds}")));
         flags.extend(
-            self.allow_host
+            self.settings(None)
+                .allowed_hosts
                 .iter()
                 .map(|host| format!("--allow-host={host}")),
         );
         Vec::from_iter(flags)
+    }
+
+    fn settings(&self, bundle: Option<PathBuf>) -> Settings {
+        let mut usual = Settings::usual(bundle);
+        usual
+            .allowed_hosts
+            .extend(self.hosts.allow_host.iter().cloned());
+        let gate = match (self.frozen, self.no_reuse) {
+            (true, _) => Mode::Frozen,
+            (_, true) => Mode::Bypass,
+            _ => Mode::Record,
+        };
+        Settings {
+            jobs: self.jobs.map_or(usual.jobs, |jobs| jobs.get().into()),
+            gate,
+            snapshot_bytes: u64::from(self.snapshot_mb) << 20,
+            ..usual
+        }
     }
 
     /// Does `work`, and removes its containers however it ends.
@@ -111,19 +146,7 @@ impl SandboxOptions {
         bundle: Option<PathBuf>,
         work: impl AsyncFnOnce(&Engine) -> Result<T>,
     ) -> Result<T> {
-        let usual = Settings::usual(bundle);
-        let gate = match (self.frozen, self.no_reuse) {
-            (true, _) => Mode::Frozen,
-            (_, true) => Mode::Bypass,
-            _ => Mode::Record,
-        };
-        let settings = Settings {
-            jobs: self.jobs.map_or(usual.jobs, |jobs| jobs.get().into()),
-            gate,
-            snapshot_bytes: u64::from(self.snapshot_mb) << 20,
-            ..usual
-        };
-        let engine = Engine::new(Cache::open()?, settings);
+        let engine = Engine::new(Cache::open()?, self.settings(bundle));
         let result = tokio::select! {
             biased;
             () = interruption() => Err(Error::Interrupted),

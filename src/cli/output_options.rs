@@ -4,6 +4,7 @@ use clap::{Args, ValueEnum};
 use serde_json::Value;
 
 use super::print;
+use crate::printable;
 use crate::report::Grid;
 use crate::{Result, store};
 
@@ -27,20 +28,21 @@ pub(super) struct OutputOptions {
 }
 
 impl OutputOptions {
-    /// `note` goes below the tables.
+    /// `notes` go below the tables.
     pub fn print(
         &self,
         grids: &[Grid],
-        note: &str,
+        notes: &[String],
         json: impl FnOnce() -> Value,
         csv: impl FnOnce() -> String,
     ) -> Result<()> {
-        let page = |view: fn(&Grid) -> String| {
-            Vec::from_iter(grids.iter().map(view).chain([note.to_owned()])).join("\n")
+        let page = |view: fn(&Grid) -> String, escaped: fn(&str) -> String| {
+            let notes = notes.iter().map(|note| escaped(note) + "\n").collect();
+            Vec::from_iter(grids.iter().map(view).chain([notes])).join("\n")
         };
         print(match if self.json { Format::Json } else { self.format } {
-            Format::Table => page(Grid::terminal),
-            Format::Markdown => page(Grid::markdown),
+            Format::Table => page(Grid::terminal, str::to_owned),
+            Format::Markdown => page(Grid::markdown, printable::for_markdown),
             Format::Json => store::to_pretty_json(&json()),
             Format::Csv => csv(),
         })

@@ -7,10 +7,12 @@ use clap::Args;
 
 use super::print;
 use crate::dataset::{Dataset, Instance};
+use crate::output::Single;
 use crate::report::{Entrant, Page, Source};
 use crate::score::{Answers, Scores, Verdicts};
 use crate::trajectory::Audit;
 use crate::{Error, Result, agent, store};
+use crate::{dataset, progress};
 
 /// Write a dataset and its runs as one HTML file
 #[derive(Args, Debug)]
@@ -40,6 +42,7 @@ fn entrant(run: &Path, answers: Answers, instances: &[&Instance]) -> Result<Entr
 }
 
 pub(super) fn write(dataset: &Dataset, runs: &[PathBuf], out: &Path) -> Result<()> {
+    Single::Report.require_free(out)?;
     let (mut common, mut all): (Vec<&Instance>, _) =
         (dataset.instances.iter().collect(), Vec::new());
     for run in runs {
@@ -63,7 +66,15 @@ pub(super) fn write(dataset: &Dataset, runs: &[PathBuf], out: &Path) -> Result<(
         if names.iter().filter(|name| **name == answers.name).count() > 1 {
             answers.name = run.display().to_string();
         }
-        entrants.push(entrant(run, answers, &common)?);
+        answers.narrow_to(&common);
+        let entrant = entrant(run, answers, &common)?;
+        if let Some(flaw) = entrant.flaw() {
+            progress::note(format_args!(
+                "warning: {} is not ranked ({flaw}); run its command again",
+                run.display()
+            ));
+        }
+        entrants.push(entrant);
     }
     let mut sources = BTreeMap::new();
     for (repo, instances) in dataset
@@ -97,7 +108,11 @@ pub(super) fn write(dataset: &Dataset, runs: &[PathBuf], out: &Path) -> Result<(
 
 impl Report {
     pub fn run(self) -> Result<()> {
-        write(&Dataset::open(&self.dataset)?, &self.runs, &self.out)?;
+        write(
+            &dataset::verify_or_refuse(&self.dataset)?,
+            &self.runs,
+            &self.out,
+        )?;
         print(format!("{}\n", self.out.display()))
     }
 }

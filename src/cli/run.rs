@@ -9,7 +9,7 @@ use super::score::print_scores;
 use super::scoring::require_no_trouble;
 use super::{ModelOptions, OutputOptions, SandboxOptions};
 use crate::agent::{self, Agent, Allowance, Plan, Thinker};
-use crate::dataset::{Dataset, Selection, Shard};
+use crate::dataset::{Selection, Shard};
 use crate::model::{Model, Tools};
 use crate::proof::Reuse;
 use crate::sandbox::Engine;
@@ -52,12 +52,12 @@ pub(super) struct Run {
 
 impl Run {
     pub async fn run(self) -> Result<()> {
-        let dataset = Dataset::open(&self.dataset)?;
+        let dataset = crate::dataset::verify_or_refuse(&self.dataset)?;
         let selection = self.selection.on(self.shard);
         let equip = |method| {
             Ok(Thinker {
                 method,
-                model: Arc::new(self.model.connect(None)?),
+                model: Arc::new(self.model.connect(None, 0)?),
                 prompts: self.model.prompts()?,
                 allowance: self.allowance,
             })

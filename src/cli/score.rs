@@ -8,6 +8,7 @@ use clap::{Args, ValueEnum};
 use super::OutputOptions;
 use super::scoring::{ScoringOptions, open_dataset, require_no_trouble};
 use crate::dataset::Instance;
+use crate::output::Single;
 use crate::score::enconda::Evaluation;
 use crate::score::{Answers, Dimension, Scores, Verdicts};
 use crate::{Error, Result, progress, report, sheet, store};
@@ -76,15 +77,10 @@ pub(super) fn print_scores<'a>(
             .map(|dimension| report::breakdown(&scores, *dimension)),
     );
     grids.push(report::confusion(&scores));
-    let note = report::method(
-        &answers.name,
-        &answers.problems,
-        scores.inconclusive,
-        verdicts,
-    );
+    let note = report::method(answers, Some(&scores), verdicts);
     output.print(
         &grids,
-        &note,
+        &[note],
         || report::scores_json(&scores, &answers.problems, verdicts),
         || report::scores_csv(&scores, &answers.problems, verdicts),
     )
@@ -102,7 +98,17 @@ impl Score {
             .as_deref()
             .unwrap_or(Path::new("evaluation_output"));
         let summary = report::enconda_json(evaluation, &answers.problems, verdicts);
-        let path = folder.join("detailed_evaluation_results.json");
+        let (summary_path, path) = (
+            folder.join("evaluation_summary.json"),
+            folder.join("detailed_evaluation_results.json"),
+        );
+        // Details beside a summary of ours are ours too.
+        if !Single::EncondaSummary.is_at(&summary_path) {
+            [&summary_path, &path]
+                .into_iter()
+                .try_for_each(|path| Single::EncondaSummary.require_free(path))?;
+        }
+        store::write(&summary_path, store::to_pretty_json(&summary))?;
         let mut details = BufWriter::new(store::draft(&path)?);
         serde_json::to_writer_pretty(&mut details, evaluation).map_err(std::io::Error::from)?;
         store::publish(
@@ -111,10 +117,7 @@ impl Score {
                 .map_err(std::io::IntoInnerError::into_error)?,
             &path,
         )?;
-        store::write(
-            &folder.join("evaluation_summary.json"),
-            store::to_pretty_json(&summary),
-        )?;
+
         progress::note(format_args!(
             "wrote the summary and the details to {}",
             folder.display()
@@ -128,7 +131,7 @@ impl Score {
         };
         self.output.print(
             &grids,
-            &report::method(&answers.name, &answers.problems, 0, verdicts),
+            &[report::method(answers, None, verdicts)],
             || summary,
             csv,
         )

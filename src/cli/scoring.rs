@@ -7,11 +7,13 @@ use clap::{Args, ValueEnum};
 
 use super::{ModelOptions, SandboxOptions};
 use crate::dataset::{Dataset, Instance, Selection};
+use crate::exchange::exported_ids;
 pub(super) use crate::exchange::open_dataset;
 use crate::model::Model;
 use crate::proof::Reuse;
 use crate::recipe::RecipeFile;
 use crate::sandbox::Engine;
+use crate::score::Scope;
 use crate::score::{self, Answers, Execution, Question, Verdicts};
 use crate::{Error, Result, progress};
 
@@ -43,6 +45,12 @@ pub(super) struct ScoringOptions {
     /// Recipes by which to run scripts on imported instances [default: repos, if it is there]
     #[arg(long, value_name = "DIR")]
     repos: Option<PathBuf>,
+    /// Score on the instances of this export [default: of the export that the answers fit, if any]
+    #[arg(long, value_name = "DIR")]
+    export: Option<PathBuf>,
+    /// Score on all instances, even if the answers fit an export
+    #[arg(long, conflicts_with = "export")]
+    whole_dataset: bool,
     #[command(flatten)]
     pub selection: Selection,
     #[command(flatten)]
@@ -56,7 +64,7 @@ pub(super) fn require_no_trouble(answers: &[&Answers], verdicts: &Verdicts<'_>) 
     score::require_verdicts(answers)?;
     verdicts.failures().next().map_or(Ok(()), |first| {
         let count = verdicts.failures().count();
-        Err(Error::Infrastructure(format!("the judge failed on {count} questions, which count neither way, so the accuracies of descriptions and fixes are not final; run the same command again. The first: {first}")))
+        Err(Error::Infrastructure(format!("the judge failed on {count} questions, so the figures that rest on them are not given; run the same command again. The first: {first}")))
     })
 }
 
@@ -74,7 +82,12 @@ impl ScoringOptions {
         dataset: &'d Dataset,
         path: &Path,
     ) -> Result<(Answers, Vec<&'d Instance>)> {
-        Answers::read(dataset, path, &self.selection)
+        let scope = match &self.export {
+            Some(folder) => Scope::Export(exported_ids(folder)?),
+            None if self.whole_dataset => Scope::WholeDataset,
+            None => Scope::Recognized,
+        };
+        Answers::read(dataset, path, &self.selection, &scope)
     }
 
     /// Runs the fixes and scripts, unless that has been done or is not wanted.
@@ -115,6 +128,7 @@ impl ScoringOptions {
                     self.evaluation_model
                         .as_deref()
                         .or(from_environment.as_deref()),
+                    0,
                 )
             })
             .transpose()

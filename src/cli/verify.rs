@@ -13,6 +13,7 @@ use crate::dataset::{
     self, Changes, Dataset, FindingKind, Instance, RerunLog, RerunPlan, RerunRecord, Shard,
     Verification,
 };
+use crate::output::{self, Single};
 use crate::proof::Reuse;
 use crate::report::verification;
 use crate::sandbox::Engine;
@@ -113,6 +114,13 @@ impl Verify {
     }
 
     pub async fn run(self) -> Result<()> {
+        if let Some(path) = &self.junit {
+            Single::Junit.require_free(path)?;
+        }
+        if let Some(out) = &self.set_aside {
+            let inputs = [&self.dataset].into_iter().chain(&self.changed_since);
+            output::require_apart(out, &Vec::from_iter(inputs.map(PathBuf::as_path)))?;
+        }
         let (mut report, dataset) = dataset::verify(&self.dataset)?;
         let sound = dataset.filter(|_| report.count(FindingKind::Corruption) == 0);
         match (&sound, &self.recorded) {

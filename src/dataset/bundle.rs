@@ -5,6 +5,7 @@ use std::path::Path;
 use serde::Serialize;
 
 use super::{BUNDLE, Dataset, Writer};
+use super::{OtherProjects, Records};
 use crate::cache::Shelf;
 use crate::progress::Task;
 use crate::sandbox::Engine;
@@ -14,13 +15,15 @@ use crate::{Error, Result, store};
 #[derive(Debug, Default, Serialize)]
 pub(crate) struct BundleSize {
     pub recordings: usize,
+    /// Those that were left out, because they took credentials.
+    pub private_recordings: usize,
     pub image_bytes: u64,
     /// Sources and recordings.
     pub download_bytes: u64,
 }
 
 pub(crate) async fn bundle(dataset: &Dataset, out: &Path, engine: &Engine) -> Result<BundleSize> {
-    let mut writer = Writer::new(out)?;
+    let mut writer = Writer::new(out, &[&dataset.folder])?;
     writer.add_files_of(dataset)?;
     let folder = writer.staging().join(BUNDLE);
     let mut size = BundleSize::default();
@@ -30,12 +33,13 @@ pub(crate) async fn bundle(dataset: &Dataset, out: &Path, engine: &Engine) -> Re
         let (project, proofs) = (dataset.project(repo, engine).await?, dataset.proofs(repo)?);
         let copied = engine.recordings().copy_scope(&project.scope(), &folder)?;
         let sandbox = engine.sandbox().await?;
-        if copied == 0 && !proofs.recipe.fresh.traffic.hosts.is_empty() {
+        if copied.shipped + copied.private == 0 && !proofs.recipe.fresh.traffic.hosts.is_empty() {
             return Err(Error::Input(format!(
                 "the cache has no recordings for {repo}; `breakme verify --rerun` makes them"
             )));
         }
-        size.recordings += copied;
+        size.recordings += copied.shipped;
+        size.private_recordings += copied.private;
         if !project.recipe.source.is_local() {
             store::copy(
                 &project.checkout.archive,
@@ -57,7 +61,7 @@ pub(crate) async fn bundle(dataset: &Dataset, out: &Path, engine: &Engine) -> Re
         }
     }
     fs_err::create_dir_all(&folder)?;
-    for entry in pack::walk(&folder, true) {
+    for entry in pack::walk(&folder, |_, _| true) {
         let entry = entry?;
         *(if entry.path.starts_with("images/") {
             &mut size.image_bytes
@@ -66,10 +70,11 @@ pub(crate) async fn bundle(dataset: &Dataset, out: &Path, engine: &Engine) -> Re
         }) += entry.size;
         writer.adopt(format!("{BUNDLE}/{}", entry.path))?;
     }
-    writer.finish(
-        dataset.manifest.clone(),
-        dataset.instances.clone(),
-        dataset.rejected()?,
-    )?;
+    let records = Records {
+        manifest: dataset.manifest.clone(),
+        instances: dataset.instances.clone(),
+        rejected: dataset.rejected()?,
+    };
+    writer.finish(records, OtherProjects::Refuse)?;
     Ok(size)
 }

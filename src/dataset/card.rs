@@ -8,6 +8,7 @@ use serde_json::{Value, json};
 
 use super::{CANARY, Instance, Manifest, Rejected};
 use crate::fault::{ErrorType, Fault};
+use crate::printable::for_markdown;
 
 fn counted(keys: impl Iterator<Item = impl ToString>) -> Vec<(String, usize)> {
     let mut counts: BTreeMap<String, usize> = BTreeMap::new();
@@ -28,7 +29,7 @@ fn project(name: &str, instances: &[&Instance], manifest: &Manifest) -> Value {
         "needs_readme": first.traits.needs_readme,
         "instances": instances.iter().filter(|instance| !instance.faults.is_empty()).count(),
         "faults": distinct(instances.iter().flat_map(|instance| instance.bare_faults())),
-        "licence": manifest.licences.get(name).map(|licence| licence.replace(['|', '<', '[', '\n'], " ")),
+        "licence": manifest.licences.get(name).map(|licence| for_markdown(licence)),
     })
 }
 
@@ -50,9 +51,19 @@ pub(crate) fn card(manifest: &Manifest, instances: &[Instance], rejected: &[Reje
         .iter()
         .map(|(name, instances)| project(name, instances, manifest))
         .collect();
+    let mut sizes = BTreeSet::from_iter(faulty.iter().map(|instance| instance.faults.len()));
+    sizes.extend(sizes.is_empty().then_some(manifest.parameters.errors));
+    let mut options = manifest.parameters.clone();
+    for model in options.injector.iter_mut().chain(&mut options.reviewer) {
+        // It stands in a code span.
+        *model = model.replace(['`', '|', '\r', '\n'], " ");
+    }
     let values = json!({
-        "manifest": manifest,
-        "options": manifest.parameters,
+    "generator": for_markdown(&manifest.generator),
+    "imported_from": manifest.imported_from.as_deref().map(for_markdown),
+    "options": options,
+    "sizes": sizes,
+    "with_other_options": Vec::from_iter(manifest.other_parameters.keys().map(|name| for_markdown(name))),
         "canary": CANARY,
         "instances": faulty.len(),
         "controls": instances.len() - faulty.len(),

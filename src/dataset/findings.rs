@@ -17,6 +17,8 @@ pub(crate) enum FindingKind {
     Corruption,
     /// The records are sound, but the same runs now end otherwise.
     Drift,
+    /// There is no instance, and so nothing that is proven.
+    Empty,
     /// Identical documents whose gold has different types.
     ConflictingTypes,
     /// Identical documents whose gold has the same types, and other descriptions or fixes.

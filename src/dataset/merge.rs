@@ -2,11 +2,18 @@
 
 use std::path::{Path, PathBuf};
 
-use super::{Dataset, Manifest, Shard, Writer, read_manifest, verify_or_refuse};
+use super::{Dataset, Manifest, Shard, Writer, verify_or_refuse};
+use super::{OtherProjects, Records};
 use crate::{Error, Result};
 
-/// Also writes what one process would have written and then complained of; see [`shortfall`].
-pub(crate) fn merge(folders: &[PathBuf], out: &Path) -> Result<Manifest> {
+pub(crate) struct Merged {
+    /// With those of the projects that the folder had before.
+    pub instances: usize,
+    /// What one process would have complained of, after writing the same.
+    pub shortfall: Result<()>,
+}
+
+pub(crate) fn merge(folders: &[PathBuf], out: &Path) -> Result<Merged> {
     let datasets = folders
         .iter()
         .map(|folder| verify_or_refuse(folder))
@@ -26,7 +33,7 @@ pub(crate) fn merge(folders: &[PathBuf], out: &Path) -> Result<Manifest> {
         },
     );
     Shard::require_all(&Vec::from_iter(parts), "recipes, options or version")?;
-    let mut writer = Writer::new(out)?;
+    let mut writer = Writer::new(out, &Vec::from_iter(folders.iter().map(PathBuf::as_path)))?;
     let mut manifest = Manifest {
         shard: Shard::WHOLE,
         ..datasets[0].manifest.clone()
@@ -39,14 +46,40 @@ pub(crate) fn merge(folders: &[PathBuf], out: &Path) -> Result<Manifest> {
         manifest.troubled.extend(dataset.manifest.troubled);
         manifest.licences.extend(dataset.manifest.licences);
         manifest.set_aside.extend(dataset.manifest.set_aside);
+        manifest
+            .other_parameters
+            .extend(dataset.manifest.other_parameters);
+        manifest.revised.extend(dataset.manifest.revised);
         instances.extend(dataset.instances);
     }
-    writer.finish(manifest, instances, rejected)?;
-    read_manifest(out)
+    let shortfall = shortfall(&manifest, instances.len());
+    if let Some(lost) = writer
+        .earlier()
+        .and_then(|earlier| earlier.emptied_by(&manifest, &instances))
+    {
+        let cause = shortfall
+            .err()
+            .unwrap_or_else(|| Error::Finding("name another folder".to_owned()));
+        return Err(cause.at(format_args!(
+            "nothing was written: the earlier dataset in {} would lose {lost}",
+            out.display()
+        )));
+    }
+    let manifest = writer.finish(
+        Records {
+            manifest,
+            instances,
+            rejected,
+        },
+        OtherProjects::Keep,
+    )?;
+    Ok(Merged {
+        instances: manifest.instances.iter().flatten().count(),
+        shortfall,
+    })
 }
 
-/// What a merged dataset lacks.
-pub(crate) fn shortfall(manifest: &Manifest) -> Result<()> {
+fn shortfall(manifest: &Manifest, instances: usize) -> Result<()> {
     let list =
         |names: Vec<&String>| Vec::from_iter(names.into_iter().map(String::as_str)).join(", ");
     if !manifest.troubled.is_empty() {
@@ -59,7 +92,7 @@ pub(crate) fn shortfall(manifest: &Manifest) -> Result<()> {
             "these recipes gave no instances: {}; dataset.json says why",
             list(Vec::from_iter(manifest.skipped.keys()))
         )))
-    } else if manifest.instances.iter().flatten().next().is_none() {
+    } else if instances == 0 {
         Err(Error::Finding(
             "no shard has an instance; try a smaller --errors".to_owned(),
         ))

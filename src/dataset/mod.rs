@@ -2,15 +2,21 @@
 
 mod bundle;
 mod card;
+mod card_notes;
+mod disclosure;
+mod exports;
 mod findings;
+mod hosts;
 mod instance;
 mod labels;
 mod merge;
 mod records;
+mod renewal;
 mod rerun;
 mod rerun_log;
 mod selection;
 mod shard;
+mod staging;
 mod traits;
 mod verify;
 mod versions;
@@ -21,11 +27,15 @@ use std::path::{Path, PathBuf};
 
 pub(crate) use bundle::bundle;
 pub(crate) use card::card;
+pub(crate) use disclosure::Disclosure;
+pub(crate) use exports::Ids;
 pub(crate) use findings::{Finding, FindingKind, Verification};
+pub(crate) use hosts::Grant;
 pub(crate) use instance::{Imported, Instance, LocatedFault, Original};
-pub(crate) use merge::{merge, shortfall};
+pub(crate) use merge::merge;
 use records::FORMAT;
 pub(crate) use records::{Manifest, Parameters, Proofs, Rejected};
+pub(crate) use renewal::Records;
 pub(crate) use rerun::rerun;
 pub(crate) use rerun_log::{RerunLog, RerunPlan, RerunRecord};
 pub(crate) use selection::Selection;
@@ -33,7 +43,7 @@ pub(crate) use shard::Shard;
 pub(crate) use traits::{CANARY, Split, Traits};
 pub(crate) use verify::{verify, verify_or_refuse};
 pub(crate) use versions::{Changes, set_aside};
-pub(crate) use writer::{Disclosure, Writer};
+pub(crate) use writer::{OtherProjects, Writer};
 
 use crate::proof::{Conditions, Lab};
 use crate::recipe::{Project, RecipeFile};
@@ -109,6 +119,7 @@ pub(crate) fn by_repo<'a>(
 }
 
 impl Dataset {
+    /// As it is, damaged or not; see [`verify_or_refuse`].
     pub fn open(folder: &Path) -> Result<Self> {
         Self::with_manifest(folder, read_manifest(folder)?)
     }
@@ -186,6 +197,11 @@ impl Dataset {
         }
     }
 
+    /// Names what a project's verdicts rest on besides the instance: its check, steps and limits.
+    pub fn recipe_sha256(&self, repo: &str) -> Result<String> {
+        Ok(digest::of_bytes(self.recipe_file(repo).read()?.to_toml()))
+    }
+
     /// Refuses an imported dataset, for work that needs recipes or proofs.
     pub fn require_proofs(&self) -> Result<()> {
         self.manifest.imported_from.as_ref().map_or(Ok(()), |source| {
@@ -210,16 +226,7 @@ impl Dataset {
     /// Restores a project from its pinned source, and checks its document by hash.
     pub async fn project(&self, repo: &str, engine: &Engine) -> Result<Project> {
         self.require_proofs()?;
-        let file = self.recipe_file(repo);
-        let source = file.read()?.source;
-        // Any other path would put this machine's files into containers and exports.
-        if source.is_local() && source.to_string() != format!("../sources/{repo}.tar") {
-            return Err(Error::Input(format!(
-                "{}: its source {source} is not the dataset's own; generate the dataset again",
-                file.path.display()
-            )));
-        }
-        let project = file.load(engine).await?;
+        let project = self.recipe_file(repo).load_from_dataset(engine).await?;
         let sha256 = digest::of_bytes(project.procedure.document().text());
         match self
             .instances
@@ -242,13 +249,12 @@ impl Dataset {
         engine: &'a Engine,
         conditions: &'a Conditions,
     ) -> Result<Lab<'a>> {
-        let sandbox = engine.sandbox().await?;
-        Ok(Lab::new(
-            sandbox,
+        let Grant { image, hosts } = Grant::new(&project.recipe, Some(proofs), engine).await?;
+        Ok(Lab::with_hosts(
+            engine.sandbox().await?,
             project,
-            sandbox
-                .recorded_image(&proofs.image, &project.recipe.image)
-                .await?,
+            image,
+            hosts,
             conditions,
         ))
     }

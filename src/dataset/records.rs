@@ -80,6 +80,9 @@ pub(crate) struct Manifest {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub imported_from: Option<String>,
     pub parameters: Parameters,
+    /// Of the projects that were generated with other parameters than the rest.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub other_parameters: BTreeMap<String, Parameters>,
     pub shard: Shard,
     /// The recipes of all shards.
     pub offered: Vec<String>,
@@ -96,6 +99,12 @@ pub(crate) struct Manifest {
     /// Instances of an earlier version that no longer reproduce, by id, with the reason.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub set_aside: BTreeMap<String, String>,
+    /// Projects whose recipe has changed since they were first written here.
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    pub revised: BTreeSet<String>,
+    /// Files with notes of somebody's own in them.
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    pub annotated: BTreeSet<String>,
     /// The instances' ids, so that one that goes missing can be named.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub instances: Option<BTreeSet<String>>,
@@ -104,6 +113,10 @@ pub(crate) struct Manifest {
 }
 
 impl Manifest {
+    pub fn parameters_of(&self, repo: &str) -> &Parameters {
+        self.other_parameters.get(repo).unwrap_or(&self.parameters)
+    }
+
     /// Of a whole dataset with no recipes or files yet.
     pub fn new(parameters: Parameters) -> Self {
         Self {
@@ -117,7 +130,10 @@ impl Manifest {
             troubled: BTreeSet::new(),
             disclosure: None,
             licences: BTreeMap::new(),
+            other_parameters: BTreeMap::new(),
             set_aside: BTreeMap::new(),
+            revised: BTreeSet::new(),
+            annotated: BTreeSet::new(),
             instances: None,
             files: BTreeMap::new(),
         }
@@ -141,6 +157,21 @@ pub(crate) struct Proofs {
     pub combinations: BTreeMap<String, Run>,
 }
 
+impl Proofs {
+    pub(super) fn runs_mut(&mut self) -> impl Iterator<Item = &mut Run> {
+        let RecipeProof {
+            fresh,
+            resumed,
+            without_steps,
+        } = &mut self.recipe;
+        [fresh, resumed, without_steps]
+            .into_iter()
+            .chain(&mut self.usual_install)
+            .chain(self.faults.values_mut().flat_map(FaultProof::runs_mut))
+            .chain(self.combinations.values_mut())
+    }
+}
+
 /// A line of `rejected.jsonl`: a fault, or a combination of proven ones.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub(crate) struct Rejected {
@@ -153,16 +184,23 @@ pub(crate) struct Rejected {
 
 impl Rejected {
     pub fn new(repo: &str, reason: Rejection, faults: &[&Fault], run: Run) -> Self {
-        let explanation = run.trouble().map_or_else(
+        let mut rejected = Self {
+            repo: repo.to_owned(),
+            reason,
+            explanation: String::new(),
+            faults: faults.iter().copied().cloned().collect(),
+            run,
+        };
+        rejected.explain();
+        rejected
+    }
+
+    /// Puts the reason and any trouble in words.
+    pub(super) fn explain(&mut self) {
+        let reason = self.reason;
+        self.explanation = self.run.trouble().map_or_else(
             || reason.to_string(),
             |trouble| format!("{reason}: {trouble}"),
         );
-        Self {
-            repo: repo.to_owned(),
-            reason,
-            explanation,
-            faults: faults.iter().copied().cloned().collect(),
-            run,
-        }
     }
 }

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use futures_util::future::try_join_all;
 use futures_util::{StreamExt, TryStreamExt};
 
+use super::hosts;
 use super::verify::document_flaw;
 use super::{Dataset, FindingKind, Instance, Original, RerunLog, Verification, by_repo};
 use crate::fault::Fault;
@@ -26,6 +27,9 @@ pub(crate) async fn rerun(
 ) -> Result<Vec<Verification>> {
     dataset.require_proofs()?;
     let (all, projects) = (dataset.by_repo(), by_repo(chosen.iter().copied()));
+    dataset
+        .require_allowed_hosts(&Vec::from_iter(projects.keys().copied()), engine)
+        .await?;
     let work = projects.iter().map(async |(repo, instances)| {
         if let Some(earlier) = log.and_then(|log| log.earlier(repo)) {
             return Ok(earlier);
@@ -33,7 +37,13 @@ pub(crate) async fn rerun(
         engine.sandbox().await?;
         let problems = rerun_repo(dataset, repo, instances, engine, conditions).await;
         let problems = problems.unwrap_or_else(|error| vec![(error, all[repo].clone())]);
-        let found = sorted(repo, instances.len(), problems);
+        let mut found = sorted(repo, instances.len(), problems);
+        // A dataset that is written from these must not say where this one lay.
+        let folder = dataset.folder.join("").display().to_string();
+        found
+            .drifted
+            .values_mut()
+            .for_each(|reason| *reason = reason.replace(&folder, ""));
         log.map_or(Ok(()), |log| log.keep(repo, &found))
             .map(|()| found)
     });
@@ -73,15 +83,20 @@ async fn rerun_repo<'a>(
 ) -> Result<Vec<Problem<'a>>> {
     let task = Task::new(repo);
     task.stage("proving the recipe again", 0);
+    // A host that stays closed is no drift.
+    let closed = hosts::require_allowed_source(&dataset.recipe_file(repo).read()?, engine);
+    closed.map_err(|error| Error::Infrastructure(error.to_string()))?;
     let (project, recorded) = (dataset.project(repo, engine).await?, dataset.proofs(repo)?);
     // Whatever keeps the image away is this machine's trouble, and no drift.
     let lab = dataset.lab(&project, &recorded, engine, conditions).await;
     let lab = lab.map_err(|error| Error::Infrastructure(error.to_string()))?;
-    let recipe = lab
-        .prove_recipe()
-        .await?
-        .map_err(|flaw| flaw.into_error(&project))?;
-    let (bar, mut problems) = (dataset.manifest.parameters.bar(), Vec::new());
+    let recipe = lab.prove_recipe().await?.map_err(|flaw| {
+        match flaw.run().and_then(|run| recorded.closed_host_in(run)) {
+            Some(closed) => Error::Infrastructure(closed.to_string()),
+            None => flaw.into_error(&project),
+        }
+    })?;
+    let (bar, mut problems) = (dataset.manifest.parameters_of(repo).bar(), Vec::new());
 
     let faults: BTreeMap<&str, &Fault> = instances
         .iter()

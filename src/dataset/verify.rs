@@ -5,6 +5,8 @@ use std::path::Path;
 
 use serde::de::IgnoredAny;
 
+use super::Manifest;
+use super::{CARD, Shard};
 use super::{
     Dataset, FOLDERS, Finding, FindingKind, INSTANCES, Instance, MANIFEST, Original, Proofs,
     Verification, labels, proofs_path, read_manifest, recipe_path,
@@ -14,6 +16,9 @@ use crate::proof::{Bar, combination_key, combinations};
 use crate::recipe::Procedure;
 use crate::source::pack;
 use crate::{Error, Result, digest, store};
+
+/// How many findings a refusal names. `verify` has them all.
+const MOST_NAMED: usize = 10;
 
 /// Also returns the dataset if it could be read.
 pub(crate) fn verify(folder: &Path) -> Result<(Verification, Option<Dataset>)> {
@@ -26,7 +31,7 @@ pub(crate) fn verify(folder: &Path) -> Result<(Verification, Option<Dataset>)> {
         manifest => manifest?,
     };
     for part in FOLDERS.iter().filter(|part| folder.join(part).is_dir()) {
-        for entry in pack::walk(&folder.join(part), true) {
+        for entry in pack::walk(&folder.join(part), |_, _| true) {
             let path = format!("{part}{}", entry?.path);
             if !manifest.files.contains_key(&path)
                 && !path.contains("/.")
@@ -36,7 +41,8 @@ pub(crate) fn verify(folder: &Path) -> Result<(Verification, Option<Dataset>)> {
             }
         }
     }
-    for (path, expected) in &manifest.files {
+    // The card is for people, who may add to it.
+    for (path, expected) in manifest.files.iter().filter(|(path, _)| *path != CARD) {
         match digest::of_file(&folder.join(path)) {
             Ok(found) if found == *expected => {}
             Ok(_) => report.corrupt(format_args!(
@@ -53,6 +59,13 @@ pub(crate) fn verify(folder: &Path) -> Result<(Verification, Option<Dataset>)> {
         }
     };
     report.instances = dataset.instances.len();
+    // A shard may have been dealt no project.
+    let Manifest { shard, offered, .. } = &dataset.manifest;
+    if report.instances == 0 && (*shard == Shard::WHOLE || !shard.of(offered.clone()).is_empty()) {
+        report.findings.push(FindingKind::Empty.found(format_args!(
+            "{INSTANCES}: it has no instance; generate the dataset again"
+        )));
+    }
     let mut seen = BTreeSet::new();
     for instance in &dataset.instances {
         let Instance { id, repo, .. } = instance;
@@ -96,16 +109,24 @@ pub(crate) fn verify(folder: &Path) -> Result<(Verification, Option<Dataset>)> {
     Ok((report, Some(dataset)))
 }
 
-/// The dataset, for commands that would pass damage on.
+/// The dataset, for every command that would pass damage on or score by it.
 pub(crate) fn verify_or_refuse(folder: &Path) -> Result<Dataset> {
     let (report, dataset) = verify(folder)?;
     dataset
         .filter(|_| report.count(FindingKind::Corruption) == 0)
         .ok_or_else(|| {
             Error::Finding(format!(
-                "{} fails verification:\n  {}",
+                "{} fails verification, and is corrupt; restore it, or generate it again:\n  {}",
                 folder.display(),
-                Vec::from_iter(report.findings.iter().map(Finding::to_string)).join("\n  ")
+                Vec::from_iter(
+                    report
+                        .findings
+                        .iter()
+                        .filter(|finding| finding.kind == FindingKind::Corruption)
+                        .take(MOST_NAMED)
+                        .map(Finding::to_string)
+                )
+                .join("\n  ")
             ))
         })
 }
@@ -137,7 +158,11 @@ fn verify_repo(
         report.skipped.push(format!("{repo}: the document is not in the dataset, so its edits were not applied; --rerun restores it"));
     }
     for instance in instances {
-        let mut flaws = proof_flaws(instance, &proofs, dataset.manifest.parameters.bar());
+        let mut flaws = proof_flaws(
+            instance,
+            &proofs,
+            dataset.manifest.parameters_of(repo).bar(),
+        );
         if let Some(procedure) = &procedure {
             let original = Original {
                 repo,

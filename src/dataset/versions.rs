@@ -7,6 +7,7 @@ use serde::Serialize;
 use serde_json::{Value, json};
 
 use super::{CARD, Dataset, INSTANCES, Instance, REJECTED, Writer, proofs_path, recipe_path};
+use super::{OtherProjects, Records};
 use crate::Result;
 
 #[derive(Debug, Serialize)]
@@ -95,7 +96,7 @@ pub(crate) fn set_aside(
     reasons: &BTreeMap<String, String>,
     out: &Path,
 ) -> Result<()> {
-    let mut writer = Writer::new(out)?;
+    let mut writer = Writer::new(out, &[&dataset.folder])?;
     writer.add_files_of(dataset)?;
     let mut manifest = dataset.manifest.clone();
     manifest.set_aside.extend(reasons.clone());
@@ -103,5 +104,10 @@ pub(crate) fn set_aside(
         .instances
         .iter()
         .filter(|instance| !reasons.contains_key(&instance.id));
-    writer.finish(manifest, kept.cloned().collect(), dataset.rejected()?)
+    let records = Records {
+        manifest,
+        instances: kept.cloned().collect(),
+        rejected: dataset.rejected()?,
+    };
+    writer.finish(records, OtherProjects::Refuse).map(drop)
 }

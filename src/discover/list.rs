@@ -89,7 +89,13 @@ fn wanted(row: &Row, is_local: &dyn Fn(&str) -> bool) -> Wanted {
             {
                 *pin = Some(revision.to_owned());
             }
-            source.to_string().parse()
+            // Read again, since the revision has not been checked. The address keeps any token.
+            match (source.to_string().parse()?, source) {
+                (Source::Git { revision, .. }, Source::Git { url, .. }) => {
+                    Ok(Source::Git { url, revision })
+                }
+                (checked, _) => Ok(checked),
+            }
         });
     // SetupBench judges by these words, except for its dependency tasks.
     let expect = (row.contains_key("success_command")

@@ -13,7 +13,7 @@ pub(super) fn project_name(checkout: &Checkout, base: &Path) -> String {
             .join(path)
             .canonicalize()
             .map_or_else(|_| path.clone(), |path| path.to_string_lossy().into_owned()),
-        Source::Git { url, .. } => url.clone(),
+        Source::Git { url, .. } => url.split(['?', '#']).next().unwrap_or("").to_owned(),
         Source::Package { name, .. } => name.clone(),
     };
     let last = address
@@ -95,7 +95,9 @@ pub(super) fn file_for(
     let known = files.iter().chain([&hashed]).find_map(|file| {
         Some((
             file.clone(),
-            file.read().ok().filter(|recipe| recipe.source == *source),
+            file.read()
+                .ok()
+                .filter(|recipe| recipe.source.to_string() == source.to_string()),
         ))
         .filter(|(_, recipe)| recipe.is_some())
     });

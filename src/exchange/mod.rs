@@ -1,10 +1,12 @@
 //! Datasets in other people's forms.
 
 pub(crate) mod enconda;
+mod folder;
 pub(crate) mod harbor;
 mod scripts;
 mod tables;
 
+pub(crate) use folder::{ExportFolder, exported_ids};
 pub(crate) use scripts::export_scripts;
 pub(crate) use tables::{Gold, export_csv, export_jsonl};
 
@@ -13,11 +15,11 @@ use std::path::Path;
 use crate::Result;
 use crate::dataset::Dataset;
 
-/// A dataset of ours, or EnConda-Bench's data where it lies.
+/// A sound dataset of ours, or EnConda-Bench's data where it lies.
 pub(crate) fn open_dataset(folder: &Path) -> Result<Dataset> {
     if enconda::is_data_root(folder) {
         enconda::open(folder)
     } else {
-        Dataset::open(folder)
+        crate::dataset::verify_or_refuse(folder)
     }
 }

@@ -5,9 +5,9 @@ use std::path::Path;
 use crate::dataset::{Dataset, Instance};
 use crate::fault::{Fault, Step, Variant};
 use crate::recipe::Project;
-use crate::sandbox::{Engine, Image};
+use crate::sandbox::Engine;
 use crate::shell::{self, quote};
-use crate::{Result, output, store};
+use crate::{Result, store};
 
 /// Lays the workspace out as the sandbox does, from the files `source` and `document`.
 pub(super) fn lay_out(project: &Project, source: &str, document: &str) -> String {
@@ -106,33 +106,19 @@ fn export_instance(
     )
 }
 
-/// The image of the project's proofs, and what `docker run` knows it by.
-pub(super) async fn proven_image(
-    dataset: &Dataset,
-    project: &Project,
-    engine: &Engine,
-) -> Result<(Image, String)> {
-    let (sandbox, recorded) = (
-        engine.sandbox().await?,
-        dataset.proofs(&project.name)?.image,
-    );
-    let image = sandbox
-        .recorded_image(&recorded, &project.recipe.image)
-        .await?;
-    let name = sandbox.runnable_name(&image).await?;
-    Ok((image, name))
-}
-
 pub(crate) async fn export_scripts(
     dataset: &Dataset,
     instances: &[&Instance],
     out: &Path,
     engine: &Engine,
 ) -> Result<()> {
-    let _claim = output::claim(out, "script export")?;
     for (repo, instances) in crate::dataset::by_repo(instances.iter().copied()) {
         let project = dataset.project(repo, engine).await?;
-        let (_, image) = proven_image(dataset, &project, engine).await?;
+        let sandbox = engine.sandbox().await?;
+        let image = sandbox
+            .recorded_image(&dataset.proofs(repo)?.image, &project.recipe.image)
+            .await?;
+        let image = sandbox.runnable_name(&image).await?;
         for instance in instances {
             export_instance(&project, instance, &image, &out.join(&instance.id))?;
         }

@@ -10,7 +10,7 @@ use crate::fault::ErrorType;
 use crate::prompts::Prompts;
 use crate::recipe::Origin;
 use crate::sandbox::Engine;
-use crate::{Result, agent, output, sheet, store};
+use crate::{Result, agent, sheet, store};
 
 /// Of a [`Row`]: those that a sheet has, and the rest.
 const SHORT_COLUMNS: [&str; 6] = ["id", "repo", "split", "origin", "source", "document_path"];
@@ -108,21 +108,6 @@ async fn rows(
     Ok(rows)
 }
 
-/// A folder that held the gold must not be handed out for having been written again without.
-fn claim(out: &Path, format: &str, gold: Gold) -> Result<output::Claim> {
-    output::claim(
-        out,
-        &format!(
-            "{format} export {}",
-            if gold == Gold::Included {
-                "with gold"
-            } else {
-                "without gold"
-            }
-        ),
-    )
-}
-
 /// The columns' types for the card. A split of clean controls would not show those of a [`Label`].
 fn features(gold: Gold) -> String {
     let column = |margin: &'static str| {
@@ -152,14 +137,14 @@ pub(crate) async fn export_jsonl(
     engine: &Engine,
 ) -> Result<()> {
     let rows = rows(dataset, instances, gold, engine).await?;
-    let _claim = claim(out, "JSON Lines", gold)?;
+
     let mut card = "---\nconfigs:\n- config_name: default\n  data_files:\n".to_owned();
     for split in [Split::Dev, Split::Test] {
         let (own, file) = (
             Vec::from_iter(rows.iter().filter(|row| row["split"] == json!(split))),
             format!("{split}.jsonl"),
         );
-        fs_err::remove_file(out.join(&file)).ok();
+
         if !own.is_empty() {
             store::write(&out.join(&file), store::to_json_lines(own))?;
             card += &format!("  - split: {split}\n    path: {file}\n");
@@ -216,7 +201,7 @@ pub(crate) async fn export_csv(
                 .collect()
         }));
     }
-    let _claim = claim(out, "CSV", gold)?;
+
     store::write(
         &out.join("instances.csv"),
         sheet::write_for_spreadsheets(&[&SHORT_COLUMNS, labels].concat(), lines),

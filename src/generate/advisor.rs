@@ -89,6 +89,7 @@ impl Advisor {
             .map(|name| (name, beginning(facts.text(name), MOST_BYTES_PER_FILE)));
         let values = json!({
             "count": count,
+            "seed": self.model.settings.seed,
             "path": project.recipe.document,
             "document": beginning(&around_the_steps(project), MOST_DOCUMENT_BYTES),
             "files": files,

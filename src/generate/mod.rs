@@ -14,7 +14,8 @@ use futures_util::StreamExt;
 use serde::Serialize;
 pub(crate) use tally::{Counts, Tally};
 
-use crate::dataset::{Dataset, Disclosure, Manifest, Parameters, Shard, Writer};
+use crate::dataset::{Disclosure, Manifest, Parameters, Shard, Writer};
+use crate::dataset::{Grant, OtherProjects, Records};
 use crate::fault::CustomMutator;
 use crate::model::Usage;
 use crate::progress::{self, Task};
@@ -40,17 +41,14 @@ pub(crate) struct Request<'a> {
 }
 
 impl<'a> Request<'a> {
-    /// For every recipe, with the built-in mutators alone and nothing left out of the dataset.
+    /// For every recipe, with the built-in mutators alone.
     pub fn whole(recipes: Vec<RecipeFile>, out: &'a Path, parameters: Parameters) -> Self {
         Self {
             recipes,
             out,
             parameters,
             shard: Shard::WHOLE,
-            disclosure: Disclosure {
-                documents: true,
-                hosts: true,
-            },
+            disclosure: Disclosure::default(),
             advisor: None,
             custom: &[],
         }
@@ -104,7 +102,11 @@ async fn harvest(
 ) -> Result<(Project, Crop)> {
     let task = Task::new(&file.name);
     task.stage("getting the source", 0);
-    let mut project = file.load(engine).await?;
+    let is_foreign = file.is_in_a_dataset();
+    let mut project = match is_foreign {
+        true => file.load_from_dataset(engine).await?,
+        false => file.load(engine).await?,
+    };
     let gather = async {
         // Asked before anything is run, so that a bad key costs no time.
         let mut injector = None;
@@ -118,12 +120,11 @@ async fn harvest(
             ));
         }
         let sandbox = engine.sandbox().await?;
-        let lab = Lab::new(
-            sandbox,
-            &project,
-            sandbox.image(&project.recipe.image).await?,
-            conditions,
-        );
+        let image = match is_foreign {
+            true => Grant::new(&project.recipe, None, engine).await?.image,
+            false => sandbox.image(&project.recipe.image).await?,
+        };
+        let lab = Lab::new(sandbox, &project, image, conditions);
         Harvest::begin(&lab, parameters, advisor, &task)
             .await?
             .gather(custom, injector)
@@ -139,6 +140,19 @@ async fn harvest(
         .extend(&harvest.proofs.recipe.fresh.traffic.hosts - &harvest.proofs.image.hosts);
     recipe.limits.seconds = conditions.seconds.unwrap_or(recipe.limits.seconds);
     Ok((project, harvest))
+}
+
+/// Why a recipe gave nothing, for a dataset that others will read. The error itself may name this
+/// machine's paths and hosts, unless it is about the set-up.
+fn public_reason(error: &Error, file: &RecipeFile) -> String {
+    match error {
+        Error::Finding(message) => {
+            let headline = message.lines().next().unwrap_or("");
+            headline.replace(&format!("{}: ", file.path.display()), "")
+        }
+        Error::Input(_) => "its recipe or its source cannot be used".to_owned(),
+        _ => "trouble with the engine, the network, the disk or a limit".to_owned(),
+    }
 }
 
 /// Writes the dataset. A recipe that gives nothing is reported and does not stop the others.
@@ -161,10 +175,9 @@ pub(crate) async fn generate(
     if recipes.iter().any(|file| file.read().is_ok()) {
         engine.sandbox().await?;
     }
-    let mut writer = Writer::new(out)?;
-    let earlier = Dataset::open(out).ok();
-    if let Some(other) = earlier
-        .as_ref()
+    let mut writer = Writer::new(out, &[])?;
+    if let Some(other) = writer
+        .earlier()
         .map(|earlier| earlier.manifest.shard)
         .filter(|other| *other != shard)
     {
@@ -175,21 +188,23 @@ pub(crate) async fn generate(
     }
     let mut summary = Summary::default();
     let (mut instances, mut rejected) = (Vec::new(), Vec::new());
-    let mut licences = BTreeMap::new();
+    let (mut licences, mut skipped) = (BTreeMap::new(), BTreeMap::new());
     let work = recipes.iter().map(async |file| {
         (
-            &file.name,
+            file,
             harvest(file, &parameters, advisor, custom, engine, conditions).await,
         )
     });
     let mut harvests = futures_util::stream::iter(work).buffer_unordered(engine.projects_at_once());
-    while let Some((name, result)) = harvests.next().await {
+    while let Some((file, result)) = harvests.next().await {
+        let name = &file.name;
         let (project, mut harvest) = match result {
             Ok(found) => found,
             Err(error) => {
                 progress::note(format_args!("error: {error}"));
                 let headline = error.to_string().lines().next().unwrap_or("").to_owned();
                 summary.skipped.insert(name.clone(), headline);
+                skipped.insert(name.clone(), public_reason(&error, file));
                 summary.note_of(
                     name,
                     error.reworded(format!("recipe {name} gave no instances; see above")),
@@ -197,7 +212,7 @@ pub(crate) async fn generate(
                 continue;
             }
         };
-        writer.add_project(&project, &harvest.proofs, disclosure)?;
+
         licences.insert(name.clone(), project.checkout.licence());
         if let Some(silence) = harvest.silence {
             summary.note_of(name, Error::from(silence).at(name));
@@ -220,6 +235,7 @@ pub(crate) async fn generate(
                 )),
             );
         }
+        writer.add_project(&project, &harvest.proofs, &mut harvest.rejected, disclosure)?;
         summary
             .instances
             .insert(name.clone(), harvest.instances.len());
@@ -241,28 +257,33 @@ pub(crate) async fn generate(
             parameters.errors
         )));
     }
-    let earlier = earlier.map(|earlier| earlier.instances).unwrap_or_default();
-    if let Some(lost) = earlier.iter().find(|instance| {
-        summary.skipped.contains_key(&instance.repo)
-            || instances.is_empty() && summary.problem.is_some()
-    }) {
-        progress::note(format_args!(
-            "nothing was written: the earlier dataset in {} would lose {}. Mend that, or name another --out",
-            out.display(),
-            lost.repo
-        ));
-        return Ok(summary);
-    }
     let manifest = Manifest {
         shard,
         offered,
-        skipped: summary.skipped.clone(),
+        skipped,
         troubled: summary.troubled.clone(),
         disclosure: Some(disclosure),
         licences,
         ..Manifest::new(parameters)
     };
-    writer.finish(manifest, instances, rejected)?;
+    let emptied = writer
+        .earlier()
+        .and_then(|earlier| earlier.emptied_by(&manifest, &instances));
+    if let Some(lost) = emptied.filter(|_| summary.problem.is_some()) {
+        progress::note(format_args!(
+            "nothing was written: the earlier dataset in {} would lose {lost}. Mend that, or name another --out",
+            out.display(),
+        ));
+        return Ok(summary);
+    }
+    writer.finish(
+        Records {
+            manifest,
+            instances,
+            rejected,
+        },
+        OtherProjects::Keep,
+    )?;
     summary.written = true;
     Ok(summary)
 }

@@ -7,6 +7,7 @@ use std::path::Path;
 use super::with_engine;
 use crate::dataset::{self, Selection};
 use crate::proof::Conditions;
+use crate::score::Scope;
 use crate::score::{self, Answers, Verdicts};
 use crate::{Metric, Result, exchange};
 
@@ -18,7 +19,7 @@ use crate::{Metric, Result, exchange};
 pub struct Dataset(dataset::Dataset);
 
 impl Dataset {
-    /// Opens a dataset of breakme's, or EnConda-Bench's data where it lies.
+    /// Opens a dataset of breakme's, or EnConda-Bench's data where it lies. A corrupt one is refused.
     pub fn open(folder: impl AsRef<Path>) -> Result<Self> {
         exchange::open_dataset(folder.as_ref()).map(Self)
     }
@@ -36,8 +37,12 @@ impl Dataset {
     /// If `answers` answers no instance, or trouble kept an attempt from its verdict. Single
     /// predictions that cannot be read count as missing, and are named on standard error.
     pub fn score(&self, answers: impl AsRef<Path>) -> Result<Scores> {
-        let (mut answers, instances) =
-            Answers::read(&self.0, answers.as_ref(), &Selection::default())?;
+        let (mut answers, instances) = Answers::read(
+            &self.0,
+            answers.as_ref(),
+            &Selection::default(),
+            &Scope::default(),
+        )?;
         with_engine(self.0.bundle(), async |engine| {
             answers
                 .execute(&self.0, &instances, &[], engine, &Conditions::default())
@@ -48,7 +53,12 @@ impl Dataset {
 
     /// As [`Dataset::score`], but needs no Docker. Fix accuracy and Pass@1 are then known for a run only.
     pub fn score_without_executing(&self, answers: impl AsRef<Path>) -> Result<Scores> {
-        let (answers, instances) = Answers::read(&self.0, answers.as_ref(), &Selection::default())?;
+        let (answers, instances) = Answers::read(
+            &self.0,
+            answers.as_ref(),
+            &Selection::default(),
+            &Scope::default(),
+        )?;
         Scores::new(&instances, &answers)
     }
 }

@@ -91,7 +91,7 @@ pub(super) fn reply(body: &[u8]) -> serde_json::Result<Reply> {
             Block::Other => {}
         }
     }
-    Ok(Reply {
+    let reply = Reply {
         text,
         calls,
         echo: Echo::from_iter([(THOUGHTS.to_owned(), thoughts.into())]),
@@ -111,7 +111,8 @@ pub(super) fn reply(body: &[u8]) -> serde_json::Result<Reply> {
             .fold(0, u64::saturating_add),
             output: usage.output_tokens.unwrap_or(0),
         }),
-    })
+    };
+    reply.unless_broken_off(stop_reason.as_deref())
 }
 
 #[cfg(test)]

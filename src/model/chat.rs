@@ -128,6 +128,16 @@ pub(crate) struct Reply {
 }
 
 impl Reply {
+    /// A model that ends its turn without a word has its server say so.
+    pub(super) fn unless_broken_off(self, ending: Option<&str>) -> serde_json::Result<Self> {
+        let is_empty = self.text.trim().is_empty() && self.calls.is_empty() && self.flaw.is_none();
+        match is_empty && ending.is_none_or(str::is_empty) {
+            true => Err(serde::de::Error::custom(
+                "it has no content and no reason for ending",
+            )),
+            false => Ok(self),
+        }
+    }
     /// Its turn in the conversation. Servers refuse an empty one, and calls that get no output.
     pub fn turn(&self) -> Message {
         let calls = if self.flaw.is_none() {

@@ -14,6 +14,7 @@ use serde_json::Value;
 use tokio::sync::{Semaphore, SetOnce};
 
 use super::chat::{Echo, Message, Reply, Tokens, Tools, Unusable};
+use super::transport::Relayed;
 use super::transport::{Mishap, Transport};
 use super::{Api, Endpoint, anthropic, json, openai};
 use crate::cache::{Cache, Shelf};
@@ -23,6 +24,8 @@ use crate::{Error, Result, digest, store};
 const RETRIES: usize = 4;
 /// After this many requests in a row have used up their retries, the server counts as gone.
 const MOST_LOST: u32 = 8;
+/// After this many invalid requests and no answer, the server counts as refusing all.
+const MOST_INVALID: u32 = 3;
 
 #[derive(Clone, Debug)]
 pub(crate) struct Settings {
@@ -36,6 +39,8 @@ pub(crate) struct Settings {
     pub jobs: usize,
     /// No request starts once this many tokens are spent.
     pub budget: Option<u64>,
+    /// Replies are cached for this seed alone, so that another gives another sample.
+    pub seed: u64,
 }
 
 /// What one invocation asked and got.
@@ -95,6 +100,7 @@ pub(crate) enum Silence {
     /// Of the key, the model or the account. It ends the command.
     #[error("{0}")]
     Denied(String),
+    /// For what the conversation holds, by a server that answers others.
     #[error("{0}")]
     Rejected(String),
     #[error("{0}; run the same command again")]
@@ -114,6 +120,21 @@ impl From<Silence> for Error {
     }
 }
 
+/// What real requests have shown of whether the server takes any.
+#[derive(Default)]
+struct Reception {
+    has_answered: bool,
+    /// To an earlier invocation.
+    had_answered: bool,
+    /// The first refusal that came before any answer.
+    refusal: Option<String>,
+    invalid: u32,
+}
+
+fn refuses_all(reason: &str) -> String {
+    format!("the model's server refuses every request: {reason}")
+}
+
 pub(crate) struct Model {
     pub settings: Settings,
     transport: Transport,
@@ -123,6 +144,7 @@ pub(crate) struct Model {
     usage: Mutex<Usage>,
     lost_in_a_row: AtomicU32,
     denial: SetOnce<String>,
+    reception: Mutex<Reception>,
 }
 
 impl Model {
@@ -135,6 +157,7 @@ impl Model {
             usage: Mutex::default(),
             lost_in_a_row: AtomicU32::new(0),
             denial: SetOnce::new(),
+            reception: Mutex::default(),
             settings,
         })
     }
@@ -147,7 +170,55 @@ impl Model {
         *self.count()
     }
 
-    /// Does `work`, unless the server of `model` denies a request first.
+    fn reception(&self) -> MutexGuard<'_, Reception> {
+        self.reception
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// For a caller that goes on from replies that this server gave before.
+    pub fn note_earlier_answer(&self) {
+        self.reception().had_answered = true;
+    }
+
+    /// Whether a request was refused while it was unknown if the server takes any, and it does.
+    pub fn answered_after_refusing(&self) -> bool {
+        let reception = self.reception();
+        reception.has_answered && reception.refusal.is_some()
+    }
+
+    /// Whose doing a request is that got no reply.
+    fn silence(&self, mishap: Mishap) -> Silence {
+        let mut reception = self.reception();
+        let is_invalid = matches!(mishap, Mishap::Invalid(_));
+        let deny = |message: String| {
+            self.denial.set(message.clone()).ok();
+            Silence::Denied(message)
+        };
+        match mishap {
+            Mishap::Fatal(message) => deny(message),
+            Mishap::Rejected(message) if reception.has_answered || reception.had_answered => {
+                Silence::Rejected(message)
+            }
+            Mishap::Rejected(message) | Mishap::Invalid(message) if !reception.has_answered => {
+                reception.refusal.get_or_insert_with(|| message.clone());
+                reception.invalid += u32::from(is_invalid);
+                match reception.invalid >= MOST_INVALID {
+                    true => deny(refuses_all(&message)),
+                    false => Silence::Unavailable(message),
+                }
+            }
+            Mishap::Passing(message, _)
+            | Mishap::Lasting(message)
+            | Mishap::Rejected(message)
+            | Mishap::Invalid(message) => {
+                self.lost_in_a_row.fetch_add(1, Ordering::Relaxed);
+                Silence::Unavailable(message)
+            }
+        }
+    }
+
+    /// Does `work`, unless the server of `model` denies a request first, or refuses them all.
     pub async fn unless_denied<T>(
         model: Option<&Self>,
         work: impl Future<Output = Result<T>>,
@@ -160,10 +231,18 @@ impl Model {
             denial = model.denial.wait() => Err(Error::input(denial)),
             result = work => result,
         };
+        let reception = model.reception();
+        let refusal = reception
+            .refusal
+            .as_deref()
+            .filter(|_| !reception.has_answered)
+            .map(refuses_all);
         model
             .denial
             .get()
-            .map_or(result, |denial| Err(Error::input(denial)))
+            .cloned()
+            .or(refusal)
+            .map_or(result, |denial| Err(Error::Input(denial)))
     }
 
     /// Sends within the limits, and again after a passing mishap. Also gives the delay before the
@@ -206,17 +285,8 @@ impl Model {
                 _ => planned,
             })
             .notify(|_, _| self.count().retries += 1);
-        let reply = sent.await.map_err(|mishap| match mishap {
-            Mishap::Passing(message, _) | Mishap::Lasting(message) => {
-                self.lost_in_a_row.fetch_add(1, Ordering::Relaxed);
-                Silence::Unavailable(message)
-            }
-            Mishap::Rejected(message) => Silence::Rejected(message),
-            Mishap::Fatal(message) => {
-                self.denial.set(message.clone()).ok();
-                Silence::Denied(message)
-            }
-        })?;
+        let reply = sent.await.map_err(|mishap| self.silence(mishap))?;
+        self.reception().has_answered = true;
         self.lost_in_a_row.store(0, Ordering::Relaxed);
         Ok(reply)
     }
@@ -240,16 +310,17 @@ impl Model {
         Ok((reply, delay))
     }
 
-    /// Sends an outside agent's own request, and gives the answer's content type and body, its
-    /// tokens and its delay.
+    /// Sends an outside agent's own request, and gives the answer, its tokens and its delay.
     pub(super) async fn pass_on(
         &self,
         request: &Value,
-    ) -> Result<(String, String, Tokens, Duration), Silence> {
-        let ((content_type, body), delay) = self.persist(|| self.transport.post(request)).await?;
-        let tokens = Tokens::stated_in(&body).unwrap_or_else(|| Tokens::estimate(request, &body));
+    ) -> Result<(Relayed, Tokens, Duration), Silence> {
+        let (answer, delay) = self.persist(|| self.transport.relay(request)).await?;
+        let tokens = Tokens::stated_in(&answer.body)
+            .unwrap_or_else(|| Tokens::estimate(request, &answer.body));
         self.spend(tokens);
-        Ok((content_type, body, tokens, delay))
+        self.count().truncated += u64::from(answer.is_truncated);
+        Ok((answer, tokens, delay))
     }
 
     /// A new reply, never a cached one, since repeats have to be samples of their own; and how long
@@ -277,47 +348,47 @@ impl Model {
         if let Some(temperature) = self.settings.temperature {
             request["temperature"] = temperature.into();
         }
-        let key = digest::of_value(&(self.settings.endpoint.address(), &request));
+        let key = digest::of_value(&(
+            self.settings.endpoint.address(),
+            &request,
+            self.settings.seed,
+        ));
         (request, self.replies.join(format!("{key}.json")))
     }
 
-    /// Drops the cached reply to these messages.
-    pub fn forget(&self, messages: &[Message]) {
-        fs_err::remove_file(self.request(messages, Tools::None).1).ok();
-    }
-
-    async fn reply(&self, messages: &[Message]) -> Result<Reply, Silence> {
-        let (request, path) = self.request(messages, Tools::None);
-        let _turn = self.turns.take(path.display().to_string()).await;
-        if let Ok(reply) = store::read_json(&path) {
-            self.count().cached += 1;
-            return Ok(reply);
-        }
-        let (reply, _) = self.fetch(&request).await?;
-        let record = store::to_json(&reply);
-        let stored = tokio::task::spawn_blocking(move || store::write(&path, record)).await;
-        stored
-            .unwrap_or(Err(Error::Interrupted))
-            .map_err(|cause| Silence::Unavailable(cause.to_string()))?;
-        Ok(reply)
-    }
-
-    /// Asks for a JSON object, and adds the reply to `messages`.
+    /// Asks for a JSON object, and adds the reply to `messages`. Only a reply that holds one is cached.
     pub async fn ask<T: DeserializeOwned>(
         &self,
         messages: &mut Vec<Message>,
     ) -> Result<Result<T, Unusable>, Silence> {
-        let reply = Reply {
-            calls: Vec::new(),
-            echo: Echo::new(),
-            ..self.reply(messages).await?
+        let (request, path) = self.request(messages, Tools::None);
+        let _turn = self.turns.take(path.display().to_string()).await;
+        let cached = store::read_json::<Reply>(&path).ok();
+        let reply = match cached.clone() {
+            Some(reply) => {
+                self.count().cached += 1;
+                self.note_earlier_answer();
+                reply
+            }
+            None => Reply {
+                calls: Vec::new(),
+                echo: Echo::new(),
+                ..self.fetch(&request).await?.0
+            },
         };
         messages.push(reply.turn());
-        let Reply { text, flaw, .. } = reply;
-        let answer = flaw.map_or_else(
-            || json::extract_json(&text).map_err(Unusable::Malformed),
-            Err,
-        );
+        let answer = match &reply.flaw {
+            Some(flaw) => Err(flaw.clone()),
+            None => json::extract_json(&reply.text).map_err(Unusable::Malformed),
+        };
+        if answer.is_ok() && cached.is_none() {
+            let stored =
+                tokio::task::spawn_blocking(move || store::write(&path, store::to_json(&reply)))
+                    .await;
+            stored
+                .unwrap_or(Err(Error::Interrupted))
+                .map_err(|cause| Silence::Unavailable(cause.to_string()))?;
+        }
         let mut usage = self.count();
         match &answer {
             Ok((_, is_wrapped)) => usage.fenced += u64::from(*is_wrapped),

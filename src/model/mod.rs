@@ -7,6 +7,7 @@ mod endpoint;
 mod json;
 mod openai;
 mod relay;
+mod stream;
 mod transport;
 
 pub(crate) use chat::{Message, Reply, Tools, Unusable};

@@ -8,6 +8,9 @@ use super::chat::{
 };
 use super::{Settings, TokenField};
 
+/// The endings of a reply that its server broke off.
+pub(super) const BROKEN_OFF: &[&str] =
+    &["error", "abort", "aborted", "insufficient_system_resource"];
 /// The fields of a message or a tool call that make its [`Echo`].
 const ECHOED: &[&str] = &["extra_content", "reasoning_content", "reasoning_details"];
 
@@ -69,6 +72,7 @@ struct Completion {
 struct Choice {
     message: Said,
     finish_reason: Option<String>,
+    error: Option<Value>,
 }
 
 #[derive(Deserialize)]
@@ -150,11 +154,17 @@ pub(super) fn reply(body: &[u8]) -> serde_json::Result<Reply> {
         .into_iter()
         .next()
         .ok_or_else(|| serde::de::Error::custom("it has no choices"))?;
+    if let Some(error) = choice.error {
+        return Err(serde::de::Error::custom(format!(
+            "its choice holds an error: {:.300}",
+            error.to_string()
+        )));
+    }
     let flaw = match choice.finish_reason.as_deref() {
         Some("length") => Some(Unusable::Truncated),
         Some("content_filter") => Some(Unusable::Refused),
         // The server broke off, so the text is no answer of the model's.
-        Some(reason @ ("error" | "abort" | "aborted" | "insufficient_system_resource")) => {
+        Some(reason) if BROKEN_OFF.contains(&reason) => {
             return Err(serde::de::Error::custom(format!("it ends with `{reason}`")));
         }
         _ => choice
@@ -163,7 +173,7 @@ pub(super) fn reply(body: &[u8]) -> serde_json::Result<Reply> {
             .filter(|refusal| !refusal.is_empty())
             .map(|_| Unusable::Refused),
     };
-    Ok(Reply {
+    let reply = Reply {
         text: choice.message.content.map(String::from).unwrap_or_default(),
         echo: echo_in(choice.message.rest),
         calls: choice
@@ -180,7 +190,8 @@ pub(super) fn reply(body: &[u8]) -> serde_json::Result<Reply> {
                 output: usage.completion_tokens.unwrap_or(0),
             })
         }),
-    })
+    };
+    reply.unless_broken_off(choice.finish_reason.as_deref())
 }
 
 #[cfg(test)]

@@ -8,6 +8,7 @@ use bytes::Bytes;
 use futures_util::future::BoxFuture;
 use serde_json::{Value, json};
 
+use super::transport::Relayed;
 use super::{Api, Model, Silence};
 use crate::sandbox::{MODEL_HOST, ModelAnswer, ModelRoute};
 
@@ -15,6 +16,8 @@ use crate::sandbox::{MODEL_HOST, ModelAnswer, ModelRoute};
 pub(crate) struct Spent {
     pub requests: u32,
     pub tokens: u64,
+    /// Replies that the token limit cut off.
+    pub truncated_replies: u32,
     /// Of its requests, by queueing and retries.
     pub delay: Duration,
     /// Whether a request was turned down for going past the allowance.
@@ -96,7 +99,16 @@ impl Relay {
         let mut spent = self.spent();
         spent.silence = passed.as_ref().err().cloned();
         match passed {
-            Ok((content_type, body, tokens, delay)) => {
+            Ok((
+                Relayed {
+                    content_type,
+                    body,
+                    is_truncated,
+                },
+                tokens,
+                delay,
+            )) => {
+                spent.truncated_replies += u32::from(is_truncated);
                 spent.delay += delay;
                 spent.tokens = spent.tokens.saturating_add(tokens.total());
                 ModelAnswer {

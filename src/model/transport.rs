@@ -9,6 +9,7 @@ use serde_json::Value;
 
 use super::chat::Reply;
 use super::{Api, Endpoint, anthropic, openai};
+use super::{Unusable, stream};
 use crate::error::with_causes;
 use crate::{Error, Result, limits, store};
 
@@ -24,14 +25,35 @@ const SPENT_ACCOUNT: &[&str] = &[
 const BAD_KEY: &[&str] = &["api key", "api_key"];
 const UNKNOWN_MODEL: &[&str] = &["model_not_found", "model not exist", "invalid model"];
 
+/// What a conversation can bring on itself: it has outgrown the model, or was filtered.
+const ABOUT_THE_CONVERSATION: &[&str] = &[
+    "context length",
+    "context_length",
+    "context size",
+    "context_size",
+    "context window",
+    "context limit",
+    "too long",
+    "too many tokens",
+    "maximum number of tokens",
+    "reduce the length",
+    "content_filter",
+    "content management policy",
+    "content policy",
+    "content_policy",
+    "flagged",
+];
+
 #[derive(Debug, PartialEq, Eq)]
 pub(super) enum Mishap {
     /// Worth another try, after this long if the server says.
     Passing(String, Option<Duration>),
     /// The server's fault, and it asks for no other try.
     Lasting(String),
-    /// About this request alone, such as its length.
+    /// For what the conversation holds, such as its length.
     Rejected(String),
+    /// For anything else in the request, which may be in every request.
+    Invalid(String),
     /// No request will do better: a bad key, an unknown model or a spent quota.
     Fatal(String),
 }
@@ -91,11 +113,24 @@ fn mishap(endpoint: &Endpoint, status: StatusCode, headers: &HeaderMap, body: &s
         }
         400 if tells(UNKNOWN_MODEL) => Mishap::Fatal(format!("{message}; check --model")),
         300..=399 | 404 | 405 => Mishap::Fatal(format!("{message}; check --model and {url}")),
-        408 | 409 | 429 | 500.. if should_retry == Some(b"false") => Mishap::Lasting(message),
-        408 | 409 | 429 | 500.. => passing(message),
+        407 => Mishap::Lasting(format!("{message}; check HTTPS_PROXY")),
+        413 if headers.contains_key("retry-after") => passing(message),
+        408 | 409 | 421 | 423..=425 | 429 | 498.. if should_retry == Some(b"false") => {
+            Mishap::Lasting(message)
+        }
+        408 | 409 | 421 | 423..=425 | 429 | 498.. => passing(message),
         _ if should_retry == Some(b"true") => passing(message),
-        _ => Mishap::Rejected(message),
+        413 => Mishap::Rejected(message),
+        400 | 422 if tells(ABOUT_THE_CONVERSATION) => Mishap::Rejected(message),
+        _ => Mishap::Invalid(message),
     }
+}
+
+/// A server's answer to an outside agent's own request.
+pub(super) struct Relayed {
+    pub content_type: String,
+    pub body: String,
+    pub is_truncated: bool,
 }
 
 pub(super) struct Transport {
@@ -137,7 +172,7 @@ impl Transport {
     }
 
     /// The content type and body of a successful answer, without the key.
-    pub async fn post(&self, request: &Value) -> Result<(String, String), Mishap> {
+    async fn post(&self, request: &Value) -> Result<(String, String), Mishap> {
         let endpoint = &self.endpoint;
         let lost = |cause: reqwest::Error| {
             Mishap::Passing(
@@ -160,7 +195,11 @@ impl Transport {
         while let Some(chunk) = response.chunk().await.map_err(lost)? {
             body.extend_from_slice(&chunk);
             if body.len() as u64 > limits::TEXT_BYTES {
-                return Err(Mishap::Rejected(format!(
+                // The status of a failure says enough.
+                if !response.status().is_success() {
+                    break;
+                }
+                return Err(Mishap::Lasting(format!(
                     "{} answered with over {} MiB",
                     endpoint.address(),
                     limits::TEXT_BYTES >> 20
@@ -183,26 +222,44 @@ impl Transport {
         Ok((content_type.unwrap_or("application/json").to_owned(), body))
     }
 
-    pub async fn send(&self, request: &Value) -> Result<Reply, Mishap> {
-        let (_, body) = self.post(request).await?;
+    /// A gateway that has already sent its 200 reports a failure in the body.
+    fn not_a_reply(&self, body: &str, cause: impl std::fmt::Display) -> Mishap {
+        let stated = error_in(body)["code"].as_u64();
+        match stated.and_then(|code| StatusCode::from_u16(code.try_into().ok()?).ok()) {
+            Some(status) => mishap(&self.endpoint, status, &HeaderMap::new(), body),
+            None => Mishap::Passing(
+                format!(
+                    "{}: its answer is not a chat reply: {cause}",
+                    self.endpoint.address()
+                ),
+                None,
+            ),
+        }
+    }
+
+    fn reply_in(&self, body: &str) -> Result<Reply, Mishap> {
         let reply = match self.endpoint.api {
             Api::Openai => openai::reply(body.as_bytes()),
             Api::Anthropic => anthropic::reply(body.as_bytes()),
         };
-        reply.map_err(|cause| {
-            // A gateway that has already sent its 200 reports a failure in the body.
-            let stated = error_in(&body)["code"].as_u64();
-            let status = stated.and_then(|code| StatusCode::from_u16(code.try_into().ok()?).ok());
-            match status {
-                Some(status) => mishap(&self.endpoint, status, &HeaderMap::new(), &body),
-                None => Mishap::Passing(
-                    format!(
-                        "{}: its answer is not a chat reply: {cause}",
-                        self.endpoint.address()
-                    ),
-                    None,
-                ),
-            }
+        reply.map_err(|cause| self.not_a_reply(body, cause))
+    }
+
+    pub async fn send(&self, request: &Value) -> Result<Reply, Mishap> {
+        self.reply_in(&self.post(request).await?.1)
+    }
+
+    /// As [`Transport::send`], for an answer that is passed on as it came.
+    pub async fn relay(&self, request: &Value) -> Result<Relayed, Mishap> {
+        let (content_type, body) = self.post(request).await?;
+        let is_truncated = match body.trim_start().starts_with(['{', '[']) {
+            true => self.reply_in(&body)?.flaw == Some(Unusable::Truncated),
+            false => stream::is_truncated(&body).map_err(|cause| self.not_a_reply(&body, cause))?,
+        };
+        Ok(Relayed {
+            content_type,
+            body,
+            is_truncated,
         })
     }
 }
@@ -254,6 +311,19 @@ mod tests {
             (400, "", error("Model Not Exist"), "Fatal"),
             (400, "", echoed.to_owned(), "Rejected"),
             (400, "true", error("busy"), "Passing"),
+            (
+                400,
+                "",
+                error("Unsupported parameter: max_tokens"),
+                "Invalid",
+            ),
+            (418, "", error("teapot"), "Invalid"),
+            (413, "", String::new(), "Rejected"),
+            (407, "", String::new(), "Lasting"),
+            (421, "", String::new(), "Passing"),
+            (424, "", String::new(), "Passing"),
+            (498, "", String::new(), "Passing"),
+            (499, "", String::new(), "Passing"),
             (429, "", error("slow down with this API key"), "Passing"),
             (503, "false", error("down"), "Lasting"),
         ] {

@@ -96,6 +96,22 @@ impl FaultProof {
                 || self.carried_on.as_ref().unwrap_or(first).failed_at() == Some(Stage::Check))
     }
 
+    pub fn runs_mut(&mut self) -> impl Iterator<Item = &mut Run> {
+        let Self {
+            runs,
+            package_absent,
+            fixed,
+            command_deleted,
+            carried_on,
+            alternatives,
+            symptom: _,
+        } = self;
+        let optional = [package_absent, fixed, command_deleted, carried_on];
+        runs.iter_mut()
+            .chain(optional.into_iter().flatten())
+            .chain(alternatives.values_mut())
+    }
+
     pub fn makes_removable(&self) -> bool {
         self.command_deleted.as_ref().is_some_and(Run::passed)
     }

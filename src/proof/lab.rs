@@ -25,13 +25,13 @@ pub(super) enum Reach {
 }
 
 /// Changes whenever the same commands could run differently, which retires all cached runs.
-const SEMANTICS: u32 = 1;
+const SEMANTICS: u32 = 2;
 
 /// What the user chose for every lab of an invocation.
 #[derive(Default)]
 pub(crate) struct Conditions {
     pub reuse: Reuse,
-    pub allowed_hosts: BTreeSet<String>,
+
     /// In place of each recipe's own time limit.
     pub seconds: Option<u32>,
     pub meter: Meter,
@@ -54,6 +54,10 @@ pub(crate) struct Lab<'a> {
     pub(super) sandbox: &'a Sandbox,
     pub project: &'a Project,
     pub image: Image,
+    /// Those of the recipe's hosts that may be reached.
+    hosts: BTreeSet<String>,
+    /// What the user has allowed besides, for every run.
+    extra_hosts: BTreeSet<String>,
     pub(super) limits: Limits,
     pub(super) conditions: &'a Conditions,
     pub(super) results: Results,
@@ -66,16 +70,36 @@ pub(crate) struct Lab<'a> {
     pub(super) snapshots_checked: OnceCell<()>,
     /// Lines that the working recipe's check prints.
     pub(super) signs: OnceLock<Vec<String>>,
+    /// Whether the working recipe passes when this process runs it.
+    pub(super) works_now: OnceCell<bool>,
 }
 
 impl<'a> Lab<'a> {
+    /// For a recipe of the user's own, whose hosts are all open.
     pub fn new(
         sandbox: &'a Sandbox,
         project: &'a Project,
         image: Image,
         conditions: &'a Conditions,
     ) -> Self {
+        Self::with_hosts(
+            sandbox,
+            project,
+            image,
+            project.recipe.hosts.clone(),
+            conditions,
+        )
+    }
+
+    pub fn with_hosts(
+        sandbox: &'a Sandbox,
+        project: &'a Project,
+        image: Image,
+        hosts: BTreeSet<String>,
+        conditions: &'a Conditions,
+    ) -> Self {
         let recipe = &project.recipe;
+        let extra_hosts = &sandbox.settings.allowed_hosts - &hosts;
         let limits = Limits {
             seconds: conditions.seconds.unwrap_or(recipe.limits.seconds),
             ..recipe.limits
@@ -86,12 +110,7 @@ impl<'a> Lab<'a> {
             &project.workspace.start,
             &recipe.prerequisites,
         );
-        let gate = (
-            &image.hosts,
-            &recipe.hosts,
-            &conditions.allowed_hosts,
-            project.withheld(),
-        );
+        let gate = (&image.hosts, &hosts, &extra_hosts, project.withheld());
         Self {
             root_key: digest::of_value(&(
                 SEMANTICS,
@@ -106,6 +125,8 @@ impl<'a> Lab<'a> {
             sandbox,
             project,
             image,
+            hosts,
+            extra_hosts,
             limits,
             conditions,
             turns: Turns::default(),
@@ -113,6 +134,7 @@ impl<'a> Lab<'a> {
             baseline: OnceLock::new(),
             snapshots_checked: OnceCell::new(),
             signs: OnceLock::new(),
+            works_now: OnceCell::new(),
         }
     }
 
@@ -122,13 +144,13 @@ impl<'a> Lab<'a> {
     }
 
     pub(super) fn policy(&self, reach: Reach) -> Policy {
-        let known = &self.image.hosts | &self.project.recipe.hosts;
+        let known = &self.image.hosts | &self.hosts;
         let used = self
             .used_hosts
             .get()
             .filter(|_| reach == Reach::RecipeHosts)
             .map_or_else(|| known.clone(), |used| used & &known);
-        let allowed = &used | &self.conditions.allowed_hosts;
+        let allowed = &used | &self.extra_hosts;
         Policy {
             scope: Some(self.project.scope()),
             hosts: Hosts::Listed {
@@ -195,6 +217,14 @@ impl<'a> Lab<'a> {
             _ if run.trouble().is_none() => whole,
             _ => return Ok(run),
         };
+        let original = self.keys(&self.original());
+        if original.iter().any(|own| round.key(own) == key) {
+            // The working recipe's failure may not last, and would be every later run's that begins alike.
+            if !run.passed() {
+                return Ok(run);
+            }
+            self.works_now.set(true).ok();
+        }
         // Of two that failed inside one prefix the first stays, so that a regeneration gives the same proofs.
         match self.results.get(&key) {
             Some(first) => Ok(first),
@@ -207,8 +237,8 @@ impl<'a> Lab<'a> {
     }
 
     /// Whether the proven recipe went through the very same commands, up to and with `stage`.
-    fn is_known_to_pass(&self, stage: Stage, keys: &[String]) -> bool {
-        self.baseline.get().is_some()
+    pub(super) fn is_known_to_pass(&self, stage: Stage, keys: &[String]) -> bool {
+        (self.baseline.get().is_some() || self.signs.get().is_some())
             && match stage {
                 Stage::Step(number) => keys.get(number) == self.keys(&self.original()).get(number),
                 Stage::Start | Stage::Prerequisites => true,

@@ -9,6 +9,7 @@ use serde::Serialize;
 
 use super::trial::Instruction;
 use super::{Outcome, Run};
+use crate::output::Single;
 use crate::{Error, Result, store};
 
 #[derive(Clone, Copy, Debug, Default, Serialize)]
@@ -46,6 +47,7 @@ struct Traced<'a> {
 impl Meter {
     /// Also writes one JSON line per run to `trace`.
     pub fn new(trace: Option<&Path>) -> Result<Self> {
+        trace.map_or(Ok(()), |path| Single::Trace.require_free(path))?;
         let trace = trace
             .map(fs_err::File::create)
             .transpose()

@@ -18,6 +18,7 @@ mod run;
 mod trial;
 mod visit;
 
+pub(crate) use attempt::Script;
 pub(crate) use bluff::challenges;
 pub(crate) use combination::{combination_key, combinations};
 pub(crate) use explore::Prober;
@@ -27,4 +28,5 @@ pub(crate) use meter::{Meter, Totals};
 pub(crate) use recipe::{RecipeFlaw, RecipeProof, explain};
 pub(crate) use results::Reuse;
 pub(crate) use run::{Outcome, Run, Stage};
+pub(crate) use trial::BROUGHT;
 pub(crate) use visit::{Seat, Visit};

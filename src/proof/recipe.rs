@@ -95,6 +95,12 @@ impl Lab<'_> {
 }
 
 impl RecipeFlaw {
+    pub fn run(&self) -> Option<&Run> {
+        match self {
+            Self::DoesNotPass(run) | Self::PassesOnlyOnce(run) => Some(run),
+            Self::VacuousCheck => None,
+        }
+    }
     pub fn into_error(self, project: &Project) -> Error {
         match self {
             Self::VacuousCheck => Error::Finding(format!(

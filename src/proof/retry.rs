@@ -15,9 +15,10 @@ pub(super) enum Patience {
 
 fn is_worth_retrying(run: &Run, patience: Patience, tries: u32) -> bool {
     match run.trouble() {
-        None | Some(Trouble::NotRecorded(_) | Trouble::Limit(Limit::Download | Limit::Output)) => {
-            false
-        }
+        None
+        | Some(
+            Trouble::NotRecorded(_) | Trouble::Limit(Limit::Download | Limit::Output | Limit::Disk),
+        ) => false,
         Some(Trouble::Limit(_)) => patience == Patience::Proof && tries < 2,
         Some(_) => tries < 3,
     }

@@ -11,6 +11,8 @@ use super::{Lab, Outcome, Run, Stage, protocol};
 use crate::sandbox::{Blueprint, Container, Ending, Policy, Session, Trouble};
 use crate::shell::{self, quote};
 
+/// Where a script finds the files that it brought along.
+pub(crate) const BROUGHT: &str = "/run/breakme/brought";
 pub(super) const INHERITED: &str = "/run/breakme/inherited";
 
 /// A command with its placeholders filled in, and the names to answer "not found" from there on.
@@ -36,8 +38,8 @@ impl From<String> for Instruction {
 #[derive(Clone, Copy)]
 pub(super) enum Work<'a> {
     Steps(&'a [Instruction]),
-    /// An agent's script, which may well end with `exit`.
-    Script(&'a str),
+    /// An agent's script, which may well end with `exit`, and a tar file of what it brings along.
+    Script(&'a str, &'a [u8]),
     /// Whatever an agent does in the shell, which the caller sees to.
     Live,
 }
@@ -240,7 +242,14 @@ impl Lab<'_> {
                     Instant::now() + Duration::from_secs(self.limits.seconds.into());
                 progress.require(&hand_over, false).await?;
             }
-            Work::Script(script) => {
+            Work::Script(script, files) => {
+                if !files.is_empty() {
+                    let unpack = format!("mkdir {BROUGHT} && tar -xf - -C {BROUGHT}");
+                    progress
+                        .session
+                        .feed(&unpack, files, files.len() as u64)
+                        .await?;
+                }
                 progress
                     .session
                     .feed("cat >.set-up.sh", script.as_bytes(), script.len() as u64)

@@ -217,6 +217,7 @@ impl Recipe {
             memory_mb,
             processes,
             output_mb,
+            disk_mb,
             ..
         } = self.limits;
         let rules = [
@@ -281,8 +282,8 @@ impl Recipe {
                 "origin must be as-written without a patch, and repaired or authored with one",
             ),
             (
-                seconds > 0 && output_mb > 0 && memory_mb >= 32 && processes >= 16,
-                "limits must be at least 1 second, 1 MB of output, 32 MB of memory and 16 processes",
+                seconds > 0 && output_mb > 0 && disk_mb > 0 && memory_mb >= 32 && processes >= 16,
+                "limits must be at least 1 second, 1 MB of output and of disk, 32 MB of memory and 16 processes",
             ),
         ];
         rules

@@ -165,6 +165,10 @@ impl Project {
 
     /// Whose recordings the gate uses.
     pub fn scope(&self) -> String {
-        self.checkout.sha256[..16].to_owned()
+        Self::scope_of(&self.checkout.sha256)
+    }
+
+    pub fn scope_of(source_sha256: &str) -> String {
+        source_sha256[..16].to_owned()
     }
 }

@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use super::scrub::Scrubber;
 use super::{Procedure, Recipe, Start};
 use crate::cache::{Cache, Shelf};
+use crate::seal;
 use crate::shell::{self, quote};
 use crate::source::Checkout;
 use crate::source::pack::{Entry, FILE_TIME, Packer};
@@ -148,7 +149,7 @@ fn write_archive(
             None => packer.add(entry)?,
         }
     }
-    store::publish(
+    seal::publish(
         packer
             .finish()?
             .into_inner()
@@ -190,7 +191,7 @@ impl Workspace {
                 paths,
             ));
             let path = cache.shelf(Shelf::Checkouts).join(format!("{name}.tar"));
-            if !path.is_file() {
+            if !seal::is_intact(&path) {
                 write_archive(&path, checkout, &scrubber, entries)?;
             }
             Ok((name, path))

@@ -37,13 +37,14 @@ fn floors(scores: &Scores) -> Value {
         .collect()
 }
 
-fn counts(problems: &Problems) -> [(&'static str, usize); 5] {
+fn counts(problems: &Problems) -> [(&'static str, usize); 6] {
     [
         ("missing", &problems.missing),
         ("duplicate", &problems.duplicate),
         ("unknown", &problems.unknown),
         ("unparseable", &problems.unparseable),
         ("doubtful", &problems.doubtful),
+        ("not_exported", &problems.not_exported),
     ]
     .map(|(name, cases)| (name, cases.len()))
 }
@@ -68,6 +69,7 @@ pub(crate) fn scores_json(scores: &Scores, problems: &Problems, verdicts: &Verdi
     object["instances"] = scores.instances.into();
     object["repeats"] = scores.repeats.into();
     object["inconclusive"] = scores.inconclusive.into();
+    object["truncated_replies"] = scores.truncated_replies.into();
     object["intervals"] = by_metric(|metric| json!(scores.intervals.get(&metric)));
     object["pass_at_k"] = scores
         .pass_at_k
@@ -113,6 +115,7 @@ pub(crate) fn comparison_json(
         let mut figures = figures(&scores.standing.overall);
         figures["agent"] = json!(scores.name);
         figures["inconclusive"] = scores.inconclusive.into();
+        figures["truncated_replies"] = scores.truncated_replies.into();
         with_method(figures, problems, verdicts)
     };
     json!({
@@ -170,7 +173,12 @@ fn method_rows(scores: &Scores, problems: &Problems, verdicts: &Verdicts<'_>) ->
         ("inconclusive", scores.inconclusive),
     ]
     .into_iter()
-    .chain(counts(problems));
+    .chain(counts(problems))
+    .chain(
+        scores
+            .truncated_replies
+            .map(|count| ("truncated_replies", count as usize)),
+    );
     counts
         .map(|(name, count)| row([&scores.name, "method", "", name], count as f64, None))
         .chain([row(

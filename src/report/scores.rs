@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use super::Grid;
 use crate::answer::Problems;
+use crate::score::Answers;
 use crate::score::{Confusion, Difference, Dimension, Floor, Interval, Metric, Scores, Verdicts};
 
 /// What cannot be measured.
@@ -42,7 +43,10 @@ pub(crate) fn headline(agents: &[&Scores]) -> Grid {
     let is_measured = |metric: &Metric| {
         matches!(
             metric,
-            Metric::LocalizationF1 | Metric::FixAccuracy | Metric::PassAt1
+            Metric::LocalizationF1
+                | Metric::DescriptionAccuracy
+                | Metric::FixAccuracy
+                | Metric::PassAt1
         ) || agents
             .iter()
             .any(|scores| scores.standing.overall.get(*metric).is_some())
@@ -226,9 +230,8 @@ pub(crate) fn comparison(
 
 /// What a reader of the tables has to know about how they came about.
 pub(crate) fn method(
-    name: &str,
-    problems: &Problems,
-    inconclusive: usize,
+    answers: &Answers,
+    scores: Option<&Scores>,
     verdicts: &Verdicts<'_>,
 ) -> String {
     let Problems {
@@ -236,13 +239,25 @@ pub(crate) fn method(
         duplicate,
         unknown,
         unparseable,
+        not_exported,
         ..
-    } = problems;
+    } = &answers.problems;
+    let (name, inconclusive) = (
+        &answers.name,
+        scores.map_or(0, |scores| scores.inconclusive),
+    );
+    let mut more = String::new();
+    if let Some(count) = scores.and_then(|scores| scores.truncated_replies) {
+        more += &format!(", {count} replies cut off by the token limit");
+    }
+    if !not_exported.is_empty() {
+        more += &format!(", {} not in the export", not_exported.len());
+    }
     let judge = verdicts.model.as_ref().map_or(String::new(), |model| {
         format!(" ({model}, {} failures)", verdicts.failures().count())
     });
     format!(
-        "{name}: {} missing, {} duplicate, {} unknown, {} unparseable, {inconclusive} inconclusive. Judge: {}{judge}.\n",
+        "{name}: {} missing, {} duplicate, {} unknown, {} unparseable, {inconclusive} inconclusive{more}. Judge: {}{judge}.",
         missing.len(),
         duplicate.len(),
         unknown.len(),

@@ -2,17 +2,22 @@
 
 use comfy_table::{CellAlignment, Table, presets};
 
+use crate::printable;
+
 /// The first `text_columns` are aligned left, the others right.
 pub(crate) fn table(
     header: &[&str],
     text_columns: usize,
     rows: impl IntoIterator<Item = Vec<String>>,
 ) -> String {
+    // Escaped here, so that the columns are measured as they are shown.
+    let shown =
+        |cells: Vec<String>| Vec::from_iter(cells.iter().map(|cell| printable::for_terminal(cell)));
     let mut table = Table::new();
     table
         .load_style(presets::NOTHING)
         .set_header(header)
-        .add_rows(rows);
+        .add_rows(rows.into_iter().map(shown));
     for (index, column) in table.column_iter_mut().enumerate() {
         column.set_padding((0, 2));
         column.set_cell_alignment(if index < text_columns {
@@ -46,12 +51,7 @@ impl Grid {
     }
 
     pub fn markdown(&self) -> String {
-        let escaped = |cell: &String| {
-            cell.replace('\\', "\\\\")
-                .replace('|', "\\|")
-                .replace('<', "&lt;")
-                .replace(['\r', '\n'], " ")
-        };
+        let escaped = |cell: &String| printable::for_markdown(cell);
         let line = |cells: &Vec<String>| {
             format!(
                 "| {} |\n",

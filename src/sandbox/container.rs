@@ -121,6 +121,7 @@ fn configuration(sandbox: &Sandbox, blueprint: &Blueprint<'_>) -> ContainerCreat
             "-e",
             relay::SCRIPT,
             &relay::PORT.to_string(),
+            &(u64::from(blueprint.limits.disk_mb) << 20).to_string(),
             sandbox.gatehouse.certificate(),
         ])),
         // A name that resolves without a network, which sudo and many tests need.

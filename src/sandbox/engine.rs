@@ -1,5 +1,7 @@
 //! The sandbox, connected on first use: many commands need it only if the cache falls short.
 
+use std::collections::BTreeSet;
+
 use tokio::sync::OnceCell;
 
 use super::{Mode, Presence, Recordings, Sandbox, Settings};
@@ -33,6 +35,10 @@ impl Engine {
     /// enough that their snapshots are still in the cache when they are needed.
     pub fn projects_at_once(&self) -> usize {
         2 * self.settings.jobs
+    }
+
+    pub fn allowed_hosts(&self) -> &BTreeSet<String> {
+        &self.settings.allowed_hosts
     }
 
     pub fn is_frozen(&self) -> bool {

@@ -29,9 +29,9 @@ pub(crate) use container::{Blueprint, Container};
 pub(crate) use engine::Engine;
 use gate::Gatehouse;
 pub(crate) use gate::{
-    Hosts, MODEL_HOST, Mode, ModelAnswer, ModelRoute, Policy, Recordings, Traffic,
+    Hosts, MODEL_HOST, Mode, ModelAnswer, ModelRoute, Policy, Recordings, Traffic, host_of,
 };
-pub(crate) use image::{Builtin, Image};
+pub(crate) use image::{AgentInstall, Builtin, Image};
 pub(crate) use log::Log;
 use presence::Presence;
 pub(crate) use session::{Ending, Session};
@@ -49,14 +49,21 @@ pub(crate) struct Settings {
     pub snapshot_bytes: u64,
     /// A folder through which engines share the images that we build.
     pub images: Option<PathBuf>,
+    /// The hosts that the user has allowed, besides those of their own recipes and images.
+    pub allowed_hosts: BTreeSet<String>,
 }
 
 impl Settings {
     pub const SNAPSHOT_MB: u32 = 8192;
 
-    /// A job for each core, and the images' folder that `BREAKME_IMAGES` names.
+    /// A job for each core, and what `BREAKME_IMAGES` and `BREAKME_ALLOW_HOST` name.
     pub fn usual(bundle: Option<PathBuf>) -> Self {
+        let hosts = std::env::var("BREAKME_ALLOW_HOST")
+            .unwrap_or_default()
+            .to_lowercase();
+        let hosts = hosts.split([',', ' ']).filter(|host| !host.is_empty());
         Self {
+            allowed_hosts: hosts.map(str::to_owned).collect(),
             jobs: std::thread::available_parallelism().map_or(1, usize::from),
             gate: Mode::Record,
             bundle,
@@ -98,11 +105,11 @@ impl Sandbox {
                 Recordings::new(&cache, settings.bundle.clone()),
                 settings.gate,
             )?,
-            snapshots: Snapshots {
-                folder: cache.shelf(Shelf::Snapshots),
-                drafts: presence.folder.clone(),
-                budget: settings.snapshot_bytes,
-            },
+            snapshots: Snapshots::new(
+                cache.shelf(Shelf::Snapshots),
+                presence.folder.clone(),
+                settings.snapshot_bytes,
+            ),
             presence,
             warnings: Mutex::default(),
             chores: TaskTracker::new(),

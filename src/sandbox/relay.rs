@@ -12,8 +12,12 @@ use tokio::sync::{mpsc, oneshot};
 use tokio::task::JoinSet;
 
 use super::gate::Entrance;
+use super::{Limit, Trouble};
 
-pub(super) const SCRIPT: &str = include_str!("scripts/relay.pl");
+pub(super) const SCRIPT: &str = concat!(
+    include_str!("scripts/disk.pl"),
+    include_str!("scripts/relay.pl")
+);
 pub(super) const PORT: u16 = 29128;
 
 const HEADER: usize = 8;
@@ -67,6 +71,11 @@ pub(super) async fn serve(
             let bytes = inbox.split_to(HEADER + length).split_off(HEADER).freeze();
             if let Some(ready) = ready.take() {
                 ready.send(Ok(())).ok();
+            } else if id == 0 {
+                entrance.end_with(match &bytes[..] {
+                    b"limit" => Trouble::Limit(Limit::Disk),
+                    _ => Trouble::disk("the engine's disk is nearly full"),
+                });
             } else if bytes.is_empty() {
                 open.remove(&id);
             } else if let Some(requests) = open.get(&id) {

@@ -4,8 +4,10 @@
 //! without a native overlay, which takes ten times as long.
 
 use std::collections::BTreeMap;
+use std::collections::HashSet;
 use std::io::Write;
 use std::path::{Path, PathBuf};
+use std::sync::{Mutex, PoisonError};
 use std::time::{Duration, SystemTime};
 
 use bollard::container::LogOutput;
@@ -14,6 +16,7 @@ use tempfile::NamedTempFile;
 use tokio::time::Instant;
 
 use super::{Ending, Session, Trouble};
+use crate::seal;
 use crate::shell::quote;
 use crate::{Result, store};
 
@@ -74,19 +77,34 @@ impl Session<'_> {
 
 /// The cache's snapshots, kept under a size by dropping the least recently used.
 pub(crate) struct Snapshots {
-    pub(super) folder: PathBuf,
-    pub(super) drafts: PathBuf,
+    folder: PathBuf,
+    drafts: PathBuf,
     pub budget: u64,
+    /// The keys of those that this process has found whole.
+    checked: Mutex<HashSet<String>>,
 }
 
 impl Snapshots {
+    pub(super) fn new(folder: PathBuf, drafts: PathBuf, budget: u64) -> Self {
+        Self {
+            folder,
+            drafts,
+            budget,
+            checked: Mutex::default(),
+        }
+    }
     fn path(&self, key: &str) -> PathBuf {
         self.folder.join(format!("{key}.tar"))
     }
 
-    /// The snapshot's file, now marked as used.
+    /// The snapshot's file, now marked as used. A damaged one counts as none.
     pub fn find(&self, key: &str) -> Option<PathBuf> {
         let path = self.path(key);
+        let mut checked = self.checked.lock().unwrap_or_else(PoisonError::into_inner);
+        if !checked.contains(key) && !seal::is_intact(&path) {
+            return None;
+        }
+        checked.insert(key.to_owned());
         std::fs::File::open(&path)
             .ok()?
             .set_modified(SystemTime::now())
@@ -100,7 +118,7 @@ impl Snapshots {
 
     pub fn keep(&self, key: &str, draft: NamedTempFile) -> Result<()> {
         fs_err::create_dir_all(&self.folder)?;
-        store::publish(draft, &self.path(key))?;
+        seal::publish(draft, &self.path(key))?;
         let mut kept: Vec<(SystemTime, u64, PathBuf)> = fs_err::read_dir(&self.folder)?
             .filter_map(|entry| {
                 let path = entry.ok()?.path();
@@ -115,8 +133,7 @@ impl Snapshots {
         let mut total: u64 = kept.iter().map(|(_, size, _)| size).sum();
         for (_, size, path) in kept {
             if total > self.budget {
-                // Another process may have been quicker.
-                fs_err::remove_file(path).ok();
+                seal::remove(&path);
                 total -= size;
             }
         }
@@ -132,6 +149,7 @@ mod tests {
     fn the_least_recently_used_snapshot_goes_first() {
         let folder = tempfile::tempdir().unwrap();
         let snapshots = Snapshots {
+            checked: Mutex::default(),
             folder: folder.path().into(),
             drafts: folder.path().join("drafts"),
             budget: 25,

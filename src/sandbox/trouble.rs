@@ -17,6 +17,8 @@ pub(crate) enum Trouble {
     Engine(String),
     #[error("a command of the working recipe failed this time, before any edit")]
     Flaky,
+    #[error("the working recipe itself fails here and now")]
+    RecipeFails,
     #[error("a disk is full or failing: {0}")]
     Disk(String),
     #[error("{0}")]
@@ -39,6 +41,8 @@ pub(crate) enum Limit {
     Output,
     #[error("download limit reached (raise limits.download_mb)")]
     Download,
+    #[error("disk limit reached (raise limits.disk_mb)")]
+    Disk,
 }
 
 impl From<Trouble> for Error {
@@ -57,6 +61,17 @@ impl Trouble {
     pub fn disk(cause: impl ToString) -> Self {
         Self::Disk(cause.to_string())
     }
+
+    /// Without its cause, which speaks of this machine's paths and hosts.
+    pub fn forget_detail(&mut self) {
+        if let Self::Network(detail)
+        | Self::NotRecorded(detail)
+        | Self::Engine(detail)
+        | Self::Disk(detail) = self
+        {
+            "its detail is not recorded".clone_into(detail);
+        }
+    }
 }
 
 /// What one run may use.
@@ -68,6 +83,7 @@ pub(crate) struct Limits {
     pub processes: u32,
     pub output_mb: u32,
     pub download_mb: u32,
+    pub disk_mb: u32,
 }
 
 impl Default for Limits {
@@ -78,6 +94,7 @@ impl Default for Limits {
             processes: 1024,
             output_mb: 2048,
             download_mb: 1024,
+            disk_mb: 8192,
         }
     }
 }

@@ -18,6 +18,8 @@ pub(crate) enum Judgement {
     NotGiven,
     /// It cures a removable fault by doing away with the step.
     DropsTheStep,
+    /// A Dockerfile that gives no image to work in, and why.
+    Unbuildable(String),
     Passed(Run),
     /// Going past a stated limit is failing too.
     Failed(Run),
@@ -46,6 +48,12 @@ pub(crate) struct Attempt {
     pub script: Judgement,
     /// By fault id.
     pub fixes: BTreeMap<String, Judgement>,
+    /// The SHA-256 of the recipe by which it was judged.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub recipe: Option<String>,
+    /// Why it could not be judged, where no run shows that.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub unjudged: Option<String>,
     /// Of an agent that breakme ran.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub conduct: Option<Conduct>,
@@ -60,17 +68,34 @@ impl Attempt {
             prediction,
             script: Judgement::NotGiven,
             fixes: BTreeMap::new(),
+            recipe: None,
+            unjudged: None,
             conduct: None,
         }
     }
 
-    /// What kept a fix or the script from a verdict, if anything did.
+    /// The same answer, with no verdict.
+    pub fn without_verdicts(self) -> Self {
+        Self {
+            conduct: self.conduct,
+            ..Self::unexecuted(self.prediction)
+        }
+    }
+
+    /// The trouble that kept the agent from answering, if any did.
+    pub fn outage(&self) -> Option<&String> {
+        match &self.conduct {
+            Some(Conduct {
+                ending: Ending::Harness(trouble),
+                ..
+            }) => Some(trouble),
+            _ => self.prediction.inconclusive.as_ref(),
+        }
+    }
+
+    /// What kept the agent from answering, or its answer from a verdict, if anything did.
     pub fn trouble(&self) -> Option<String> {
-        if let Some(Conduct {
-            ending: Ending::Harness(trouble),
-            ..
-        }) = &self.conduct
-        {
+        if let Some(trouble) = self.outage().or(self.unjudged.as_ref()) {
             return Some(trouble.clone());
         }
         self.fixes

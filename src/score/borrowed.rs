@@ -5,7 +5,9 @@ use std::collections::BTreeSet;
 use futures_util::{StreamExt, TryStreamExt, stream};
 
 use super::Attempts;
-use super::examiner::set_up;
+
+use super::set_up::SetUp;
+use super::{Attempt, Unavailable};
 use crate::Result;
 use crate::dataset::{self, Dataset, Instance};
 use crate::document::{Document, Format};
@@ -64,6 +66,60 @@ fn known_packages(project: &Project) -> Result<BTreeSet<String>> {
     Ok(known)
 }
 
+async fn run_scripts(
+    dataset: &Dataset,
+    file: &RecipeFile,
+    scripted: &mut [(&Instance, &mut Attempt)],
+    engine: &Engine,
+    conditions: &Conditions,
+) -> Result<()> {
+    let task = Task::new(&file.name);
+    task.stage(
+        format_args!("running scripts on {}", file.path.display()),
+        scripted.len(),
+    );
+    let (project, sandbox) = (file.load(engine).await?, engine.sandbox().await?);
+    let image = sandbox.image(&project.recipe.image).await?;
+    let proof = Lab::new(sandbox, &project, image.clone(), conditions)
+        .prove_recipe()
+        .await?;
+    let proof = proof.map_err(|flaw| flaw.into_error(&project).at(file.path.display()))?;
+    let known = &known_packages(&project)? | &proof.fresh.traffic.packages;
+    // That benchmark's scripts start inside the repository.
+    let at_root = Project::new(
+        engine.cache(),
+        &file.name,
+        Recipe {
+            start: Start::Root,
+            ..project.recipe
+        },
+        project.checkout,
+    )?;
+    let lab = Lab::new(sandbox, &at_root, image, conditions);
+    lab.hold_agents_to(&proof, &proof.fresh);
+    // From there the recipe's own steps may not fit.
+    lab.take_recipe_as_working();
+    let runs = scripted.iter_mut().map(async |(instance, attempt)| {
+        let readme = dataset.document(instance)?.unwrap_or_default();
+        let is_readme = at_root.recipe.document.to_lowercase().starts_with("readme");
+        let set_up = SetUp {
+            lab: &lab,
+            engine,
+            document: if is_readme {
+                &readme
+            } else {
+                at_root.procedure.document().text()
+            },
+            invented: &(&packages_in(&instance.document, &readme)? - &known),
+        };
+        task.count(set_up.judge(attempt)).await
+    });
+    stream::iter(runs)
+        .buffer_unordered(engine.projects_at_once())
+        .try_collect()
+        .await
+}
+
 /// Runs the scripts of each repository that has a recipe. Returns the ids of its instances.
 pub(super) async fn execute_on_recipes(
     dataset: &Dataset,
@@ -96,54 +152,19 @@ pub(super) async fn execute_on_recipes(
             let instance = instances
                 .iter()
                 .find(|instance| instance.id == attempt.prediction.id)?;
-            attempt.prediction.sets_up().then_some((instance, attempt))
+            attempt.prediction.sets_up().then_some((*instance, attempt))
         });
-        let scripted: Vec<_> = scripted.collect();
+        let mut scripted: Vec<_> = scripted.collect();
         if scripted.is_empty() {
             continue;
         }
-        let task = Task::new(repo);
-        task.stage(
-            format_args!("running scripts on {}", file.path.display()),
-            scripted.len(),
-        );
-        let (project, sandbox) = (file.load(engine).await?, engine.sandbox().await?);
-        let image = sandbox.image(&project.recipe.image).await?;
-        let proof = Lab::new(sandbox, &project, image.clone(), conditions)
-            .prove_recipe()
-            .await?;
-        let proof = proof.map_err(|flaw| flaw.into_error(&project).at(file.path.display()))?;
-        let known = &known_packages(&project)? | &proof.fresh.traffic.packages;
-        // That benchmark's scripts start inside the repository.
-        let at_root = Project::new(
-            engine.cache(),
-            &file.name,
-            Recipe {
-                start: Start::Root,
-                ..project.recipe
-            },
-            project.checkout,
-        )?;
-        let lab = Lab::new(sandbox, &at_root, image, conditions);
-        lab.hold_agents_to(&proof);
-        let runs = scripted.into_iter().map(async |(instance, attempt)| {
-            let readme = dataset.document(instance)?.unwrap_or_default();
-            let invented = &packages_in(&instance.document, &readme)? - &known;
-            let is_readme = at_root.recipe.document.to_lowercase().starts_with("readme");
-            let document = if is_readme {
-                &readme
-            } else {
-                at_root.procedure.document().text()
-            };
-            attempt.script = task
-                .count(set_up(&lab, document, &attempt.prediction, &invented))
-                .await?;
-            Result::<()>::Ok(())
-        });
-        stream::iter(runs)
-            .buffer_unordered(engine.projects_at_once())
-            .try_collect::<()>()
-            .await?;
+        engine.sandbox().await?;
+        if let Err(error) = run_scripts(dataset, file, &mut scripted, engine, conditions).await {
+            let Unavailable(reason) = Unavailable::new(repo, &error);
+            scripted
+                .iter_mut()
+                .for_each(|(_, attempt)| attempt.unjudged = Some(reason.clone()));
+        }
     }
     Ok(covered)
 }

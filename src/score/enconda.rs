@@ -72,7 +72,7 @@ struct FileEvaluation<'a> {
     predicted_errors_count: usize,
     error_evaluations: Vec<ErrorEvaluation<'a>>,
     error_type_metrics: TypeMetrics,
-    /// `None` if the judge failed on every match.
+    /// `None` if the judge failed on a match.
     description_accuracy: Option<f64>,
     golden_answer_accuracy: Option<f64>,
 }
@@ -91,11 +91,10 @@ pub(crate) struct Evaluation<'a> {
     pub constant: (Vec<crate::ErrorType>, f64),
 }
 
-fn mean(values: impl Iterator<Item = f64>) -> Option<f64> {
-    let (sum, count) = values.fold((0.0, 0_usize), |(sum, count), value| {
-        (sum + value, count + 1)
-    });
-    (count > 0).then(|| sum / count as f64)
+/// `None` if any value is unknown, and 0 if there is none.
+fn mean(values: impl Iterator<Item = Option<f64>>) -> Option<f64> {
+    let values: Vec<f64> = values.collect::<Option<_>>()?;
+    Some(values.iter().fold(0.0, |sum, value| sum + value) / values.len().max(1) as f64)
 }
 
 fn code(claim: &Claim) -> &str {
@@ -184,13 +183,10 @@ impl<'a> Evaluation<'a> {
                 .add(0, 0, 1)
         });
         let accuracy = |verdict: for<'e> fn(&'e ErrorEvaluation<'a>) -> Option<&'e Similarity>| {
-            let judged = mean(
-                evaluations
-                    .iter()
-                    .filter_map(verdict)
-                    .map(|said| f64::from(said.is_similar)),
-            );
-            judged.or((unmatched.len() == instance.faults.len()).then_some(0.0))
+            let matched = evaluations
+                .iter()
+                .filter(|evaluation| evaluation.error_type_correct);
+            mean(matched.map(|evaluation| Some(f64::from(verdict(evaluation)?.is_similar))))
         };
         self.per_file_results.push(FileEvaluation {
             readme_name: instance.name(),
@@ -223,12 +219,12 @@ impl<'a> Evaluation<'a> {
         all.overall_description_accuracy = mean(
             all.per_file_results
                 .iter()
-                .filter_map(|file| file.description_accuracy),
+                .map(|file| file.description_accuracy),
         );
         all.overall_golden_answer_accuracy = mean(
             all.per_file_results
                 .iter()
-                .filter_map(|file| file.golden_answer_accuracy),
+                .map(|file| file.golden_answer_accuracy),
         );
         all
     }

@@ -2,93 +2,123 @@
 
 use std::collections::BTreeSet;
 
+use super::set_up::SetUp;
 use super::{Attempt, Judgement, Repair};
-use crate::answer::{Prediction, dockerfile_script};
-use crate::dataset::{Dataset, Instance};
-use crate::fault::Variant;
-use crate::proof::{Conditions, Lab, Round};
+use crate::answer::Prediction;
+use crate::dataset::{Dataset, Instance, Proofs};
+use crate::proof::{Conditions, Lab, RecipeFlaw, Run};
 use crate::recipe::Project;
 use crate::sandbox::Engine;
-use crate::{Error, Result};
+use crate::{Error, Result, progress};
 
 pub(crate) struct Examiner<'a> {
     pub lab: Lab<'a>,
     /// The dataset's invented names, but for any that this project really depends on.
     pub invented: BTreeSet<String>,
+    engine: &'a Engine,
+    recipe_sha256: String,
+    /// The working recipe's pass on this machine.
+    working: Run,
 }
 
-/// Runs a prediction's Dockerfile, and after it its script.
-pub(super) async fn set_up(
-    lab: &Lab<'_>,
-    document: &str,
-    prediction: &Prediction,
-    invented: &BTreeSet<String>,
-) -> Result<Judgement> {
-    let script = prediction.script.as_deref();
-    let script = match (&prediction.dockerfile, script) {
-        (None, None) => return Ok(Judgement::NotGiven),
-        (None, Some(script)) => script.to_owned(),
-        (Some(dockerfile), _) => {
-            dockerfile_script(dockerfile, script.unwrap_or(""), &lab.project.workspace)
-                .map_err(Error::Input)?
-        }
-    };
-    Ok(lab
-        .attempt_script(document, &script, invented)
-        .await?
-        .into())
+/// Why no answer on a project can be judged here and now. That is our trouble, and no agent's zero.
+pub(crate) struct Unavailable(pub String);
+
+impl Unavailable {
+    /// Prints the whole of `error`.
+    pub(super) fn new(repo: &str, error: &Error) -> Self {
+        progress::note(format_args!("error: {repo} is left out: {error}"));
+        let error = error.to_string();
+        Self(format!(
+            "{repo} cannot be had: {}",
+            error.lines().next().unwrap_or("")
+        ))
+    }
 }
 
 impl<'a> Examiner<'a> {
-    pub async fn new(
+    /// Does `work` with an examiner of this project, if it can be had and its recipe still works.
+    pub async fn on<T>(
+        dataset: &Dataset,
+        repo: &str,
+        engine: &Engine,
+        conditions: &Conditions,
+        work: impl AsyncFnOnce(&Examiner<'_>) -> Result<T>,
+    ) -> Result<Result<T, Unavailable>> {
+        // Without an engine no other project fares better.
+        engine.sandbox().await?;
+        let unavailable = |error: Error| Ok(Err(Unavailable::new(repo, &error)));
+        let project = match dataset.project(repo, engine).await {
+            Ok(project) => project,
+            Err(error) => return unavailable(error),
+        };
+        let proofs = dataset.proofs(repo)?;
+        match Examiner::new(dataset, &project, &proofs, engine, conditions).await {
+            Ok(Ok(examiner)) => work(&examiner).await.map(Ok),
+            Ok(Err(flaw)) => match flaw.run().and_then(|run| proofs.closed_host_in(run)) {
+                Some(closed) => Err(closed.at(repo)),
+                None => unavailable(
+                    flaw.into_error(&project)
+                        .at("its working recipe fails here and now"),
+                ),
+            },
+            Err(error) => unavailable(error),
+        }
+    }
+
+    async fn new(
         dataset: &Dataset,
         project: &'a Project,
+        proofs: &Proofs,
         engine: &'a Engine,
         conditions: &'a Conditions,
-    ) -> Result<Self> {
-        let proofs = dataset.proofs(&project.name)?;
-        let lab = dataset.lab(project, &proofs, engine, conditions).await?;
-        // On another image, or with the hosts undisclosed, the recipe shows again which it uses.
-        let recipe = match lab.image == proofs.image {
-            true => proofs.recipe,
-            false => lab
-                .prove_recipe()
-                .await?
-                .map_err(|flaw| flaw.into_error(project).at(&project.name))?,
+    ) -> Result<Result<Self, RecipeFlaw>> {
+        let lab = dataset.lab(project, proofs, engine, conditions).await?;
+        // On another image the recipe shows again what its check prints, and that it needs the steps.
+        let (recipe, working) = match lab.image.id == proofs.image.id {
+            true => (proofs.recipe.clone(), lab.run_working_recipe().await?),
+            false => match lab.prove_recipe().await? {
+                Ok(recipe) => (recipe.clone(), recipe.fresh),
+                Err(flaw) => return Ok(Err(flaw)),
+            },
         };
-        lab.hold_agents_to(&recipe);
-        Ok(Self {
+        if !working.passed() {
+            return Ok(Err(RecipeFlaw::DoesNotPass(working)));
+        }
+        lab.hold_agents_to(&recipe, &working);
+        Ok(Ok(Self {
             lab,
-            invented: &dataset.invented_names() - &recipe.fresh.traffic.packages,
-        })
+            invented: &dataset.invented_names()
+                - &(&recipe.fresh.traffic.packages | &working.traffic.packages),
+            engine,
+            recipe_sha256: dataset.recipe_sha256(&project.name)?,
+            working,
+        }))
     }
 
     pub async fn attempt(&self, instance: &Instance, prediction: &Prediction) -> Result<Attempt> {
         let mut attempt = Attempt::unexecuted(prediction.clone());
-        attempt.script = set_up(
-            &self.lab,
-            &self.lab.variant(&instance.bare_faults())?.text,
-            prediction,
-            &self.invented,
-        )
-        .await?;
-        let procedure = &self.lab.project.procedure;
-        for (fault, repair) in Repair::all(procedure, instance, prediction)? {
+        attempt.recipe = Some(self.recipe_sha256.clone());
+        let set_up = SetUp {
+            lab: &self.lab,
+            engine: self.engine,
+            document: &self.lab.variant(&instance.bare_faults())?.text,
+            invented: &self.invented,
+        };
+        set_up.judge(&mut attempt).await?;
+        for (fault, repair) in Repair::all(&self.lab.project.procedure, instance, prediction)? {
             attempt.fixes.insert(fault, self.fix(repair).await?);
         }
         Ok(attempt)
     }
 
     async fn fix(&self, repair: Repair) -> Result<Judgement> {
-        let lab = &self.lab;
         Ok(match repair {
             Repair::NotGiven => Judgement::NotGiven,
             Repair::DropsTheStep => Judgement::DropsTheStep,
-            Repair::Restores => {
-                let original = Variant::original(&lab.project.procedure);
-                lab.run(&original.steps, Round::First).await?.into()
-            }
-            Repair::Steps { document, steps } => lab
+            Repair::Restores => self.working.clone().into(),
+            Repair::Steps { document, steps } => self
+                .lab
                 .attempt_steps(&document, &steps, &self.invented)
                 .await?
                 .into(),

@@ -1,65 +1,77 @@
-//! Has every prediction examined, several projects at a time.
+//! Has every attempt examined that has no verdict yet, several projects at a time.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 
 use futures_util::{StreamExt, TryStreamExt, stream};
 
-use super::{Attempt, Examiner};
+use super::examiner::Unavailable;
+use super::{Attempt, Attempts, Examiner};
 use crate::Result;
-use crate::answer::Prediction;
-use crate::dataset::Dataset;
+use crate::dataset::{Dataset, Instance};
 use crate::progress::Task;
 use crate::proof::Conditions;
 use crate::sandbox::Engine;
 
-/// Judges each prediction, and hands it to `keep` as soon as it is done.
-pub(crate) async fn execute(
+fn is_to_be_run(attempt: &Attempt) -> bool {
+    let prediction = &attempt.prediction;
+    let has_fix = prediction
+        .errors
+        .iter()
+        .any(|claim| claim.fix_commands().is_some());
+    attempt.recipe.is_none() && attempt.outage().is_none() && (prediction.sets_up() || has_fix)
+}
+
+/// The attempts on a project that cannot be had are inconclusive, and the others go on.
+pub(super) async fn execute(
     dataset: &Dataset,
-    predictions: &[Prediction],
+    attempts: &mut Attempts,
     engine: &Engine,
     conditions: &Conditions,
-    keep: impl Fn(&Attempt) -> Result<()>,
 ) -> Result<()> {
-    let mut by_id: BTreeMap<&str, Vec<&Prediction>> = BTreeMap::new();
-    predictions
+    let by_id: HashMap<&str, &Instance> = dataset
+        .instances
         .iter()
-        .for_each(|prediction| by_id.entry(&prediction.id).or_default().push(prediction));
-    let work = dataset
-        .by_repo()
-        .into_iter()
-        .map(async |(repo, instances)| {
-            let answered = instances.iter().flat_map(|instance| {
-                by_id
-                    .get(instance.id.as_str())
-                    .into_iter()
-                    .flatten()
-                    .map(|prediction| (*instance, *prediction))
+        .map(|instance| (instance.id.as_str(), instance))
+        .collect();
+    let mut projects: BTreeMap<&str, Vec<(&Instance, &mut Attempt)>> = BTreeMap::new();
+    for attempt in attempts
+        .values_mut()
+        .filter(|attempt| is_to_be_run(attempt))
+    {
+        let instance = by_id[attempt.prediction.id.as_str()];
+        projects
+            .entry(&instance.repo)
+            .or_default()
+            .push((instance, attempt));
+    }
+    dataset
+        .require_allowed_hosts(&Vec::from_iter(projects.keys().copied()), engine)
+        .await?;
+    let work = projects.into_iter().map(async |(repo, mut open)| {
+        let task = Task::new(repo);
+        task.stage("running fixes and scripts", open.len());
+        let examined = Examiner::on(dataset, repo, engine, conditions, async |examiner| {
+            let judged = open.iter_mut().map(async |(instance, attempt)| {
+                let judged = task
+                    .count(examiner.attempt(instance, &attempt.prediction))
+                    .await?;
+                **attempt = Attempt {
+                    conduct: attempt.conduct.take(),
+                    ..judged
+                };
+                Ok(())
             });
-            let (runnable, others): (Vec<_>, Vec<_>) = answered.partition(|(_, prediction)| {
-                prediction.sets_up()
-                    || prediction
-                        .errors
-                        .iter()
-                        .any(|claim| claim.fix_commands().is_some())
-            });
-            others
-                .into_iter()
-                .try_for_each(|(_, prediction)| keep(&Attempt::unexecuted(prediction.clone())))?;
-            if runnable.is_empty() {
-                return Ok(());
-            }
-            let task = Task::new(repo);
-            task.stage("running fixes and scripts", runnable.len());
-            let project = dataset.project(repo, engine).await?;
-            let examiner = Examiner::new(dataset, &project, engine, conditions).await?;
-            let attempts = runnable.iter().map(async |(instance, prediction)| {
-                keep(&task.count(examiner.attempt(instance, prediction)).await?)
-            });
-            stream::iter(attempts)
+            stream::iter(judged)
                 .buffer_unordered(engine.projects_at_once())
                 .try_collect::<()>()
                 .await
         });
+        if let Err(Unavailable(reason)) = examined.await? {
+            open.iter_mut()
+                .for_each(|(_, attempt)| attempt.unjudged = Some(reason.clone()));
+        }
+        Ok(())
+    });
     stream::iter(work)
         .buffer_unordered(engine.projects_at_once())
         .try_collect()

@@ -25,6 +25,8 @@ pub(crate) struct Answers {
     /// Each instance is owed an attempt of each.
     pub repeats: BTreeSet<usize>,
     pub execution: Execution,
+    /// Set for a run that stopped before its end.
+    pub is_unfinished: bool,
     pub problems: Problems,
 }
 
@@ -101,7 +103,12 @@ impl<'a> Grade<'a> {
                 .map(|(_, claim)| matching.claims[*claim]));
             let judged = |topic: Topic| {
                 claim.map_or(Some(false), |claim| {
-                    verdicts.is_same(Question::about(topic, claim, fault))
+                    let question = Question::about(topic, claim, fault);
+                    // Advice in place of commands is no fix, unless a judge can vouch for it.
+                    match has_lines && topic == Topic::Fix {
+                        true => verdicts.is_same(question),
+                        false => verdicts.measured(question),
+                    }
                 })
             };
             let fixed = match claim.and_then(Claim::fix_commands) {
@@ -190,8 +197,8 @@ impl<'a> Grade<'a> {
                 Metric::RightTypeWrongPlace,
                 grade.both.map(|both| grade.typed && !both),
             );
-            tally.count(Metric::DescriptionAccuracy, grade.described);
-            tally.count(Metric::FixAccuracy, grade.fixed);
+            tally.count_or_spoil(Metric::DescriptionAccuracy, grade.described);
+            tally.count_or_spoil(Metric::FixAccuracy, grade.fixed);
         }
         if faults().next().is_some() {
             tally.count(Metric::PassAt1, self.passed);
@@ -215,13 +222,21 @@ impl<'a> Grade<'a> {
                 2.0 * located,
                 claims + self.faults.len() as f64,
             );
-            let fixed: Option<Vec<bool>> = self.faults.iter().map(|grade| grade.fixed).collect();
-            tally.count(
-                Metric::Solved,
-                self.passed
-                    .zip(fixed)
-                    .map(|(passed, fixed)| passed && !fixed.contains(&false)),
-            );
+            if let Some(passed) = self.passed {
+                let parts = Vec::from_iter(
+                    self.faults
+                        .iter()
+                        .map(|grade| grade.fixed)
+                        .chain([Some(passed)]),
+                );
+                // One part that failed settles it.
+                let is_solved = if parts.contains(&Some(false)) {
+                    Some(false)
+                } else {
+                    (!parts.contains(&None)).then_some(true)
+                };
+                tally.count_or_spoil(Metric::Solved, is_solved);
+            }
         }
         tally.count(
             Metric::PassAt1NeedingReadme,

@@ -104,11 +104,7 @@ impl<'a> Verdicts<'a> {
                     confidence: said.confidence.clamp(0.0, 1.0),
                     ..said
                 }),
-                Ok(Err(unusable)) => {
-                    // The same command then asks again.
-                    model.forget(&messages[..1]);
-                    Err(unusable.to_string())
-                }
+                Ok(Err(unusable)) => Err(unusable.to_string()),
                 Err(silence) => Err(silence.to_string()),
             };
             Result::<_>::Ok((question, said))
@@ -141,6 +137,13 @@ impl<'a> Verdicts<'a> {
             Some(said) => said.as_ref().ok().map(|said| said.is_similar),
             None => Some(question.is_equal()),
         }
+    }
+
+    /// As [`Verdicts::is_same`], but `None` too where texts differ and only `exact` has seen them:
+    /// they may well say the same.
+    pub fn measured(&self, question: Question<'a>) -> Option<bool> {
+        self.is_same(question)
+            .filter(|_| self.model.is_some() || !question.is_open())
     }
 
     pub fn failures(&self) -> impl Iterator<Item = &String> {

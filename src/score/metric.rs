@@ -132,16 +132,27 @@ impl fmt::Display for Metric {
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub(crate) struct Tally([(f64, f64); METRICS.len()]);
+pub(crate) struct Tally {
+    /// Each metric's part and whole.
+    sums: [(f64, f64); METRICS.len()],
+    /// Whether one of its cases could not be measured. Leaving that out would bend the figure.
+    spoiled: [bool; METRICS.len()],
+}
 
 impl Tally {
     pub(super) fn add(&mut self, metric: Metric, part: f64, whole: f64) {
-        let (parts, wholes) = &mut self.0[metric as usize];
+        let (parts, wholes) = &mut self.sums[metric as usize];
         *parts += part;
         *wholes += whole;
     }
 
-    /// One case, unless it cannot be told.
+    /// One case that counts, measured or not.
+    pub(super) fn count_or_spoil(&mut self, metric: Metric, is_part: Option<bool>) {
+        self.spoiled[metric as usize] |= is_part.is_none();
+        self.count(metric, is_part);
+    }
+
+    /// One case, unless the metric is not about it.
     pub(super) fn count(&mut self, metric: Metric, is_part: Option<bool>) {
         if let Some(is_part) = is_part {
             self.add(metric, f64::from(is_part), 1.0);
@@ -150,12 +161,15 @@ impl Tally {
 
     /// How many cases the metric is over.
     pub fn whole(&self, metric: Metric) -> f64 {
-        self.0[metric as usize].1
+        self.sums[metric as usize].1
     }
 
-    /// `None` where there is nothing to measure it on.
+    /// `None` where there is nothing to measure it on, or a case went unmeasured.
     pub fn get(&self, metric: Metric) -> Option<f64> {
-        let (part, whole) = self.0[metric as usize];
+        if self.spoiled[metric as usize] {
+            return None;
+        }
+        let (part, whole) = self.sums[metric as usize];
         if whole > 0.0 {
             return Some(part / whole);
         }
@@ -169,9 +183,10 @@ impl Tally {
 
 impl AddAssign<&Self> for Tally {
     fn add_assign(&mut self, other: &Self) {
-        Metric::all()
-            .zip(other.0)
-            .for_each(|(metric, (part, whole))| self.add(metric, part, whole));
+        for (metric, (part, whole)) in Metric::all().zip(other.sums) {
+            self.add(metric, part, whole);
+            self.spoiled[metric as usize] |= other.spoiled[metric as usize];
+        }
     }
 }
 

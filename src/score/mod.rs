@@ -16,16 +16,17 @@ mod matching;
 mod metric;
 mod repair;
 mod scores;
+mod set_up;
 mod statistics;
 
 pub(crate) use attempt::{Attempt, Attempts, Judgement};
 pub(crate) use confusion::Confusion;
-pub(crate) use examiner::Examiner;
-pub(crate) use execute::execute;
+pub(crate) use examiner::{Examiner, Unavailable};
+
 pub(crate) use floors::{Floor, flag_all};
 pub(crate) use grade::{Answers, Execution, FaultGrade, Grade};
 pub(crate) use groups::{Dimension, difficulties};
-pub(crate) use intake::require_verdicts;
+pub(crate) use intake::{Scope, require_verdicts};
 pub(crate) use judge::{Question, Topic, Verdicts};
 pub use metric::Metric;
 pub(crate) use metric::Tally;

@@ -42,6 +42,10 @@ pub(crate) struct Scores {
     pub repeats: usize,
     /// Attempts that trouble kept from a verdict. They count as failed.
     pub inconclusive: usize,
+    /// Attempts that were owed and not made.
+    pub missing: usize,
+    /// Replies that the token limit cut off, if any attempt says.
+    pub truncated_replies: Option<u64>,
     pub standing: Standing,
     pub intervals: BTreeMap<Metric, Interval>,
     /// From k = 1; empty if no script was run.
@@ -72,6 +76,11 @@ impl Scores {
             }
         }
         let repeats = answers.repeats.len();
+        let mut intervals = intervals(&standing.resamples());
+        intervals.retain(|metric, _| standing.overall.get(*metric).is_some());
+        let truncated = answers
+            .owed(instances)
+            .filter_map(|(_, attempt)| attempt?.prediction.truncated_replies);
         let mean_pass_at = |k: usize| {
             passes
                 .values()
@@ -89,7 +98,12 @@ impl Scores {
             instances: instances.len(),
             repeats,
             inconclusive,
-            intervals: intervals(&standing.resamples()),
+            missing: answers
+                .owed(instances)
+                .filter(|(_, attempt)| attempt.is_none())
+                .count(),
+            truncated_replies: truncated.map(u64::from).reduce(|sum, count| sum + count),
+            intervals,
             standing,
             pass_at_k: (1..=repeats)
                 .filter(|_| !passes.is_empty())
@@ -160,6 +174,7 @@ mod tests {
             attempts: [(prediction.attempt_id(), Attempt::unexecuted(prediction))].into(),
             repeats: [0].into(),
             execution: Execution::Everything,
+            is_unfinished: false,
             problems: Default::default(),
         };
         Scores::new(&[instance], &answers, &Verdicts::default())

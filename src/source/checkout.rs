@@ -8,6 +8,7 @@ use super::unpack::unpack;
 use super::{Facts, Source};
 use crate::cache::{Cache, Shelf};
 use crate::{Error, Result, limits, store};
+use crate::{digest, output, seal};
 
 pub(crate) struct Checkout {
     /// With its version or commit filled in.
@@ -27,16 +28,13 @@ impl Checkout {
         sha256: String,
     ) -> Result<Self> {
         let folder = cache.shelf(Shelf::Checkouts).join(&sha256);
-        if !folder.is_dir() {
-            let scratch = cache.scratch()?;
-            unpack(&archive, scratch.path()).map_err(|error| error.at(&source))?;
-            fs_err::create_dir_all(cache.shelf(Shelf::Checkouts))?;
-            // Losing a race to another process is as good as winning.
-            fs_err::rename(scratch.path(), &folder)
-                .or_else(|cause| if folder.is_dir() { Ok(()) } else { Err(cause) })?;
+        if !is_intact(&folder) {
+            unpack_into_cache(cache, &archive, &folder).map_err(|error| error.at(&source))?;
         }
         let root = only_subfolder(&folder)?.unwrap_or(folder);
-        let entries = pack::list(&root, true)?;
+        let entries = pack::list(&root, |path, is_folder| {
+            !output::holds_answers(path, is_folder)
+        })?;
         let mut checkout = Self {
             source,
             sha256,
@@ -93,6 +91,40 @@ impl Checkout {
             _ => self.facts.name(),
         }
     }
+}
+
+/// Of the names, content and execute bits of all that is in `folder`.
+fn sha256_of_tree(folder: &Path) -> Result<String> {
+    let described = |entry: Result<Entry>| {
+        let entry = entry?;
+        let path = folder.join(&entry.path);
+        let content = match entry.is_link {
+            true => fs_err::read_link(path)?.to_string_lossy().into_owned(),
+            false => digest::of_file(&path)?,
+        };
+        Ok((entry.path, entry.is_executable, content))
+    };
+    let files: Vec<_> = pack::walk(folder, |_, _| true)
+        .map(described)
+        .collect::<Result<_>>()?;
+    Ok(digest::of_value(&files))
+}
+
+fn is_intact(folder: &Path) -> bool {
+    sha256_of_tree(folder).is_ok_and(|sha256| seal::matches(folder, &sha256))
+}
+
+fn unpack_into_cache(cache: &Cache, archive: &Path, folder: &Path) -> Result<()> {
+    let (scratch, damaged) = (cache.scratch()?, cache.scratch()?);
+    unpack(archive, scratch.path())?;
+    seal::write(folder, &sha256_of_tree(scratch.path())?)?;
+    // Losing a race to another process is as good as winning.
+    if !is_intact(folder) {
+        fs_err::rename(folder, damaged.path()).ok();
+        fs_err::rename(scratch.path(), folder)
+            .or_else(|cause| if folder.is_dir() { Ok(()) } else { Err(cause) })?;
+    }
+    Ok(())
 }
 
 fn only_subfolder(folder: &Path) -> Result<Option<PathBuf>> {

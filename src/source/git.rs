@@ -1,12 +1,14 @@
 //! A git revision with its submodules. Cloning runs none of the project's code.
 
 use std::path::Path;
+use std::path::PathBuf;
 use std::process::Stdio;
 use std::sync::LazyLock;
 
 use regex::Regex;
 use tokio::process::Command;
 
+use super::spec;
 use crate::{Error, Result};
 
 /// What git and its curl print when the network rather than the address is at fault.
@@ -49,6 +51,7 @@ const SETTINGS: &[&str] = &[
     "core.attributesFile=/dev/null",
     "core.autocrlf=false",
     "core.eol=lf",
+    "core.fsmonitor=false",
     "core.hooksPath=/dev/null",
     // Without these, git waits for a stalled server without end.
     "http.lowSpeedLimit=1",
@@ -101,9 +104,34 @@ async fn git(folder: &Path, allow_local: bool, arguments: &[&str]) -> Result<Str
     }
 }
 
+/// Whether the repository around `folder` ignores all of it.
+pub(super) async fn is_ignored(folder: &Path) -> bool {
+    !folder.join(".git").exists()
+        && git(folder, false, &["check-ignore", "--quiet", "."])
+            .await
+            .is_ok()
+}
+
+/// Relative to `folder`. They belong to the project, whatever its ignore rules say.
+pub(super) async fn tracked_files(folder: &Path) -> Vec<PathBuf> {
+    let listed = git(folder, false, &["ls-files", "-z", "--recurse-submodules"]).await;
+    listed
+        .unwrap_or_default()
+        .split_terminator('\0')
+        .map(PathBuf::from)
+        .collect()
+}
+
 /// Checks `revision` out into the empty `folder`, and returns its commit.
 pub(super) async fn check_out(url: &str, revision: Option<&str>, folder: &Path) -> Result<String> {
-    let git = async |arguments: &[&str]| git(folder, url.starts_with("file://"), arguments).await;
+    // git repeats the address in its complaints.
+    let hide_secrets =
+        |error: Error| error.reworded(spec::without_secrets_in(&error.to_string(), url));
+    let git = async |arguments: &[&str]| {
+        git(folder, url.starts_with("file://"), arguments)
+            .await
+            .map_err(hide_secrets)
+    };
     let revision = revision.unwrap_or("HEAD");
     git(&["init", "--quiet"]).await?;
     git(&["remote", "add", "--", "origin", url]).await?;

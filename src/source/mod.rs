@@ -2,6 +2,7 @@
 
 mod checkout;
 mod facts;
+mod folder;
 mod git;
 mod licence;
 pub(crate) mod pack;
@@ -42,7 +43,10 @@ pub(crate) async fn fetch(
     let stored = known.and_then(|sha256| engine.recordings().blob(&sha256));
     let (source, archive) = match (source, stored) {
         // What is on this machine is read again: it may have been edited.
-        (Source::Path(path), _) => (source.clone(), local_archive(&cache, &base.join(path))?),
+        (Source::Path(path), _) => (
+            source.clone(),
+            local_archive(&cache, &base.join(path)).await?,
+        ),
         (_, Some(archive)) => (source.clone(), archive),
         _ if engine.is_frozen() => {
             return Err(Error::Infrastructure(format!(
@@ -59,7 +63,11 @@ pub(crate) async fn fetch(
                     url: url.clone(),
                     revision: Some(commit),
                 },
-                pack_folder(&cache, scratch.path(), true)?,
+                pack_folder(
+                    &cache,
+                    scratch.path(),
+                    &pack::list(scratch.path(), |_, _| true).map_err(|error| error.at(source))?,
+                )?,
             )
         }
         (
@@ -82,10 +90,12 @@ pub(crate) async fn fetch(
             (source, cache.shelf(Shelf::Blobs).join(sha256))
         }
     };
-    let pinned = pinned.map(str::to_owned);
+    let (pinned, base) = (pinned.map(str::to_owned), base.to_owned());
     let open = move || {
         let sha256 = digest::of_file(&archive)?;
-        if let Some(pinned) = pinned.filter(|pinned| *pinned != sha256) {
+        if let Some(pinned) = pinned.filter(|pinned| {
+            *pinned != sha256 && !pins_whole_folder(pinned, &source, &base, &cache)
+        }) {
             return Err(Error::Input(format!(
                 "hash mismatch: {source} has sha256 {sha256}, but the recipe pins {pinned}. If the change is meant, update sha256"
             )));
@@ -121,9 +131,28 @@ pub(crate) fn facts_at_top(folder: &Path) -> Facts {
     )
 }
 
-fn local_archive(cache: &Cache, path: &Path) -> Result<PathBuf> {
+/// The first recipes pin a folder together with the files that it ignores. Such a pin still shows
+/// that nothing has changed.
+fn pins_whole_folder(pinned: &str, source: &Source, base: &Path, cache: &Cache) -> bool {
+    let sha256 = |folder: &Path| {
+        let entries = pack::list(folder, |path, is_folder| {
+            !folder::is_residue(path, is_folder)
+        })?;
+        Result::<_>::Ok(digest::of_file(packed(cache, folder, &entries)?.path())?)
+    };
+    matches!(source, Source::Path(path) if base.join(path).is_dir() && sha256(&base.join(path)).is_ok_and(|found| found == pinned))
+}
+
+async fn local_archive(cache: &Cache, path: &Path) -> Result<PathBuf> {
     match fs_err::metadata(path) {
-        Ok(metadata) if metadata.is_dir() => pack_folder(cache, path, false),
+        Ok(metadata) if metadata.is_dir() => {
+            let entries = folder::project_files(path, cache).await;
+            pack_folder(
+                cache,
+                path,
+                &entries.map_err(|error| error.at(path.display()))?,
+            )
+        }
         Ok(_) => Ok(path.to_owned()),
         Err(cause) => Err(Error::Input(format!(
             "{cause}; a source is a folder, an archive, URL@REVISION, pypi:NAME==V, crate:NAME@V or deb:NAME=V"
@@ -131,21 +160,25 @@ fn local_archive(cache: &Cache, path: &Path) -> Result<PathBuf> {
     }
 }
 
-fn pack_folder(cache: &Cache, folder: &Path, keep_residue: bool) -> Result<PathBuf> {
+fn packed(
+    cache: &Cache,
+    folder: &Path,
+    entries: &[pack::Entry],
+) -> Result<tempfile::NamedTempFile> {
     let draft = store::draft(&cache.shelf(Shelf::Blobs).join("new"))?;
     let mut packer = pack::Packer::new(BufWriter::new(draft), folder, "source/");
-    for entry in pack::list(folder, keep_residue).map_err(|error| error.at(folder.display()))? {
-        packer.add(&entry)?;
-    }
-    let draft = packer
+    entries.iter().try_for_each(|entry| packer.add(entry))?;
+    Ok(packer
         .finish()?
         .into_inner()
-        .map_err(std::io::IntoInnerError::into_error)?;
+        .map_err(std::io::IntoInnerError::into_error)?)
+}
+
+fn pack_folder(cache: &Cache, folder: &Path, entries: &[pack::Entry]) -> Result<PathBuf> {
+    let draft = packed(cache, folder, entries)?;
     let path = cache
         .shelf(Shelf::Blobs)
         .join(digest::of_file(draft.path())?);
-    if !path.is_file() {
-        store::publish(draft, &path)?;
-    }
+    store::publish(draft, &path)?;
     Ok(path)
 }

@@ -4,7 +4,7 @@ use std::io::{Read, Write};
 use std::path::{Path, PathBuf};
 
 use tar::{Builder, EntryType, Header};
-use walkdir::{DirEntry, WalkDir};
+use walkdir::WalkDir;
 
 use crate::{Error, Result, limits};
 
@@ -19,20 +19,6 @@ pub(crate) struct Entry {
     pub is_link: bool,
     pub is_executable: bool,
     pub size: u64,
-}
-
-/// What using a project leaves in its folder, and `.env`, which holds secrets.
-fn is_residue(entry: &DirEntry) -> bool {
-    let holds = |marker: &str| entry.path().join(marker).is_file();
-    if entry.file_type().is_dir() {
-        ["__pycache__", "node_modules", ".tox"]
-            .iter()
-            .any(|name| entry.file_name() == *name)
-            || holds("pyvenv.cfg")
-            || holds("CACHEDIR.TAG")
-    } else {
-        entry.file_name() == ".env"
-    }
 }
 
 fn entry(root: &Path, found: &Path) -> Result<Option<Entry>> {
@@ -55,14 +41,18 @@ fn entry(root: &Path, found: &Path) -> Result<Option<Entry>> {
     }))
 }
 
-/// The files below `root` in a fixed order, without git's history.
-pub(crate) fn walk(root: &Path, keep_residue: bool) -> impl Iterator<Item = Result<Entry>> {
+/// The files below `root` in a fixed order, without git's history. `is_wanted` gets each file and
+/// folder, and whether it is a folder.
+pub(crate) fn walk(
+    root: &Path,
+    is_wanted: impl Fn(&Path, bool) -> bool,
+) -> impl Iterator<Item = Result<Entry>> {
     let walk = WalkDir::new(root)
         .min_depth(1)
         .sort_by_file_name()
         .into_iter();
     walk.filter_entry(move |found| {
-        found.file_name() != ".git" && (keep_residue || !is_residue(found))
+        found.file_name() != ".git" && is_wanted(found.path(), found.file_type().is_dir())
     })
     .filter_map(move |found| {
         found
@@ -73,9 +63,9 @@ pub(crate) fn walk(root: &Path, keep_residue: bool) -> impl Iterator<Item = Resu
 }
 
 /// As [`walk`], for a source, which has limits.
-pub(super) fn list(root: &Path, keep_residue: bool) -> Result<Vec<Entry>> {
+pub(super) fn list(root: &Path, is_wanted: impl Fn(&Path, bool) -> bool) -> Result<Vec<Entry>> {
     let (mut entries, mut total) = (Vec::new(), 0);
-    for entry in walk(root, keep_residue) {
+    for entry in walk(root, is_wanted) {
         let entry = entry?;
         total += entry.size;
         entries.push(entry);

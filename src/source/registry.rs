@@ -64,12 +64,8 @@ pub(super) async fn fetch(
     };
     let image = sandbox.image(&builtin.to_string()).await?;
     let limits = Limits::default();
-    let hosts = Hosts::Listed {
-        allowed: image.hosts.clone(),
-        unused: Default::default(),
-    };
     let policy = Policy {
-        hosts,
+        hosts: Hosts::only(image.hosts.clone()),
         keep_bodies: true,
         ..Policy::default()
     };

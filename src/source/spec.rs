@@ -3,8 +3,11 @@
 use std::fmt;
 use std::str::FromStr;
 
+use reqwest::Url;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+
+use crate::sandbox::host_of;
 
 /// A package registry, asked through its own client.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -44,6 +47,38 @@ pub(crate) enum Source {
     },
 }
 
+/// The parts of a git address that can hold a token, each with its mark. Over ssh the user's name
+/// is no secret, and is needed.
+fn secrets_of(url: &str) -> Vec<&str> {
+    let Some((scheme, rest)) = url
+        .split_once("://")
+        .filter(|(scheme, _)| *scheme != "file")
+    else {
+        return Vec::new();
+    };
+    let (address, query) = rest.split_at(rest.find(['?', '#']).unwrap_or(rest.len()));
+    let authority = address.split('/').next().unwrap_or("");
+    let login = authority
+        .rfind('@')
+        .map_or("", |at| match scheme.to_lowercase().contains("ssh") {
+            true => authority[..at]
+                .find(':')
+                .map_or("", |colon| &authority[colon..at]),
+            false => &authority[..=at],
+        });
+    [login, query]
+        .into_iter()
+        .filter(|part| part.len() > 1)
+        .collect()
+}
+
+/// `text` without what is secret in `url`.
+pub(super) fn without_secrets_in(text: &str, url: &str) -> String {
+    secrets_of(url)
+        .iter()
+        .fold(text.to_owned(), |text, secret| text.replace(secret, ""))
+}
+
 impl Source {
     fn package(registry: Registry, text: &str) -> Result<Self, String> {
         let (prefix, separator) = registry.syntax();
@@ -76,7 +111,7 @@ impl Source {
                 .map_or(text.len(), |at| scheme + 3 + at),
             None => text.find(':').unwrap_or(0),
         };
-        if text.starts_with("http") && text[..path_start].contains('@') {
+        if text.to_lowercase().starts_with("http") && text[..path_start].contains('@') {
             return Err("a source's address must hold no credentials, since recipes store it; use git's credential helper".to_owned());
         }
         let (url, revision) = match text[path_start..].rfind('@') {
@@ -86,7 +121,8 @@ impl Source {
         if url.starts_with('-')
             || revision.is_some_and(|revision| revision.is_empty() || revision.starts_with('-'))
         {
-            return Err(format!("`{text}` is not a git source; write URL@REVISION"));
+            let shown = without_secrets_in(text, url);
+            return Err(format!("`{shown}` is not a git source; write URL@REVISION"));
         }
         Ok(Self::Git {
             url: url.to_owned(),
@@ -105,6 +141,19 @@ impl Source {
             ))
         });
         url.and_then(|url| Self::git(&url).ok()).unwrap_or(self)
+    }
+
+    /// The host that this machine's own git would contact for it.
+    pub fn git_host(&self) -> Option<String> {
+        let Self::Git { url, .. } = self else {
+            return None;
+        };
+        // An address that cannot be read names no host that a user could have allowed.
+        let host = match url.strip_prefix("git@") {
+            Some(rest) => rest.split(':').next().map(str::to_owned),
+            None => Url::parse(url).ok().map(|url| host_of(&url)),
+        };
+        (!self.is_local()).then(|| host.unwrap_or_else(|| self.to_string()).to_lowercase())
     }
 
     /// Whether it lives on this machine only, so that a dataset has to carry it.
@@ -144,11 +193,12 @@ impl FromStr for Source {
     }
 }
 
+/// Without any token, since this is what is shown and stored.
 impl fmt::Display for Source {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let (start, separator, pin) = match self {
             Self::Path(path) => (path.clone(), "", &None),
-            Self::Git { url, revision } => (url.clone(), "@", revision),
+            Self::Git { url, revision } => (without_secrets_in(url, url), "@", revision),
             Self::Package {
                 registry,
                 name,

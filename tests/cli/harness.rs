@@ -193,8 +193,10 @@ impl Place {
     pub fn seal(&self, dataset: &str, file: &str) {
         let path = format!("{dataset}/dataset.json");
         let mut manifest = self.read_json(&path);
-        manifest["files"][file] =
-            hex::encode(Sha256::digest(self.read(&format!("{dataset}/{file}")))).into();
+        manifest["files"][file] = hex::encode(Sha256::digest(
+            std::fs::read(self.path(&format!("{dataset}/{file}"))).unwrap(),
+        ))
+        .into();
         self.write(&path, manifest.to_string());
     }
 
@@ -280,6 +282,7 @@ impl Place {
             "ANTHROPIC_BASE_URL",
             "BREAKME_MODEL",
             "EVALUATION_MODEL_NAME",
+            "BREAKME_ALLOW_HOST",
         ] {
             command.env_remove(name);
         }
@@ -298,6 +301,45 @@ impl Place {
         assert!(!outcome.stderr.contains("panicked"), "{}", outcome.stderr);
         assert_eq!(self.containers(), [""; 0], "left behind by {arguments:?}");
         outcome
+    }
+
+    /// As [`Place::run`], for arguments that have no spaces in them.
+    #[track_caller]
+    pub fn breakme(&self, arguments: &str) -> Outcome {
+        self.run(&Vec::from_iter(arguments.split(' ')))
+    }
+
+    /// The files below `folders` that hold a match of this extended pattern.
+    pub fn files_with(&self, pattern: &str, folders: &str) -> String {
+        self.shell(&format!(
+            "grep -rlE -e '{pattern}' {folders} || test $? = 1"
+        ))
+    }
+
+    /// A project whose one `cd` can go astray, on line 5.
+    pub fn small_project(&self, name: &str, more: &str) {
+        self.project(
+            name,
+            &["mkdir out", "cd out", "touch made"],
+            "test -f out/made",
+            more,
+        );
+    }
+
+    /// Generates these recipes into `d`, with one instance of each small project.
+    #[track_caller]
+    pub fn generate_small(&self, arguments: &str) -> Outcome {
+        self.breakme(&format!(
+            "generate --out=d --errors=1 --mutators=wrong-directory {arguments}"
+        ))
+    }
+
+    pub fn ids(&self, dataset: &str) -> Vec<String> {
+        let instances = self.read_lines(&format!("{dataset}/instances.jsonl"));
+        instances
+            .iter()
+            .map(|instance| instance["id"].as_str().unwrap().to_owned())
+            .collect()
     }
 
     /// The label of the containers that belong to this place's cache.

@@ -8,7 +8,13 @@ use pulldown_cmark::{Event, Options, Parser, Tag, TagEnd};
 use crate::harness::Place;
 
 /// Code in the docs that is about other programs.
-const FOREIGN: &[&str] = &["make check", "breakme = ", "run = "];
+const FOREIGN: &[&str] = &[
+    "--allow-agent-host",
+    "--allow-environment-host",
+    "make check",
+    "breakme = ",
+    "run = ",
+];
 
 #[derive(Default)]
 struct Page {

@@ -4,6 +4,7 @@ use std::collections::HashMap;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex};
 
 use http_body_util::BodyExt;
@@ -16,13 +17,15 @@ use hudsucker::{Body, HttpContext, HttpHandler, Proxy, RequestOrResponse};
 
 use crate::harness::{Place, default_image, docker};
 
-/// Status and body by path.
+/// Status and body by path. Those in `/members/` take credentials.
 type Pages = HashMap<String, (u16, Vec<u8>)>;
 
 #[derive(Clone, Default)]
 struct Handler {
     pages: Arc<Mutex<Pages>>,
     asked: Arc<Mutex<Vec<String>>>,
+    /// How many of the next requests find nothing.
+    failures: Arc<AtomicUsize>,
     /// What `/library.git` serves.
     repository: Arc<Mutex<Option<PathBuf>>>,
 }
@@ -81,13 +84,27 @@ impl HttpHandler for Handler {
         {
             return serve_git(&repository, request).await.into();
         }
-        let (status, body) = self
+        let (mut status, mut body) = self
             .pages
             .lock()
             .unwrap()
             .get(request.uri().path())
             .cloned()
             .unwrap_or((404, Vec::new()));
+        if request.uri().path().starts_with("/members/")
+            && !request.headers().contains_key("authorization")
+        {
+            (status, body) = (401, Vec::new());
+        }
+        if self
+            .failures
+            .fetch_update(Ordering::Relaxed, Ordering::Relaxed, |left| {
+                left.checked_sub(1)
+            })
+            .is_ok()
+        {
+            status = 404;
+        }
         let mut response = Response::builder()
             .status(status)
             .header("content-type", "text/html")
@@ -165,6 +182,9 @@ impl Upstream {
             "SSL_CERT_FILE",
             place.path("mock.pem").display().to_string(),
         ));
+        place
+            .variables
+            .push(("BREAKME_ALLOW_HOST", "packages.test".to_owned()));
         let handler = Handler::default();
         let authority =
             RcgenAuthority::new(Issuer::new(params, key), 16, aws_lc_rs::default_provider());
@@ -186,6 +206,10 @@ impl Upstream {
             .lock()
             .unwrap()
             .insert(path.to_owned(), (status, body.into()));
+    }
+
+    pub fn fail_next(&self, requests: usize) {
+        self.handler.failures.store(requests, Ordering::Relaxed);
     }
 
     pub fn serve_repository(&self, folder: PathBuf) {

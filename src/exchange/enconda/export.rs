@@ -12,7 +12,7 @@ use crate::dataset::{Dataset, Instance};
 use crate::fault::{ErrorType, Fault};
 use crate::recipe::Project;
 use crate::sandbox::Engine;
-use crate::{Format, Result, output, store};
+use crate::{Format, Result, store};
 
 fn gold(instance: &Instance) -> Gold {
     let error = |fault: &Fault| GoldError {
@@ -60,8 +60,6 @@ pub(crate) async fn export(
     out: &Path,
     engine: &Engine,
 ) -> Result<()> {
-    dataset.require_proofs()?;
-    let _claim = output::claim(out, "EnConda export")?;
     let mut repos = Vec::new();
     for (repo, instances) in crate::dataset::by_repo(instances.iter().copied()) {
         let project = dataset.project(repo, engine).await?;

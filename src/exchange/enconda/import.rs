@@ -9,6 +9,7 @@ use super::{DATA_FOLDER, Gold, REPO_INFO, REPO_PREFIX};
 use crate::dataset::{
     Dataset, Imported, Instance, LocatedFault, Manifest, Parameters, Traits, Writer,
 };
+use crate::dataset::{OtherProjects, Records};
 use crate::fault::Fault;
 use crate::{Error, Result, digest, limits, links, store};
 
@@ -173,14 +174,15 @@ pub(crate) fn open(folder: &Path) -> Result<Dataset> {
 /// Writes the data in `folder` as a dataset, and returns that.
 pub(crate) fn import(folder: &Path, out: &Path) -> Result<Dataset> {
     let dataset = open(folder)?;
-    let mut writer = Writer::new(out)?;
+    let mut writer = Writer::new(out, &[folder])?;
     for instance in &dataset.instances {
         writer.add_document_of(instance, &dataset.document(instance)?.unwrap_or_default())?;
     }
-    writer.finish(
-        dataset.manifest.clone(),
-        dataset.instances.clone(),
-        Vec::new(),
-    )?;
+    let records = Records {
+        manifest: dataset.manifest.clone(),
+        instances: dataset.instances.clone(),
+        rejected: Vec::new(),
+    };
+    writer.finish(records, OtherProjects::Refuse)?;
     Ok(dataset)
 }

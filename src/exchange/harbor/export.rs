@@ -11,13 +11,14 @@ use super::case::{
 };
 use super::program;
 use crate::agent::{self, Baseline};
+use crate::dataset::Grant;
 use crate::dataset::{self, CANARY, Dataset, Instance, Split};
-use crate::exchange::scripts::{lay_out, proven_image};
+use crate::exchange::scripts::lay_out;
 use crate::prompts::Prompts;
 use crate::recipe::Project;
 use crate::sandbox::{Engine, Image};
 use crate::shell::quote;
-use crate::{Error, Result, output, store};
+use crate::{Error, Result, store};
 
 const SETTINGS: &str = "task.toml";
 /// What `breakme run` gives an agent.
@@ -76,7 +77,16 @@ fn agent_dockerfile(project: &Project, image: &str) -> Result<String> {
     ))
 }
 
-fn settings(project: &Project, instance: &Instance) -> String {
+/// Harbor's list takes no ports.
+fn without_port(host: &str) -> &str {
+    let name = host
+        .rsplit_once(':')
+        .filter(|(_, port)| port.parse::<u16>().is_ok());
+    name.map_or(host, |(name, _)| name).trim_matches(['[', ']'])
+}
+
+/// The verifier's container takes its network from `environment` too.
+fn settings(project: &Project, instance: &Instance, hosts: &BTreeSet<String>) -> String {
     let limits = project.recipe.limits;
     let seconds = |runs: usize| runs as u64 * u64::from(limits.seconds) + SPARE_SECONDS;
     let settings = json!({
@@ -88,14 +98,24 @@ fn settings(project: &Project, instance: &Instance) -> String {
         "metadata": {"repo": project.name, "split": instance.traits.split.unwrap_or(Split::Test)},
         "agent": {"timeout_sec": AGENT_SECONDS},
         "verifier": {"environment_mode": "separate", "timeout_sec": seconds(instance.faults.len() + 1)},
-        "environment": {"build_timeout_sec": seconds(1), "memory_mb": limits.memory_mb},
+        "environment": {
+            "build_timeout_sec": seconds(1),
+            "memory_mb": limits.memory_mb,
+            "network_mode": "allowlist",
+            "allowed_hosts": BTreeSet::from_iter(hosts.iter().map(|host| without_port(host))),
+        },
     });
     let table = toml::to_string(&settings).expect("it has no null");
     format!("# canary: {CANARY}\n{table}")
 }
 
 /// A task's own files, by their paths in its folder.
-fn texts(project: &Project, case: &Case, image: &str) -> Result<Vec<(String, String)>> {
+fn texts(
+    project: &Project,
+    case: &Case,
+    image: &str,
+    hosts: &BTreeSet<String>,
+) -> Result<Vec<(String, String)>> {
     let (instance, answer) = (&case.instance, format!("{ARTIFACTS}/{ANSWER}"));
     let document = instance.faulty_document(project)?;
     let mut statement = agent::statement(project, &document);
@@ -103,7 +123,7 @@ fn texts(project: &Project, case: &Case, image: &str) -> Result<Vec<(String, Str
     let instruction = Prompts::load(None)?.render("external.md", statement)?;
     let oracle = Baseline::Oracle.predict(instance, project, |_| Vec::new());
     let texts = [
-        (SETTINGS, settings(project, instance)),
+        (SETTINGS, settings(project, instance, hosts)),
         (
             "instruction.md",
             format!("<!-- canary: {CANARY} -->\n\n{instruction}\n"),
@@ -149,17 +169,6 @@ impl Copies {
     }
 }
 
-/// Harbor runs every task in a folder, so those of an earlier export must not stay.
-fn remove_tasks(out: &Path) -> Result<()> {
-    for entry in fs_err::read_dir(out)? {
-        let folder = entry?.path();
-        if folder.join("tests").join(CASE).is_file() {
-            fs_err::remove_dir_all(folder)?;
-        }
-    }
-    Ok(())
-}
-
 /// Returns the commands that put the images where the tasks look for them.
 pub(crate) async fn export(
     dataset: &Dataset,
@@ -168,21 +177,19 @@ pub(crate) async fn export(
     out: &Path,
     engine: &Engine,
 ) -> Result<BTreeSet<String>> {
-    dataset.require_proofs()?;
-    let _claim = output::claim(out, "Harbor export")?;
-    let mut is_cleared = instances.is_empty();
-    if is_cleared {
-        remove_tasks(out)?;
-    }
+    let projects = dataset::by_repo(instances.iter().copied());
+    dataset
+        .require_allowed_hosts(&Vec::from_iter(projects.keys().copied()), engine)
+        .await?;
     let (mut copies, mut pushes) = (Copies::default(), BTreeSet::new());
-    for (repo, instances) in dataset::by_repo(instances.iter().copied()) {
+    for (repo, instances) in projects {
         let project = dataset.project(repo, engine).await?;
-        let (image, mut name) = proven_image(dataset, &project, engine).await?;
+        let proofs = dataset.proofs(repo)?;
+        let Grant { image, hosts } = Grant::new(&project.recipe, Some(&proofs), engine).await?;
+        let hosts = &(&image.hosts | &hosts) | &(engine.allowed_hosts() - &dataset.source_hosts());
+        let mut name = engine.sandbox().await?.runnable_name(&image).await?;
         let program = program::files(options.verifier.as_deref(), &image)?;
-        // Only now, so that a bad flag or a missing engine costs no earlier export.
-        if !std::mem::replace(&mut is_cleared, true) {
-            remove_tasks(out)?;
-        }
+
         if let Some(repository) = &options.image_repository {
             let tag = tag_in(repository, &image);
             pushes.insert(format!(
@@ -191,7 +198,7 @@ pub(crate) async fn export(
             ));
             name = tag;
         }
-        let (workspace, proof) = (&project.workspace, dataset.proofs(repo)?.recipe);
+        let (workspace, proof) = (&project.workspace, proofs.recipe);
         let shared = [
             (format!("environment/{SOURCE}"), &workspace.source),
             (format!("tests/{SOURCE}"), &workspace.source),
@@ -217,16 +224,12 @@ pub(crate) async fn export(
                 root: workspace.root.clone(),
             };
             let folder = out.join(&instance.id);
-            // What an export that was killed left of it.
-            fs_err::remove_dir_all(&folder).ok();
+
             for (path, file) in &shared {
                 copies.add(file, folder.join(path))?;
             }
-            // The settings make it a task, so they come last.
-            for (path, text) in texts(&project, &case, &name)
-                .map_err(|error| error.at(repo))?
-                .iter()
-                .rev()
+            for (path, text) in
+                texts(&project, &case, &name, &hosts).map_err(|error| error.at(repo))?
             {
                 store::write(&folder.join(path), text)?;
             }

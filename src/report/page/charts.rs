@@ -8,6 +8,7 @@ use super::{Entrant, Page};
 use crate::fault::ErrorType;
 use crate::report::Grid;
 use crate::report::scores::fraction;
+use crate::score::Scores;
 use crate::score::{Dimension, Interval, Metric, Standing, difficulties};
 use crate::trajectory::Progress;
 
@@ -100,15 +101,22 @@ pub(super) fn dataset_bars(page: &Page<'_>) -> Vec<Bars> {
 
 type Intervals = BTreeMap<Metric, Interval>;
 
-/// The agents by Pass@1 and then the floors, each with its intervals if it has any.
+/// The agents by Pass@1, the floors, and then the runs that have no rank. Each has its intervals
+/// if it has any.
 fn ranked(entrants: &[Entrant]) -> Vec<(String, &Standing, Option<&Intervals>)> {
-    let mut rows = Vec::from_iter(entrants.iter().map(|Entrant { scores, .. }| {
-        (
-            scores.name.clone(),
-            &scores.standing,
-            Some(&scores.intervals),
-        )
-    }));
+    let (mut rows, mut unranked) = (Vec::new(), Vec::new());
+    for entrant in entrants {
+        let Scores {
+            name,
+            standing,
+            intervals,
+            ..
+        } = &entrant.scores;
+        match entrant.flaw() {
+            None => rows.push((name.clone(), standing, Some(intervals))),
+            Some(flaw) => unranked.push((format!("not ranked: {name} ({flaw})"), standing, None)),
+        }
+    }
     let rank = |standing: &Standing| {
         [Metric::PassAt1, Metric::LocalizationF1, Metric::TypeF1]
             .map(|metric| standing.overall.get(metric))
@@ -125,6 +133,7 @@ fn ranked(entrants: &[Entrant]) -> Vec<(String, &Standing, Option<&Intervals>)> 
     rows.extend(
         floors.map(|(floor, standing)| (format!("floor: {}", floor.name()), standing, None)),
     );
+    rows.append(&mut unranked);
     rows
 }
 
@@ -134,6 +143,33 @@ fn header<'a>(names: impl IntoIterator<Item = &'a str>) -> Vec<String> {
         .chain(names)
         .map(str::to_owned)
         .collect()
+}
+
+/// What each run lacks.
+pub(super) fn completeness(entrants: &[Entrant]) -> Grid {
+    let row = |Entrant {
+                   scores, answers, ..
+               }: &Entrant| {
+        vec![
+            scores.name.clone(),
+            scores.missing.to_string(),
+            scores.inconclusive.to_string(),
+            answers.problems.unknown.len().to_string(),
+            scores
+                .truncated_replies
+                .map_or("-".to_owned(), |count| count.to_string()),
+        ]
+    };
+    Grid {
+        title: "What the scores rest on".to_owned(),
+        header: header([
+            "attempts not made",
+            "attempts with no verdict",
+            "instances no longer in the dataset",
+            "replies cut off by the token limit",
+        ]),
+        rows: entrants.iter().map(row).collect(),
+    }
 }
 
 /// The leaderboard, and F1 by type.
@@ -197,7 +233,7 @@ pub(super) struct Point {
     y: f64,
 }
 
-/// The agents that state their tokens, the dearest last.
+/// The ranked agents that state their tokens, the dearest last.
 pub(super) fn costs(entrants: &[Entrant]) -> Vec<Point> {
     let measured = |Entrant { scores, .. }: &Entrant| {
         Some((
@@ -206,7 +242,12 @@ pub(super) fn costs(entrants: &[Entrant]) -> Vec<Point> {
             scores.standing.overall.get(Metric::PassAt1)?,
         ))
     };
-    let mut points = Vec::from_iter(entrants.iter().filter_map(measured));
+    let mut points = Vec::from_iter(
+        entrants
+            .iter()
+            .filter(|entrant| entrant.flaw().is_none())
+            .filter_map(measured),
+    );
     points.sort_by(|(_, left, _), (_, right, _)| left.total_cmp(right));
     let most = points.last().map_or(1.0, |(_, tokens, _)| tokens.max(1.0));
     let point = |(name, tokens, y): (String, f64, f64)| Point {

@@ -24,6 +24,9 @@ fn judgement(label: &str, judgement: &Judgement) -> Value {
         Judgement::DropsTheStep => {
             json!({"title": format!("{label}: it does away with the step"), "text": ""})
         }
+        Judgement::Unbuildable(reason) => {
+            json!({"title": format!("{label}: it cannot be built"), "text": reason})
+        }
         Judgement::Passed(ran) | Judgement::Failed(ran) | Judgement::Inconclusive(ran) => {
             run(label, ran)
         }
@@ -60,6 +63,9 @@ fn attempt(entrant: &Entrant, instance: &Instance, attempt: &Attempt) -> Value {
     } else {
         String::new()
     };
+    let trouble = attempt
+        .trouble()
+        .map(|trouble| json!({"title": "inconclusive", "text": trouble}));
     let fixes = instance.faults.iter().filter_map(|located| {
         let verdict = attempt.fixes.get(&located.fault.id)?;
         Some(judgement(
@@ -80,7 +86,7 @@ fn attempt(entrant: &Entrant, instance: &Instance, attempt: &Attempt) -> Value {
         "passed": attempt.script.passed(),
         "errors": prediction.errors,
         "script": prediction.script.as_deref().unwrap_or(""),
-        "runs": Vec::from_iter([judgement("script", &attempt.script)].into_iter().chain(fixes)),
+        "runs": Vec::from_iter(trouble.into_iter().chain([judgement("script", &attempt.script)]).chain(fixes)),
         "steps": Vec::from_iter(steps),
     })
 }

@@ -13,6 +13,7 @@ use super::{Grid, confusion};
 use crate::answer::AttemptId;
 use crate::dataset::{Instance, Proofs};
 use crate::recipe::Recipe;
+use crate::score::Execution;
 use crate::score::{Answers, Scores};
 use crate::store;
 use crate::trajectory::{Audit, Trajectory};
@@ -28,6 +29,27 @@ pub(crate) struct Entrant {
     pub answers: Answers,
     pub scores: Scores,
     pub trajectories: BTreeMap<AttemptId, (Trajectory, Audit)>,
+}
+
+impl Entrant {
+    /// Why its scores are not the agent's own, so that it has no rank.
+    pub fn flaw(&self) -> Option<String> {
+        let Scores {
+            missing,
+            inconclusive,
+            ..
+        } = self.scores;
+        let flaws = [
+            (missing > 0).then(|| format!("unfinished, {missing} missing")),
+            (inconclusive > 0).then(|| format!("{inconclusive} inconclusive")),
+            (self.answers.execution != Execution::Everything)
+                .then(|| "judged by an earlier recipe".to_owned()),
+        ];
+        flaws
+            .into_iter()
+            .flatten()
+            .reduce(|all, flaw| format!("{all}; {flaw}"))
+    }
 }
 
 pub(crate) struct Page<'a> {
@@ -52,6 +74,7 @@ impl Page<'_> {
             "instances": self.instances.len(),
             "dataset_bars": charts::dataset_bars(self),
             "standings": charts::standings(&self.entrants),
+            "completeness": charts::completeness(&self.entrants),
             "costs": charts::costs(&self.entrants),
             "funnels": charts::funnels(&self.entrants),
             "confusions": Vec::from_iter(confusions),

@@ -10,11 +10,12 @@ use hudsucker::{Body, HttpContext, HttpHandler, RequestOrResponse};
 use reqwest::Url;
 use tokio_util::io::ReaderStream;
 
+use super::obtain::{Answer, Terms};
 use super::policy::{Decision, host_of, package_of};
 use super::upstream::{Question, redacted};
-use super::{Gatehouse, MODEL_HOST, Mode, ModelAnswer, Recording, Visit};
+use super::{Gatehouse, MODEL_HOST, ModelAnswer, Visit};
+use crate::limits;
 use crate::sandbox::{Limit, Trouble};
-use crate::{limits, store};
 
 /// hudsucker connects a tunnel that carries neither TLS nor HTTP straight to its target, past the
 /// policy. So every tunnel is pointed here, where nothing can listen.
@@ -145,7 +146,7 @@ impl Handler {
                 StatusCode::FORBIDDEN,
                 "the working recipe does not use this host",
             ),
-            Decision::UnlistedHost => (StatusCode::FORBIDDEN, "not a package host of the image"),
+            Decision::UnlistedHost => (StatusCode::FORBIDDEN, super::UNLISTED),
             Decision::Upload => (StatusCode::FORBIDDEN, "only downloads are allowed"),
         };
         if matches!(
@@ -164,7 +165,21 @@ impl Handler {
     }
 
     async fn answer(&self, question: &Question) -> Result<Response<Body>, Trouble> {
-        let (recording, file) = self.obtain_noting_delay(question).await?;
+        let terms = {
+            let state = self.visit.state();
+            Terms {
+                scope: state.policy.scope.clone(),
+                keep_body: state.policy.keep_bodies,
+                most_bytes: state.allowance,
+                access: state.history.access_of(question),
+            }
+        };
+        let access = terms.access;
+        let Answer {
+            recording,
+            body: file,
+            is_from_host,
+        } = self.obtain_noting_delay(question, terms).await?;
         let size = file.metadata().map_err(Trouble::disk)?.len();
         {
             let mut state = self.visit.state();
@@ -173,6 +188,12 @@ impl Handler {
                 .checked_sub(size)
                 .ok_or(Trouble::Limit(Limit::Download))?;
             state.traffic.hosts.insert(host_of(&question.url));
+            state.traffic.asked_a_host |= is_from_host || recording.status >= 400;
+            state.traffic.missed_a_download |= recording.status >= 400;
+            state.history.add(
+                access,
+                question.redirected_by(&recording).map(|next| next.url),
+            );
             if recording.status == 403 {
                 state.traffic.denied.extend(package_of(&question.url));
             } else if recording.status == 200 && question.method == Method::GET {
@@ -202,9 +223,13 @@ impl Handler {
     async fn obtain_noting_delay(
         &self,
         question: &Question,
-    ) -> Result<(Recording, std::fs::File), Trouble> {
+        terms: Terms,
+    ) -> Result<Answer, Trouble> {
         let _asking = Arc::clone(&self.visit.asking);
-        let (url, mut obtaining) = (redacted(&question.url), pin!(self.obtain(question)));
+        let (url, mut obtaining) = (
+            redacted(&question.url),
+            pin!(self.house.obtain(question, terms)),
+        );
         let obtained = match tokio::time::timeout(PATIENCE, &mut obtaining).await {
             Ok(obtained) => obtained,
             Err(_) => {
@@ -214,56 +239,5 @@ impl Handler {
         };
         self.visit.state().overdue.remove(&url);
         obtained
-    }
-
-    /// The recorded answer, or else the host's, with its body opened.
-    async fn obtain(&self, question: &Question) -> Result<(Recording, std::fs::File), Trouble> {
-        let Gatehouse {
-            recordings,
-            upstream,
-            mode,
-            ..
-        } = &*self.house;
-        let (scope, keep_bodies, allowance) = {
-            let state = self.visit.state();
-            (
-                state.policy.scope.clone().filter(|_| *mode != Mode::Bypass),
-                state.policy.keep_bodies,
-                state.allowance,
-            )
-        };
-        let key = question.key();
-        // Two runs that ask at once must get the same answer.
-        let _turn = match &scope {
-            Some(scope) => Some(self.house.turns.take(format!("{scope}/{key}")).await),
-            None => None,
-        };
-        if let Some((recording, body)) = scope
-            .as_ref()
-            .and_then(|scope| recordings.find(scope, &key))
-        {
-            return Ok((recording, std::fs::File::open(body).map_err(Trouble::disk)?));
-        }
-        if *mode == Mode::Frozen {
-            return Err(Trouble::NotRecorded(redacted(&question.url)));
-        }
-        let mut draft = store::draft(&recordings.new_blob("new")).map_err(Trouble::disk)?;
-        let recording = upstream.fetch(question, &mut draft, allowance).await?;
-        let file = draft.reopen().map_err(Trouble::disk)?;
-        // A refusal may pass: with credentials, which are no part of the key, or with time.
-        if (scope.is_some() || keep_bodies) && !matches!(recording.status, 401 | 403) {
-            let (recordings, recording) = (recordings.clone(), recording.clone());
-            let stored = tokio::task::spawn_blocking(move || {
-                if recordings.blob(&recording.body).is_none() {
-                    store::publish(draft, &recordings.new_blob(&recording.body))?;
-                }
-                scope.map_or(Ok(()), |scope| recordings.add(&scope, &key, &recording))
-            });
-            stored
-                .await
-                .map_err(Trouble::disk)?
-                .map_err(Trouble::disk)?;
-        }
-        Ok((recording, file))
     }
 }

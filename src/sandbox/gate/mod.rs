@@ -1,8 +1,10 @@
 //! The gate: a recording proxy, and a container's only way out.
 
+mod access;
 mod authority;
 mod handler;
 mod model_route;
+mod obtain;
 mod policy;
 mod recordings;
 mod upstream;
@@ -24,10 +26,13 @@ use crate::turns::Turns;
 use crate::{Error, Result};
 use authority::Authority;
 pub(crate) use model_route::{MODEL_HOST, ModelAnswer, ModelRoute};
-pub(crate) use policy::{Hosts, Policy};
+pub(crate) use policy::{Hosts, Policy, host_of};
 use recordings::Recording;
 pub(crate) use recordings::Recordings;
 use upstream::Upstream;
+
+/// Why a host is refused that a run has no leave to use.
+const UNLISTED: &str = "not a package host of the image";
 
 /// Where answers come from.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -59,6 +64,22 @@ pub(crate) struct Traffic {
     /// Packages that were held back, though a reader's machine might have been given them.
     #[serde(skip_serializing_if = "BTreeSet::is_empty")]
     pub denied: BTreeSet<String>,
+    /// Whether it was told something that earlier runs may have been told otherwise.
+    #[serde(skip)]
+    pub asked_a_host: bool,
+    /// Whether a host answered with a client error, which may not last.
+    #[serde(skip)]
+    pub missed_a_download: bool,
+}
+
+impl Traffic {
+    pub fn refused_hosts(&self) -> BTreeSet<String> {
+        let hosts = self
+            .refused
+            .iter()
+            .filter_map(|refusal| refusal.strip_suffix(UNLISTED)?.strip_suffix(": "));
+        hosts.map(str::to_owned).collect()
+    }
 }
 
 /// What all gates of a process share.
@@ -68,6 +89,8 @@ pub(super) struct Gatehouse {
     recordings: Recordings,
     mode: Mode,
     turns: Turns,
+    /// The recordings for which this process has asked the host.
+    asked: Mutex<HashSet<String>>,
 }
 
 struct Visit {
@@ -83,6 +106,7 @@ struct VisitState {
     callers: HashSet<SocketAddr>,
     allowance: u64,
     traffic: Traffic,
+    history: access::History,
     downloads: Vec<(String, String)>,
     /// Addresses for which a client has waited long, and got no answer.
     overdue: BTreeSet<String>,
@@ -112,6 +136,7 @@ impl Gatehouse {
             recordings,
             mode,
             turns: Turns::default(),
+            asked: Mutex::default(),
         }))
     }
 
@@ -132,6 +157,7 @@ impl Gatehouse {
             callers: HashSet::new(),
             allowance: u64::from(limits.download_mb) << 20,
             traffic: Traffic::default(),
+            history: access::History::default(),
             downloads: Vec::new(),
             overdue: BTreeSet::new(),
         };
@@ -175,6 +201,10 @@ pub(super) struct Entrance {
 }
 
 impl Entrance {
+    /// Ends the run: its shell reports this in place of its command's outcome.
+    pub fn end_with(&self, trouble: Trouble) {
+        self.visit.trouble.set(trouble).ok();
+    }
     pub async fn connect(&self) -> std::io::Result<TcpStream> {
         let socket = loopback_socket()?;
         self.visit.state().callers.insert(socket.local_addr()?);
@@ -200,6 +230,11 @@ impl Gate {
     /// Lets only these packages through from now on.
     pub fn restrict_to(&self, names: &BTreeSet<String>) {
         self.entrance.visit.state().policy.vouched = Some(names.clone());
+    }
+
+    /// Lets only these hosts through from now on.
+    pub(super) fn confine_to(&self, hosts: BTreeSet<String>) {
+        self.entrance.visit.state().policy.hosts = Hosts::only(hosts);
     }
 
     /// The traffic since the last call.

@@ -30,7 +30,7 @@ pub(crate) struct Policy {
 pub(crate) enum Hosts {
     #[default]
     None,
-    /// Only while an image's own clients are at work, to learn where they go.
+    /// Only while the clients of our image, or of one that the user named, show where they go.
     Any,
     Listed {
         allowed: BTreeSet<String>,
@@ -38,6 +38,15 @@ pub(crate) enum Hosts {
         /// an invented name still gets its "not found".
         unused: BTreeSet<String>,
     },
+}
+
+impl Hosts {
+    pub fn only(allowed: BTreeSet<String>) -> Self {
+        Self::Listed {
+            allowed,
+            unused: BTreeSet::new(),
+        }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -53,7 +62,7 @@ pub(super) enum Decision {
 }
 
 /// A host as policies name it: with its port only where that is not 80 or 443.
-pub(super) fn host_of(url: &Url) -> String {
+pub(crate) fn host_of(url: &Url) -> String {
     let host = url.host_str().unwrap_or("");
     match url.port() {
         None | Some(80 | 443) => host.to_owned(),

@@ -1,12 +1,18 @@
 //! Recorded answers: one small file per request, and bodies stored once by content.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
+use reqwest::Url;
 use serde::{Deserialize, Serialize};
 
+use super::access::{Access, may_be_signed};
+use super::policy::host_of;
+use super::upstream::Question;
 use crate::cache::{Cache, Shelf};
 use crate::{Result, digest, store};
+
+const MOST_REDIRECTS: usize = 10;
 
 /// An answer without its body. It holds no request header, cookie, user name or query.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -16,6 +22,26 @@ pub(crate) struct Recording {
     pub headers: BTreeMap<String, String>,
     /// The SHA-256 of the body.
     pub body: String,
+    /// The first bundles do not say.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub access: Option<Access>,
+    /// Of a redirect: the key of the request that follows it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub redirect_key: Option<String>,
+}
+
+/// A recording whose body is whole.
+pub(super) struct Found {
+    pub recording: Recording,
+    pub body: PathBuf,
+    pub is_bundled: bool,
+}
+
+/// How many recordings went into a bundle, and how many were private.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Copied {
+    pub shipped: usize,
+    pub private: usize,
 }
 
 /// The cache folder, after the bundle if there is one.
@@ -44,24 +70,42 @@ impl Recordings {
         self.bundle.iter().chain([&self.cache])
     }
 
+    /// The file with this content. A damaged one counts as none.
     pub fn blob(&self, sha256: &str) -> Option<PathBuf> {
         let candidates = self
             .roots()
             .map(|root| Shelf::Blobs.under(root).join(sha256));
         candidates
             .filter(|_| digest::is_valid(sha256))
-            .find(|path| path.is_file())
+            .find(|path| digest::of_file(path).is_ok_and(|found| found == sha256))
     }
 
     pub(super) fn new_blob(&self, sha256: &str) -> PathBuf {
         Shelf::Blobs.under(&self.cache).join(sha256)
     }
 
-    pub(super) fn find(&self, scope: &str, key: &str) -> Option<(Recording, PathBuf)> {
+    fn by_key(&self, scope: &str, key: &str) -> Option<Found> {
         self.roots().find_map(|root| {
             let recording: Recording = store::read_json(&entry(root, scope, key)).ok()?;
-            let body = self.blob(&recording.body)?;
-            Some((recording, body))
+            let is_bundled = *root != self.cache;
+            // In the cache, one that does not say whose it is may have taken credentials.
+            let body = self
+                .blob(&recording.body)
+                .filter(|_| is_bundled || recording.access.is_some())?;
+            Some(Found {
+                recording,
+                body,
+                is_bundled,
+            })
+        })
+    }
+
+    pub(super) fn find(&self, scope: &str, question: &Question) -> Option<Found> {
+        self.by_key(scope, &question.key()).or_else(|| {
+            // The first bundles name a recording without regard to credentials.
+            self.bundle.as_ref()?;
+            self.by_key(scope, &question.key_without_credentials())
+                .filter(|found| found.recording.access.is_none())
         })
     }
 
@@ -69,26 +113,75 @@ impl Recordings {
         store::write(&entry(&self.cache, scope, key), store::to_json(recording))
     }
 
-    /// Copies a scope's recordings and their bodies into `bundle`, and counts them.
-    pub fn copy_scope(&self, scope: &str, bundle: &Path) -> Result<usize> {
+    fn keys(&self, scope: &str) -> BTreeSet<String> {
         let folders = self
             .roots()
             .filter_map(|root| fs_err::read_dir(Shelf::Recordings.under(root).join(scope)).ok());
-        let names: std::collections::BTreeSet<_> = folders
+        let names = folders
             .flatten()
-            .filter_map(|file| file.ok()?.file_name().into_string().ok())
-            .collect();
-        let mut copied = 0;
-        for key in names.iter().filter_map(|name| name.strip_suffix(".json")) {
-            let Some((recording, body)) = self.find(scope, key) else {
+            .filter_map(|file| file.ok()?.file_name().into_string().ok());
+        names
+            .filter_map(|name| Some(name.strip_suffix(".json")?.to_owned()))
+            .collect()
+    }
+
+    /// The hosts whose answers a scope holds.
+    pub fn hosts(&self, scope: &str) -> BTreeSet<String> {
+        let host = |key: &String| {
+            let read =
+                |root: &PathBuf| store::read_json::<Recording>(&entry(root, scope, key)).ok();
+            Some(host_of(
+                &Url::parse(&self.roots().find_map(read)?.url).ok()?,
+            ))
+        };
+        self.keys(scope).iter().filter_map(host).collect()
+    }
+
+    /// What others may be given for this answer. A signed redirect gives way to what it led to.
+    fn public_answer(&self, scope: &str, mut found: Found) -> Option<Found> {
+        let url = found.recording.url.clone();
+        for _ in 0..MOST_REDIRECTS {
+            let Recording {
+                access,
+                headers,
+                redirect_key,
+                ..
+            } = &found.recording;
+            if *access == Some(Access::Private) {
+                return None;
+            }
+            if !headers
+                .get("location")
+                .is_some_and(|target| may_be_signed(target))
+            {
+                found.recording.url = url;
+                return Some(found);
+            }
+            found = self.by_key(scope, redirect_key.as_ref()?)?;
+        }
+        None
+    }
+
+    /// Copies a scope's public recordings and their bodies into `bundle`.
+    pub fn copy_scope(&self, scope: &str, bundle: &Path) -> Result<Copied> {
+        let mut copied = Copied::default();
+        for key in self.keys(scope) {
+            let Some(found) = self.by_key(scope, &key) else {
+                continue;
+            };
+            let Some(Found {
+                recording, body, ..
+            }) = self.public_answer(scope, found)
+            else {
+                copied.private += 1;
                 continue;
             };
             let target = Shelf::Blobs.under(bundle).join(&recording.body);
             if !target.exists() {
                 store::copy(&body, &target)?;
             }
-            store::write(&entry(bundle, scope, key), store::to_json(&recording))?;
-            copied += 1;
+            store::write(&entry(bundle, scope, &key), store::to_json(&recording))?;
+            copied.shipped += 1;
         }
         Ok(copied)
     }

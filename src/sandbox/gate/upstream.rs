@@ -18,9 +18,9 @@ use crate::{Error, Result, digest};
 
 /// Request headers that choose between answers.
 const SELECTING: &[&str] = &["accept", "content-encoding", "content-type", "git-protocol"];
-/// Passed on and never stored. Ranges, validators and compression are dropped, so that every
-/// answer is whole.
-const PASSED_ON: &[&str] = &["authorization", "cookie", "user-agent"];
+/// Passed on and never stored, like `user-agent`. Ranges, validators and compression are dropped,
+/// so that every answer is whole.
+const CREDENTIALS: &[&str] = &["authorization", "cookie"];
 const KEPT: &[&str] = &[
     "content-disposition",
     "content-encoding",
@@ -35,6 +35,7 @@ const TRIES: u32 = 3;
 const LONGEST_PAUSE: Duration = Duration::from_secs(10);
 
 /// A request that the policy allows.
+#[derive(Clone)]
 pub(super) struct Question {
     pub method: Method,
     pub url: Url,
@@ -55,7 +56,36 @@ pub(super) fn redacted(url: &Url) -> String {
 }
 
 impl Question {
+    /// A hash of its credentials, if it has any outside its query.
+    pub fn credentials(&self) -> Option<String> {
+        let headers = CREDENTIALS
+            .iter()
+            .flat_map(|name| self.headers.get_all(*name));
+        let user = [self.url.username(), self.url.password().unwrap_or("")].map(str::as_bytes);
+        let given = Vec::from_iter(headers.map(|value| value.as_bytes()).chain(user));
+        given
+            .iter()
+            .any(|part| !part.is_empty())
+            .then(|| digest::of_value(&given))
+    }
+
+    /// Names its recording, which only a request with the same credentials finds.
     pub fn key(&self) -> String {
+        match self.credentials() {
+            Some(credentials) => digest::of_value(&(self.key_without_credentials(), credentials)),
+            None => self.key_without_credentials(),
+        }
+    }
+
+    /// Where its answer sends the client next.
+    pub fn redirected_by(&self, answer: &Recording) -> Option<Self> {
+        Some(Self {
+            url: self.url.join(answer.headers.get("location")?).ok()?,
+            ..self.clone()
+        })
+    }
+
+    pub fn key_without_credentials(&self) -> String {
         let selecting: Vec<_> = SELECTING
             .iter()
             .map(|name| self.headers.get(*name).map(|value| value.as_bytes()))
@@ -131,11 +161,11 @@ impl Upstream {
         let mut request = self
             .client
             .request(question.method.clone(), question.url.clone());
-        for (name, value) in question
-            .headers
-            .iter()
-            .filter(|(name, _)| [SELECTING, PASSED_ON].concat().contains(&name.as_str()))
-        {
+        for (name, value) in question.headers.iter().filter(|(name, _)| {
+            [SELECTING, CREDENTIALS, &["user-agent"]]
+                .concat()
+                .contains(&name.as_str())
+        }) {
             request = request.header(name, value);
         }
         if !question.body.is_empty() {
@@ -184,6 +214,8 @@ impl Upstream {
             status: status.as_u16(),
             headers,
             body: hex::encode(hasher.finalize()),
+            access: None,
+            redirect_key: None,
         })
     }
 }

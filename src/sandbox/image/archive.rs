@@ -1,15 +1,18 @@
 //! Images as files, for bundles and for engines that share a folder.
 
 use std::fs::{File, TryLockError};
+use std::io::BufWriter;
 use std::io::Write;
 use std::path::Path;
 use std::time::Duration;
 
 use bollard::query_parameters::ImportImageOptions;
+use flate2::read::MultiGzDecoder;
 use flate2::{Compression, write::GzEncoder};
 use futures_util::{StreamExt, TryStreamExt};
 use tokio_util::io::ReaderStream;
 
+use super::nameless;
 use crate::progress::Task;
 use crate::sandbox::{Image, Sandbox, Trouble};
 use crate::{Error, Result, store};
@@ -81,7 +84,25 @@ impl Sandbox {
         Ok(())
     }
 
-    pub(super) async fn load_image(&self, path: &Path) -> Result<()> {
+    /// Loads what [`Sandbox::save_image`] wrote. Whatever names it carries stay with their images.
+    pub(super) async fn load_bundled_image(&self, path: &Path) -> Result<()> {
+        let scratch = self.cache.scratch()?;
+        let copy = scratch.path().join("image.tar");
+        let (from, to) = (fs_err::File::open(path)?, fs_err::File::create(&copy)?);
+        let copied = tokio::task::spawn_blocking(|| {
+            nameless::copy(
+                MultiGzDecoder::new(from),
+                BufWriter::with_capacity(1 << 20, to),
+            )
+        });
+        copied
+            .await
+            .map_err(Trouble::disk)?
+            .map_err(|cause| Error::from(cause).at(path.display()))?;
+        self.load_image(&copy).await
+    }
+
+    async fn load_image(&self, path: &Path) -> Result<()> {
         let file = ReaderStream::with_capacity(fs_err::tokio::File::open(path).await?, 1 << 18);
         let replies = self.patient().import_image(
             ImportImageOptions::default(),

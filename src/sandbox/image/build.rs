@@ -21,6 +21,16 @@ const TIME: Duration = Duration::from_secs(3600);
 const TIDY: &str = "rm -rf /tmp/* /root/.cache /root/.cargo /root/.conda /opt/conda/pkgs/* /run/breakme \
     /var/lib/apt/lists/* /var/cache/apt/*.bin /var/cache/apt/archives/*.deb";
 
+/// How an outside agent gets into an image.
+pub(crate) struct AgentInstall<'a> {
+    pub name: &'a str,
+    /// A version that is first put into the agent's folder, from conda-forge.
+    pub python: Option<&'a str>,
+    pub script: &'a str,
+    /// What the script needs besides the image's package hosts.
+    pub hosts: &'a BTreeSet<String>,
+}
+
 async fn probe(
     container: &Container,
     environment: &BTreeMap<String, String>,
@@ -47,10 +57,12 @@ async fn install(session: &mut Session<'_>, script: &str) -> Result<()> {
 }
 
 impl Sandbox {
-    /// A container that runs no project's code, and so may reach any host.
+    /// A container that may reach any host until it is confined. Only our own scripts may run
+    /// that long, and only on our image or one that the user named.
     async fn workshop(&self, image: &str) -> Result<Container, Trouble> {
         let limits = Limits {
             download_mb: 4096,
+            disk_mb: 32_768,
             ..Limits::default()
         };
         let policy = Policy {
@@ -108,15 +120,31 @@ impl Sandbox {
         .await
     }
 
-    /// The name of `parent` with an agent installed by `script`, made on first use. A `python`
-    /// version is first put into the agent's folder, from conda-forge.
+    /// The hosts that `script`, one of ours, uses on the default image.
+    async fn hosts_used_by(&self, script: &str) -> Result<BTreeSet<String>> {
+        let container = self
+            .workshop(&self.image(&Builtin::Python.to_string()).await?.id)
+            .await?;
+        install(
+            &mut Session::open(&container, &BTreeMap::new()).await?,
+            script,
+        )
+        .await?;
+        Ok(container.gate.take_traffic().hosts)
+    }
+
+    /// The name of `parent` with an agent installed, made on first use.
     pub async fn image_with_agent(
         &self,
         parent: &Image,
-        name: &str,
-        python: Option<&str>,
-        script: &str,
+        agent: AgentInstall<'_>,
     ) -> Result<String> {
+        let AgentInstall {
+            name,
+            python,
+            script,
+            hosts,
+        } = agent;
         let interpreter = python
             .map(|version| conda_forge(&format!("{AGENT_FOLDER} pip python={}", quote(version))));
         let tag = format!(
@@ -127,16 +155,34 @@ impl Sandbox {
         if self.inspect(&tag).await?.is_none() {
             let task = Task::new(name);
             task.stage(format_args!("installing it into {}", parent.name), 0);
+            let hosts = &(&parent.hosts | hosts) | &self.settings.allowed_hosts;
+            let is_own = self
+                .own_images()
+                .await?
+                .iter()
+                .any(|own| own.id == parent.id);
             let container = self.workshop(&parent.id).await?;
+            if !is_own {
+                let mut hosts = hosts.clone();
+                if let Some(script) = &interpreter {
+                    hosts.append(&mut self.hosts_used_by(script).await?);
+                }
+                container.gate.confine_to(hosts);
+            }
             let mut session = Session::open(&container, &BTreeMap::new()).await?;
-            for script in interpreter
-                .into_iter()
-                .chain([format!("set -eo pipefail\n{script}")])
-            {
-                install(&mut session, &script)
+            if let Some(script) = &interpreter {
+                install(&mut session, script)
                     .await
                     .map_err(|error| error.at(name))?;
             }
+            container.gate.confine_to(hosts);
+            let installed = install(&mut session, &format!("set -eo pipefail\n{script}")).await;
+            installed.map_err(|error| match container.gate.take_traffic().refused_hosts().first() {
+Some(host) => Error::Input(format!(
+"{name}: its install needs {host}, which is closed; if you trust it, add it to the agent file's `hosts`, or add --allow-host {host}"
+)),
+None => error.at(name),
+})?;
             self.commit(&mut session, parent.hosts.clone(), None, &tag)
                 .await?;
         }

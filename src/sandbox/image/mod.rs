@@ -4,6 +4,8 @@ mod archive;
 mod base;
 mod build;
 mod builtin;
+mod foreign;
+mod nameless;
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
@@ -12,13 +14,14 @@ use std::sync::Arc;
 use bollard::Docker;
 use bollard::models::ImageInspect;
 use bollard::query_parameters::{ListImagesOptions, RemoveImageOptions, TagImageOptions};
+pub(crate) use build::AgentInstall;
 pub(crate) use builtin::Builtin;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{Mode, Sandbox, Trouble, docker, trust};
 use crate::cache::Shelf;
-use crate::progress::{self, Task};
+use crate::progress::Task;
 use crate::{Error, Result, store};
 
 const HOSTS_LABEL: &str = "breakme.hosts";
@@ -102,45 +105,6 @@ impl Sandbox {
         prepared.await.clone()
     }
 
-    /// The very image of a proof if the engine or the bundle has it, else today's of that name.
-    pub async fn recorded_image(&self, recorded: &Image, name: &str) -> Result<Image> {
-        let loading = self.images.lock().await;
-        let file = self
-            .settings
-            .bundle
-            .as_deref()
-            .map(|bundle| recorded.file_in(bundle))
-            .filter(|file| file.is_file());
-        if let (Some(file), None) = (file, self.inspect(&recorded.id).await?) {
-            Task::new(name).stage("loading it from the bundle", 0);
-            self.load_image(&file).await?;
-        }
-        drop(loading);
-        if self.inspect(&recorded.id).await?.is_some() {
-            // A dataset need not disclose the hosts.
-            let hosts = match recorded.hosts.is_empty() {
-                true => {
-                    self.describe_image(recorded.id.clone(), recorded.builtin)
-                        .await?
-                        .hosts
-                }
-                false => recorded.hosts.clone(),
-            };
-            return Ok(Image {
-                hosts,
-                ..recorded.clone()
-            });
-        }
-        let today = self.image(name).await?;
-        if today.id != recorded.id {
-            progress::note(format_args!(
-                "note: the engine lacks the image of the proofs ({}); using {name} as it is today",
-                recorded.name
-            ));
-        }
-        Ok(today)
-    }
-
     /// The image's name, or its id where the name has passed to another or was never set.
     pub async fn runnable_name(&self, image: &Image) -> Result<String> {
         let named = self.inspect(&image.name).await?.and_then(|found| found.id);
@@ -165,7 +129,12 @@ impl Sandbox {
             Some(folder) => self.share_image(folder, &tag, provide).await?,
             None => provide.await?,
         }
-        self.describe_image(tag, builtin.is_some()).await
+        let mut image = self.identify(tag, builtin.is_some()).await?;
+        // An image made from ours inherits the label, but may have other mirrors.
+        if !image.builtin {
+            image.hosts = self.hosts_of(&image).await?;
+        }
+        Ok(image)
     }
 
     /// Builds or pulls the image, if the engine lacks it.
@@ -194,12 +163,16 @@ impl Sandbox {
         self.build(builtin, &parent, certificates, &task).await
     }
 
-    async fn describe_image(&self, tag: String, builtin: bool) -> Result<Image> {
+    /// With the hosts that its label states.
+    async fn identify(&self, tag: String, builtin: bool) -> Result<Image> {
         let found = self
             .inspect(&tag)
             .await?
             .ok_or_else(|| Trouble::Engine("the image was removed".to_owned()))?;
-        let mut image = Image {
+        let labelled = found
+            .config
+            .and_then(|config| config.labels?.remove(HOSTS_LABEL));
+        Ok(Image {
             name: tag,
             id: found.id.unwrap_or_default(),
             platform: format!(
@@ -207,30 +180,32 @@ impl Sandbox {
                 found.os.unwrap_or_default(),
                 found.architecture.unwrap_or_default()
             ),
-            hosts: BTreeSet::new(),
+            hosts: labelled
+                .unwrap_or_default()
+                .split_whitespace()
+                .map(str::to_owned)
+                .collect(),
             builtin,
-        };
-        // An image made from ours inherits the label, but may have other mirrors.
-        let labelled = found
-            .config
-            .and_then(|config| config.labels?.remove(HOSTS_LABEL))
-            .filter(|_| image.builtin);
-        image.hosts = match labelled {
-            Some(hosts) => hosts.split_whitespace().map(str::to_owned).collect(),
-            None => self.hosts_of(&image).await?,
-        };
-        Ok(image)
+        })
+    }
+
+    fn hosts_file(&self, image: &Image) -> PathBuf {
+        self.cache.shelf(Shelf::Hosts).join(image.file_name())
+    }
+
+    /// Where its clients went, if one of the user's own recipes has named it.
+    fn observed_hosts(&self, image: &Image) -> Option<BTreeSet<String>> {
+        store::read_json(&self.hosts_file(image)).ok()
     }
 
     async fn hosts_of(&self, image: &Image) -> Result<BTreeSet<String>> {
-        let path = self.cache.shelf(Shelf::Hosts).join(image.file_name());
-        if let Ok(hosts) = store::read_json(&path) {
+        if let Some(hosts) = self.observed_hosts(image) {
             return Ok(hosts);
         }
         let task = Task::new(&image.name);
         task.stage("observing its package hosts", 0);
         let hosts = self.observe_hosts(&image.id).await?;
-        store::write(&path, store::to_json(&hosts))?;
+        store::write(&self.hosts_file(image), store::to_json(&hosts))?;
         Ok(hosts)
     }
 
@@ -242,8 +217,8 @@ impl Sandbox {
             .map(drop)?)
     }
 
-    /// Removes our own names for the images we built. Returns each with the engine's verdict.
-    pub async fn remove_images(&self) -> Result<Vec<(String, Result<(), Trouble>)>> {
+    /// The images that were built here, under each of our names for them, the newest first.
+    async fn own_images(&self) -> Result<Vec<Image>> {
         let options = ListImagesOptions {
             filters: Some(docker::label_filter(&[(docker::KIND_LABEL, "image")])),
             ..Default::default()
@@ -254,13 +229,23 @@ impl Sandbox {
             .await
             .map_err(Trouble::from)?;
         images.sort_by_key(|image| std::cmp::Reverse(image.created));
-        let mut removed = Vec::new();
+        let mut own = Vec::new();
         // Podman lists a name with a registry in front, and knows it without.
         let tags = images.iter().flat_map(|image| &image.repo_tags);
         for name in tags.filter_map(|name| name.rsplit('/').next()) {
             if Builtin::is_tag(name) && self.inspect(name).await?.is_some() {
-                removed.push((name.to_owned(), self.remove_image(name).await));
+                own.push(self.identify(name.to_owned(), true).await?);
             }
+        }
+        Ok(own)
+    }
+
+    /// Removes our own names for the images we built. Returns each with the engine's verdict.
+    pub async fn remove_images(&self) -> Result<Vec<(String, Result<(), Trouble>)>> {
+        let mut removed = Vec::new();
+        for Image { name, .. } in self.own_images().await? {
+            let verdict = self.remove_image(&name).await;
+            removed.push((name, verdict));
         }
         Ok(removed)
     }

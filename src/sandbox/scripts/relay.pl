@@ -3,17 +3,18 @@
 # port over standard input and output. Perl, because every Debian and Ubuntu image has it.
 #
 # A frame is a connection number and a length, 32 bits each, then that many bytes.
-# Length 0 closes the connection. The container ends when standard input does.
+# Length 0 closes the connection. Connection 0 says that the relay listens, and later what
+# disk.pl has found. The container ends when standard input does.
 use strict;
 use warnings;
 use Fcntl qw(F_SETFL O_NONBLOCK);
 use Socket qw(INADDR_LOOPBACK IPPROTO_TCP PF_INET SOCK_STREAM SOMAXCONN TCP_NODELAY pack_sockaddr_in);
 
-my ( $port, $certificate ) = @ARGV;
+my ( $port, $most_written, $certificate ) = @ARGV;
 my $CHUNK       = 1 << 18;
 my $MOST_UNSENT = 1 << 26;
 my ( %socket, %unsent, %closing );
-my ( $inbox, $connections ) = ( q{}, 0 );
+my ( $inbox, $connections, $overflow ) = ( q{}, 0 );
 
 sub save {
     my ( $path, $text ) = @_;
@@ -61,6 +62,10 @@ listen $listener, SOMAXCONN or die "listen: $!\n";
 emit( 0, q{} );
 
 while (1) {
+    if ( !$overflow ) {
+        $overflow = watch_disk($most_written);
+        emit( 0, $overflow ) if $overflow;
+    }
     my ( $readable, $writable, $waiting ) = ( q{}, q{}, 0 );
     for my $id ( keys %socket ) {
         vec( $readable, fileno $socket{$id}, 1 ) = 1;
@@ -69,7 +74,7 @@ while (1) {
     }
     vec( $readable, fileno $listener, 1 ) = 1;
     vec( $readable, fileno STDIN,     1 ) = 1 if $waiting < $MOST_UNSENT;
-    next if select( $readable, $writable, undef, undef ) < 0;
+    next if select( $readable, $writable, undef, 0.1 ) < 0;
 
     for my $id ( keys %socket ) {
         if ( vec $writable, fileno $socket{$id}, 1 ) {

@@ -1,0 +1,113 @@
+//! What a new version of a dataset takes over from the one in its folder. No I/O.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::{Instance, Manifest, Rejected};
+
+/// A dataset's records, apart from its projects' files.
+pub(crate) struct Records {
+    pub manifest: Manifest,
+    pub instances: Vec<Instance>,
+    pub rejected: Vec<Rejected>,
+}
+
+/// The project that a file of a dataset belongs to.
+pub(super) fn project_of(path: &str) -> Option<&str> {
+    match path.split_once('/')? {
+        ("documents", rest) => rest.split('/').next(),
+        ("proofs" | "recipes" | "sources", file) => Some(file.rsplit_once('.')?.0),
+        _ => None,
+    }
+}
+
+impl Records {
+    /// With or without instances.
+    pub(super) fn projects(&self) -> BTreeSet<String> {
+        let with_files = self
+            .manifest
+            .files
+            .keys()
+            .filter_map(|path| project_of(path));
+        let with_instances = self.instances.iter().map(|instance| instance.repo.as_str());
+        with_files
+            .chain(with_instances)
+            .map(str::to_owned)
+            .collect()
+    }
+
+    /// A project with instances here that a new try was to give again, and that trouble or a
+    /// failure left with none.
+    pub fn emptied_by(&self, manifest: &Manifest, instances: &[Instance]) -> Option<&str> {
+        let given = BTreeSet::from_iter(instances.iter().map(|instance| &instance.repo));
+        let is_emptied = |repo: &&String| {
+            let has_failed =
+                manifest.skipped.contains_key(*repo) || manifest.troubled.contains(*repo);
+            !given.contains(repo)
+                && (has_failed || given.is_empty() && manifest.offered.contains(repo))
+        };
+        self.instances
+            .iter()
+            .map(|instance| &instance.repo)
+            .find(is_emptied)
+            .map(String::as_str)
+    }
+
+    /// Adds all that `earlier` has on the projects that are not here, and any bundled files.
+    pub(super) fn keep_the_rest_of(&mut self, earlier: &Self) {
+        let (own, kept) = (self.projects(), &earlier.projects() - &self.projects());
+        let (new, old) = (&mut self.manifest, &earlier.manifest);
+
+        let of_new = own
+            .iter()
+            .map(|repo| (repo.clone(), new.parameters_of(repo).clone()));
+        let of_kept = kept
+            .iter()
+            .map(|repo| (repo.clone(), old.parameters_of(repo).clone()));
+        let mut parameters = BTreeMap::from_iter(of_new.chain(of_kept));
+        if parameters.values().any(|own| *own == old.parameters) {
+            new.parameters = old.parameters.clone();
+        }
+        parameters.retain(|_, own| *own != new.parameters);
+        new.other_parameters = parameters;
+
+        let is_untried = |repo: &String| !new.offered.contains(repo);
+        let skipped = old.skipped.iter().filter(|(repo, _)| is_untried(repo));
+        new.skipped
+            .extend(skipped.map(|(repo, reason)| (repo.clone(), reason.clone())));
+        new.troubled
+            .extend(old.troubled.iter().filter(|repo| is_untried(repo)).cloned());
+        new.offered = Vec::from_iter(BTreeSet::from_iter(
+            new.offered.iter().chain(&old.offered).cloned(),
+        ));
+
+        let licences = old.licences.iter().filter(|(repo, _)| kept.contains(*repo));
+        new.licences
+            .extend(licences.map(|(repo, licence)| (repo.clone(), licence.clone())));
+        new.set_aside.extend(old.set_aside.clone());
+        for instance in &self.instances {
+            new.set_aside.remove(&instance.id);
+        }
+        for (path, sha256) in &old.files {
+            if project_of(path).is_none_or(|repo| kept.contains(repo)) {
+                new.files
+                    .entry(path.clone())
+                    .or_insert_with(|| sha256.clone());
+            }
+        }
+
+        self.instances.extend(
+            earlier
+                .instances
+                .iter()
+                .filter(|instance| kept.contains(&instance.repo))
+                .cloned(),
+        );
+        self.rejected.extend(
+            earlier
+                .rejected
+                .iter()
+                .filter(|rejected| kept.contains(&rejected.repo))
+                .cloned(),
+        );
+    }
+}
