@@ -19,6 +19,8 @@ pub(crate) enum Single {
     Junit,
     Trace,
     EncondaSummary,
+    ReviewSheet,
+    ReviewKey,
 }
 
 impl Single {
@@ -27,7 +29,9 @@ impl Single {
         let sign = match self {
             Self::Report => ": breakme report</title>",
             Self::Junit => "\n<testsuites>\n  <testsuite name=\"",
-            Self::Trace => "{\"repo\":\"",
+            Self::Trace => "],\"outcome\":\"",
+            Self::ReviewSheet => "item,question,first,second,answer",
+            Self::ReviewKey => "\": [\n    \"type\",\n    \"E",
             Self::EncondaSummary => "{\n  \"breakme\": {",
         };
         let mut head = Vec::new();
@@ -72,6 +76,12 @@ pub(crate) fn holds_answers(path: &Path, is_folder: bool) -> bool {
         () if name.ends_with(".toml") || name.contains(".toml.old") => {
             store::read_text(path, limits::MANIFEST_BYTES).is_ok_and(is_recipe)
         }
+        () if name == "detailed_evaluation_results.json" => {
+            Single::EncondaSummary.is_at(&path.with_file_name("evaluation_summary.json"))
+        }
+        () if name.ends_with(".csv") => Single::ReviewSheet.is_at(path),
+        () if name.ends_with(".key.json") => Single::ReviewKey.is_at(path),
+        () if name.ends_with(".jsonl") => Single::Trace.is_at(path),
         () => name.contains(".htm") && Single::Report.is_at(path),
     }
 }

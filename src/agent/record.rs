@@ -11,6 +11,7 @@ use crate::answer::Prediction;
 use crate::answer::{AttemptId, Problems};
 use crate::dataset::{Dataset, Instance, Selection};
 use crate::output::{self, Claim};
+use crate::progress;
 use crate::score::{Answers, Attempt, Attempts, Execution};
 use crate::trajectory::{self, Trajectory};
 use crate::{Error, Result, limits, store};
@@ -39,7 +40,7 @@ pub(super) struct Subject {
 pub(super) struct Surroundings {
     /// `--timeout`.
     pub seconds: Option<u32>,
-    pub allowed_hosts: String,
+    pub allowed_hosts: BTreeSet<String>,
     pub model_address: Option<String>,
     /// The agent file's `env`.
     pub variables: Option<String>,
@@ -47,21 +48,27 @@ pub(super) struct Surroundings {
 
 impl Subject {
     /// What sets this apart from the `earlier` run in its folder, in words.
-    fn change_from(&self, earlier: &Self) -> Option<&'static str> {
-        if (&self.agent, &self.dataset, &self.settings)
-            != (&earlier.agent, &earlier.dataset, &earlier.settings)
-        {
+    /// `seconds` is the time limit that its attempts had, where they say.
+    fn change_from(&self, earlier: &Self, seconds: Option<u32>) -> Option<&'static str> {
+        if (&self.agent, &self.settings) != (&earlier.agent, &earlier.settings) {
             return Some("another agent, dataset, model, prompt or limit");
         }
-        let (now, was) = (self.surroundings.as_ref()?, earlier.surroundings.as_ref());
-        if now.seconds != was.and_then(|was| was.seconds) {
-            return Some("another --timeout");
-        }
-        let was = was?;
+        let now = self.surroundings.as_ref()?;
+        let Some(was) = &earlier.surroundings else {
+            progress::note(
+                "note: this run does not state its model's address or its [env]; they are taken to be today's",
+            );
+            return now
+                .seconds
+                .filter(|now| Some(*now) != seconds)
+                .map(|_| "another --timeout");
+        };
         let changes = [
+            (now.seconds != was.seconds, "another --timeout"),
+            // More may be needed to go on to a project that could not be had.
             (
-                now.allowed_hosts != was.allowed_hosts,
-                "other allowed hosts",
+                !now.allowed_hosts.is_superset(&was.allowed_hosts),
+                "more allowed hosts",
             ),
             (
                 now.model_address != was.model_address,
@@ -169,6 +176,15 @@ fn has_answers(run: &Path) -> Result<bool> {
     }))
 }
 
+/// A manifest that lists no instances was asked those that it has attempts on.
+fn asked_ids(run: &Path, listed: Option<BTreeSet<String>>) -> Result<BTreeSet<String>> {
+    let id = |path: &PathBuf| Some(path.file_prefix()?.to_str()?.to_owned());
+    listed.map_or_else(
+        || Ok(Part::Attempt.files(run)?.iter().filter_map(id).collect()),
+        Ok,
+    )
+}
+
 /// Removes the records of a run of `agent`, and nothing else.
 pub(crate) fn discard(run: &Path, agent: &str) -> Result<()> {
     if !read_manifest(run).is_ok_and(|manifest| manifest.subject.agent == agent) {
@@ -229,20 +245,28 @@ pub(super) fn begin(
     let claim = output::claim(folder, "run")?;
     if is_run(folder) && has_answers(folder)? {
         let (earlier, name) = (read_manifest(folder)?, folder.display());
-        if let Some(change) = subject.change_from(&earlier.subject) {
+        // Ids are hashes, so an instance that another version of the dataset has is the same task.
+        let known =
+            BTreeSet::from_iter(dataset.instances.iter().map(|instance| instance.id.clone()));
+        let still_there = &asked_ids(folder, earlier.instances)? & &known;
+        let first = Part::Attempt
+            .files(folder)?
+            .first()
+            .and_then(|path| store::read_json::<Attempt>(path).ok());
+        let seconds = first.and_then(|attempt| Some(attempt.conduct?.boundary.limits.seconds));
+        let change = subject.change_from(&earlier.subject, seconds);
+        if let Some(change) = change.or(still_there.is_empty().then_some("another dataset")) {
             return Err(Error::Input(format!(
                 "{name} holds a run of {change}; name another folder"
             )));
         }
-        let ids = |selection: &Selection| {
-            Result::<_>::Ok(BTreeSet::from_iter(
-                selection
-                    .of(dataset)?
-                    .into_iter()
-                    .map(|instance| &instance.id),
-            ))
-        };
-        if repeats < earlier.repeats || !ids(&earlier.selection)?.is_subset(&ids(selection)?) {
+        let chosen = BTreeSet::from_iter(
+            selection
+                .of(dataset)?
+                .into_iter()
+                .map(|instance| instance.id.clone()),
+        );
+        if repeats < earlier.repeats || !still_there.is_subset(&chosen) {
             return Err(Error::Input(format!(
                 "{name} holds a run of more instances or repeats, which would be left out; give the flags in its {MANIFEST} again, or wider ones"
             )));
@@ -282,18 +306,12 @@ pub(crate) fn read_run<'d>(
         ..
     } = read_manifest(folder)?;
     let known = BTreeSet::from_iter(dataset.instances.iter().map(|instance| instance.id.clone()));
-    let asked = match &instances {
-        Some(ids) => ids.clone(),
-        None => Part::Attempt
-            .files(folder)?
-            .iter()
-            .filter_map(|path| Some(path.file_prefix()?.to_str()?.to_owned()))
-            .collect(),
-    };
-    let gone = Vec::from_iter(&asked - &known);
+    let gone = Vec::from_iter(&asked_ids(folder, instances.clone())? - &known);
     let has_lost_one = gone
         .iter()
         .any(|id| !dataset.manifest.set_aside.contains_key(id));
+    // For attempts that do not name their recipe.
+    let may_have_changed = !dataset.manifest.is_of_first_release() || has_lost_one;
     let (mut attempts, mut execution) = (Attempts::new(), Execution::Everything);
     for (repo, instances) in dataset
         .by_repo()
@@ -301,8 +319,7 @@ pub(crate) fn read_run<'d>(
         .filter(|_| dataset.manifest.imported_from.is_none())
     {
         let recipe = dataset.recipe_sha256(repo)?;
-        // The first runs do not name their recipes, so any sign of a change has to do.
-        let may_have_changed = dataset.manifest.revised.contains(repo) || has_lost_one;
+
         for id in instances
             .iter()
             .flat_map(|instance| (0..repeats).map(|repeat| (instance.id.clone(), repeat)))

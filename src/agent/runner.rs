@@ -114,10 +114,11 @@ impl Plan<'_> {
             settings: thinker.map_or(Value::Null, |thinker| thinker.settings()),
             surroundings: Some(Surroundings {
                 seconds: conditions.seconds,
-                // Allowing a source's host lets a run go on to a project that it could not have.
-                allowed_hosts: digest::of_value(
-                    &(engine.allowed_hosts() - &self.dataset.source_hosts()),
-                ),
+                allowed_hosts: engine
+                    .allowed_hosts()
+                    .iter()
+                    .map(digest::of_bytes)
+                    .collect(),
                 model_address: self
                     .agent
                     .model()

@@ -9,27 +9,31 @@ use crate::proof::BROUGHT;
 use crate::recipe::Workspace;
 use crate::shell::{self, quote};
 
-/// What our images have, and a bare system has not.
-const TOOLCHAIN: &[&str] = &[
-    "autoreconf",
-    "cargo",
-    "cc",
-    "cmake",
-    "curl",
-    "g++",
-    "gcc",
-    "git",
-    "make",
-    "meson",
-    "ninja",
-    "pip",
-    "poetry",
-    "python",
-    "sudo",
-    "uv",
-    "virtualenv",
-    "wget",
+/// What our images have and a bare or slim one has not, each with the Debian packages that bring it.
+const TOOLCHAIN: &[(&str, &str)] = &[
+    ("autoreconf", "autoconf"),
+    ("cargo", "cargo"),
+    ("cc", "build-essential gcc g++ clang"),
+    ("cmake", "cmake"),
+    ("configure", "build-essential gcc g++"),
+    ("curl", "curl"),
+    ("g++", "build-essential g++"),
+    ("gcc", "build-essential gcc g++"),
+    ("git", "git"),
+    ("make", "build-essential make"),
+    ("meson", "meson"),
+    ("ninja", "ninja-build meson"),
+    ("pip", "pip python3-pip python3-venv python3-full"),
+    (
+        "python",
+        "python3 python3-pip python3-venv python3-full python3-dev python-is-python3",
+    ),
+    ("sudo", "sudo"),
+    ("venv", "python3-venv python3-full"),
+    ("wget", "wget"),
 ];
+/// What a slim image of Python has of those.
+const IN_SLIM_PYTHON: &str = "python3-full";
 
 /// Why a Dockerfile is not run.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -176,7 +180,8 @@ struct Translation {
     build: Build,
     shell: String,
     is_root: bool,
-    has_tools: bool,
+    /// The packages that a base without tools has been given; `None` for one that has them all.
+    packages: Option<BTreeSet<String>>,
     cloned: BTreeSet<String>,
 }
 
@@ -187,12 +192,25 @@ impl Translation {
         }
         let command = command_of(run);
         for call in shell::calls(&command) {
-            self.has_tools |= call.tool == "apt" && call.verb() == "install";
-            if !self.has_tools && TOOLCHAIN.contains(&call.tool.as_str()) {
-                return cannot(format_args!(
-                    "it calls {}, which its base lacks and our images have",
-                    call.tool
-                ));
+            if let Some(packages) = &mut self.packages {
+                packages.extend(
+                    call.registry_names()
+                        .iter()
+                        .map(|(_, name)| name.to_lowercase()),
+                );
+                let is_lacking = |(tool, bringers): &(&str, &str)| {
+                    *tool == call.tool && !bringers.split(' ').any(|name| packages.contains(name))
+                };
+                // What a script calls cannot be seen.
+                let runs_script = packages.is_empty()
+                    && (call.program.value.starts_with("./")
+                        || matches!(call.tool.as_str(), "sh" | "bash"));
+                if runs_script || TOOLCHAIN.iter().any(is_lacking) {
+                    return cannot(format_args!(
+                        "it calls {}, which may work on our images and not on its base",
+                        call.tool
+                    ));
+                }
             }
             self.cloned
                 .extend(call.clone_target().map(|(url, _)| url.to_owned()));
@@ -300,10 +318,8 @@ impl Build {
         let first = stages
             .first()
             .ok_or_else(|| NotRun::Unbuildable("it has no FROM".to_owned()))?;
-        let base = base_of(
-            &with_arguments(&first.from.image.value, &file),
-            recipe_image,
-        )?;
+        let image = with_arguments(&first.from.image.value, &file);
+        let base = base_of(&image, recipe_image)?;
         let mut translation = Translation {
             build: Self {
                 base,
@@ -312,7 +328,11 @@ impl Build {
             },
             shell: "/bin/sh -c".to_owned(),
             is_root: true,
-            has_tools: !matches!(base, Base::BareDebian | Base::Ubuntu),
+            packages: match base {
+                Base::BareDebian | Base::Ubuntu => Some(BTreeSet::new()),
+                _ => (image.contains("python:") && image.contains("slim"))
+                    .then(|| [IN_SLIM_PYTHON.to_owned()].into()),
+            },
             cloned: BTreeSet::new(),
         };
         for variable in file.global_args() {
@@ -362,7 +382,19 @@ mod tests {
             ("FROM python:2.7", "Err(CannotBeJudged"),
             ("FROM python:3.11-alpine", "Err(CannotBeJudged"),
             ("FROM fedora", "Err(CannotBeJudged"),
-            ("FROM debian\nRUN pip install .", "Err(CannotBeJudged"),
+            (
+                "FROM debian\nRUN apt-get install -y curl\nRUN pip install .",
+                "Err(CannotBeJudged",
+            ),
+            ("FROM debian\nRUN ./build.sh", "Err(CannotBeJudged"),
+            (
+                "FROM python:3.11-slim\nRUN pip install . && make",
+                "Err(CannotBeJudged",
+            ),
+            (
+                "FROM python:3.11-slim\nRUN apt install make && pip install . && make",
+                "Ok(Python(11))",
+            ),
             (
                 "FROM ubuntu:24.04\nRUN apt-get install -y make && make",
                 "Ok(Ubuntu)",

@@ -82,10 +82,16 @@ impl Parts {
         if prediction.id.is_empty() {
             name.clone_into(&mut prediction.id);
         }
-        if let Some(path) = topmost(&self.scripts)? {
+        let script = topmost(&self.scripts)?;
+        // Tools leave theirs beside the script or one folder down. Any other is the project's.
+        let is_near = |path: &&PathBuf| {
+            script.is_none_or(|script| path.components().count() <= script.components().count() + 1)
+        };
+        let dockerfiles = Vec::from_iter(self.dockerfiles.iter().filter(is_near).cloned());
+        if let Some(path) = script {
             prediction.script = Some(text(path)?.replace("\r\n", "\n"));
         }
-        if let Some(path) = topmost(&self.dockerfiles)? {
+        if let Some(path) = topmost(&dockerfiles)? {
             let text = text(path)?.replace("\r\n", "\n");
             dockerfile::parsed(&text)?;
             prediction.context = path.parent().map(Path::to_owned);

@@ -24,7 +24,10 @@ pub(crate) struct BundleSize {
 
 pub(crate) async fn bundle(dataset: &Dataset, out: &Path, engine: &Engine) -> Result<BundleSize> {
     let mut writer = Writer::new(out, &[&dataset.folder])?;
-    writer.add_files_of(dataset)?;
+    // An earlier bundle's downloads are copied below, if they are known to be public.
+    writer.add_files_of(dataset, |path| {
+        !path.starts_with("bundle/") || path.starts_with("bundle/images/")
+    })?;
     let folder = writer.staging().join(BUNDLE);
     let mut size = BundleSize::default();
     for repo in dataset.by_repo().into_keys() {

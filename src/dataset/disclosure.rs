@@ -31,6 +31,7 @@ impl Disclosure {
 
 /// Takes out of a run's record what speaks of the machine that made it.
 pub(super) struct Redactor {
+    hidden_hosts: BTreeSet<String>,
     /// A hidden host, with any port and path.
     hosts: Option<Regex>,
     logins: Regex,
@@ -64,6 +65,7 @@ impl Redactor {
             r#"(?i)\b{{start-half}}(?:{names})(?::\d+)?(?:[/_][^\s'"`<>()]*|\b{{end-half}})"#
         );
         Self {
+            hidden_hosts: hidden_hosts.clone(),
             hosts: (!names.is_empty())
                 .then(|| Regex::new(&pattern).expect("the names are escaped")),
             logins: Regex::new(r"://[^/\s@]+@").expect("the pattern is fixed"),
@@ -80,9 +82,21 @@ impl Redactor {
 
     pub fn run(&self, run: &mut Run) {
         run.log = self.text(&run.log);
-        for texts in [&mut run.traffic.hosts, &mut run.traffic.refused] {
-            *texts = texts.iter().map(|text| self.text(text)).collect();
-        }
+        // The recipe's own hosts stay whole, since a reader has to allow them by name.
+        let shown = |host: &String| {
+            if self.hidden_hosts.contains(host) {
+                HIDDEN_HOST.to_owned()
+            } else {
+                host.clone()
+            }
+        };
+        run.traffic.hosts = run.traffic.hosts.iter().map(shown).collect();
+        run.traffic.refused = run
+            .traffic
+            .refused
+            .iter()
+            .map(|refusal| self.text(refusal))
+            .collect();
         if let Outcome::Inconclusive { trouble, .. } = &mut run.outcome {
             trouble.forget_detail();
         }

@@ -9,10 +9,12 @@ use crate::{Result, digest, store};
 
 pub(crate) type Ids = BTreeSet<String>;
 
-/// The smallest export that has every answered instance, and is mostly answered.
-fn likeliest(answered: &Ids, exports: impl Iterator<Item = Ids>) -> Option<Ids> {
+/// The smallest export that was answered: wholly or, if it is a `usual` one, for the most part. A
+/// few chosen instances may well be answered by an agent that owed all.
+fn likeliest(answered: &Ids, exports: impl Iterator<Item = Ids>, usual: &[Ids]) -> Option<Ids> {
+    let is_mostly_answered = |ids: &Ids| answered.is_subset(ids) && 2 * answered.len() > ids.len();
     exports
-        .filter(|ids| answered.is_subset(ids) && 2 * answered.len() > ids.len())
+        .filter(|ids| ids == answered || usual.contains(ids) && is_mostly_answered(ids))
         .min_by_key(Ids::len)
 }
 
@@ -42,26 +44,28 @@ impl Dataset {
             .collect()
     }
 
-    /// What any machine's export of everything, or of one split, leaves out is known.
-    fn is_a_usual_export(&self, answered: &Ids) -> bool {
-        let splits = [None, Some(Split::Dev), Some(Split::Test)];
-        splits
-            .into_iter()
-            .flat_map(|split| [(split, true), (split, false)])
-            .any(|(split, has_controls)| {
-                let chosen = || {
-                    self.instances
-                        .iter()
-                        .filter(|instance| split.is_none_or(|_| instance.traits.split == split))
-                };
-                let is_exported = |instance: &Instance| {
-                    !instance.needs_gate && (has_controls || !instance.faults.is_empty())
-                };
-                !chosen().all(is_exported)
-                    && chosen()
-                        .all(|instance| is_exported(instance) == answered.contains(&instance.id))
-                    && chosen().filter(|instance| is_exported(instance)).count() == answered.len()
+    /// What an export of everything or of one split has, where that leaves any instance out.
+    fn usual_exports(&self) -> Vec<Ids> {
+        let export = |split: Option<Split>, has_controls: bool| {
+            let chosen = self
+                .instances
+                .iter()
+                .filter(|instance| split.is_none_or(|_| instance.traits.split == split));
+            let (exported, left_out): (Vec<&Instance>, Vec<_>) = chosen.partition(|instance| {
+                !instance.needs_gate && (has_controls || !instance.faults.is_empty())
+            });
+            (!left_out.is_empty()).then(|| {
+                exported
+                    .iter()
+                    .map(|instance| instance.id.clone())
+                    .collect()
             })
+        };
+        let splits = [None, Some(Split::Dev), Some(Split::Test)].into_iter();
+        splits
+            .flat_map(|split| [export(split, true), export(split, false)])
+            .flatten()
+            .collect()
     }
 
     /// The instances of the export that these answers are to, if they are to one.
@@ -69,9 +73,10 @@ impl Dataset {
         if answered.len() == self.instances.len() {
             return None;
         }
-        match self.is_a_usual_export(answered) {
+        let usual = self.usual_exports();
+        match usual.contains(answered) {
             true => Some(answered.clone()),
-            false => likeliest(answered, self.remembered_exports().into_iter()),
+            false => likeliest(answered, self.remembered_exports().into_iter(), &usual),
         }
     }
 }
@@ -85,13 +90,17 @@ mod tests {
         let ids = |text: &str| Ids::from_iter(text.chars().map(String::from));
         for (answered, export) in [
             ("abc", Some("abc")),
-            ("ab", Some("abc")),
+            ("ab", None),
             ("abd", Some("abcde")),
             ("a", None),
             ("abcf", None),
         ] {
             assert_eq!(
-                likeliest(&ids(answered), [ids("abcde"), ids("abc")].into_iter()),
+                likeliest(
+                    &ids(answered),
+                    [ids("abcde"), ids("abc")].into_iter(),
+                    &[ids("abcde")]
+                ),
                 export.map(ids)
             );
         }

@@ -7,6 +7,7 @@ use super::{Dataset, Proofs};
 use crate::proof::Run;
 use crate::recipe::{Project, Recipe, RecipeFile};
 use crate::sandbox::{Engine, Image};
+use crate::source::GitHosts;
 use crate::{Error, Result};
 
 /// The image for a dataset's recipe, and those of the recipe's hosts that runs may use.
@@ -95,7 +96,21 @@ impl Proofs {
 }
 
 impl RecipeFile {
-    pub fn is_in_a_dataset(&self) -> bool {
+    /// A recipe that lies in a dataset is trusted no more than that.
+    pub async fn project(&self, engine: &Engine) -> Result<Project> {
+        match self.is_in_a_dataset() {
+            true => self.load_from_dataset(engine).await,
+            false => self.load(engine).await,
+        }
+    }
+
+    pub async fn image_for(&self, recipe: &Recipe, engine: &Engine) -> Result<Image> {
+        match self.is_in_a_dataset() {
+            true => Ok(Grant::new(recipe, None, engine).await?.image),
+            false => engine.sandbox().await?.image(&recipe.image).await,
+        }
+    }
+    fn is_in_a_dataset(&self) -> bool {
         let path = self.path.canonicalize().unwrap_or_default();
         path.parent().is_some_and(|folder| {
             folder.ends_with("recipes") && folder.with_file_name(super::MANIFEST).is_file()
@@ -114,7 +129,8 @@ impl RecipeFile {
             )));
         }
         require_allowed_source(&recipe, engine).map_err(|error| error.at(&self.name))?;
-        self.load(engine).await
+        self.load_reaching(GitHosts::Only(engine.allowed_hosts()), engine)
+            .await
     }
 }
 
@@ -143,11 +159,5 @@ impl Dataset {
             true => closed_sources.into_iter().next().map_or(Ok(()), Err),
             false => Ok(()),
         }
-    }
-
-    /// The hosts of its git sources.
-    pub fn source_hosts(&self) -> BTreeSet<String> {
-        let host = |repo: &str| self.recipe_file(repo).read().ok()?.source.git_host();
-        self.by_repo().into_keys().filter_map(host).collect()
     }
 }

@@ -40,7 +40,7 @@ pub(crate) fn merge(folders: &[PathBuf], out: &Path) -> Result<Merged> {
     };
     let (mut instances, mut rejected) = (Vec::new(), Vec::new());
     for dataset in datasets {
-        writer.add_files_of(&dataset)?;
+        writer.add_files_of(&dataset, |_| true)?;
         rejected.extend(dataset.rejected()?);
         manifest.skipped.extend(dataset.manifest.skipped);
         manifest.troubled.extend(dataset.manifest.troubled);
@@ -49,7 +49,7 @@ pub(crate) fn merge(folders: &[PathBuf], out: &Path) -> Result<Merged> {
         manifest
             .other_parameters
             .extend(dataset.manifest.other_parameters);
-        manifest.revised.extend(dataset.manifest.revised);
+
         instances.extend(dataset.instances);
     }
     let shortfall = shortfall(&manifest, instances.len());

@@ -99,9 +99,7 @@ pub(crate) struct Manifest {
     /// Instances of an earlier version that no longer reproduce, by id, with the reason.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub set_aside: BTreeMap<String, String>,
-    /// Projects whose recipe has changed since they were first written here.
-    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
-    pub revised: BTreeSet<String>,
+
     /// Files with notes of somebody's own in them.
     #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
     pub annotated: BTreeSet<String>,
@@ -113,6 +111,11 @@ pub(crate) struct Manifest {
 }
 
 impl Manifest {
+    /// The first release's runs do not name their recipes. Only its datasets can vouch for them.
+    pub fn is_of_first_release(&self) -> bool {
+        self.generator == "breakme 0.1.0"
+    }
+
     pub fn parameters_of(&self, repo: &str) -> &Parameters {
         self.other_parameters.get(repo).unwrap_or(&self.parameters)
     }
@@ -132,7 +135,7 @@ impl Manifest {
             licences: BTreeMap::new(),
             other_parameters: BTreeMap::new(),
             set_aside: BTreeMap::new(),
-            revised: BTreeSet::new(),
+
             annotated: BTreeSet::new(),
             instances: None,
             files: BTreeMap::new(),

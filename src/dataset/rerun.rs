@@ -38,12 +38,11 @@ pub(crate) async fn rerun(
         let problems = rerun_repo(dataset, repo, instances, engine, conditions).await;
         let problems = problems.unwrap_or_else(|error| vec![(error, all[repo].clone())]);
         let mut found = sorted(repo, instances.len(), problems);
-        // A dataset that is written from these must not say where this one lay.
+        // These may go into a dataset, which names no path or host of this machine.
         let folder = dataset.folder.join("").display().to_string();
-        found
-            .drifted
-            .values_mut()
-            .for_each(|reason| *reason = reason.replace(&folder, ""));
+        for reason in found.drifted.values_mut() {
+            *reason = reason.lines().next().unwrap_or("").replace(&folder, "");
+        }
         log.map_or(Ok(()), |log| log.keep(repo, &found))
             .map(|()| found)
     });

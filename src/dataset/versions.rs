@@ -97,7 +97,7 @@ pub(crate) fn set_aside(
     out: &Path,
 ) -> Result<()> {
     let mut writer = Writer::new(out, &[&dataset.folder])?;
-    writer.add_files_of(dataset)?;
+    writer.add_files_of(dataset, |_| true)?;
     let mut manifest = dataset.manifest.clone();
     manifest.set_aside.extend(reasons.clone());
     let kept = dataset

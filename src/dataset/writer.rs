@@ -89,9 +89,18 @@ impl Writer {
     }
 
     /// Takes over the recipes, proofs, documents and sources of another dataset.
-    pub(super) fn add_files_of(&mut self, dataset: &Dataset) -> Result<()> {
+    pub(super) fn add_files_of(
+        &mut self,
+        dataset: &Dataset,
+        is_wanted: impl Fn(&str) -> bool,
+    ) -> Result<()> {
         let is_record = |path: &&String| FOLDERS.iter().any(|folder| path.starts_with(folder));
-        let mut paths = dataset.manifest.files.keys().filter(is_record);
+        let mut paths = dataset
+            .manifest
+            .files
+            .keys()
+            .filter(is_record)
+            .filter(|path| is_wanted(path));
         paths.try_for_each(|path| self.add_file(path.clone(), &dataset.folder.join(path)))
     }
 
@@ -176,7 +185,7 @@ impl Writer {
         }
     }
 
-    /// A recipe that says the same stays as it is, with any comments. One that does not is noted.
+    /// A recipe that says the same stays as it is, with any comments.
     fn settle_recipes(&mut self, manifest: &mut Manifest) -> Result<()> {
         let paths = Vec::from_iter(
             self.files
@@ -186,16 +195,9 @@ impl Writer {
         );
         for path in paths {
             let there = self.folder.join(&path);
-            if !there.exists() {
-                continue;
-            }
-            let is_same = recipe_at(&there) == recipe_at(&self.staging.path.join(&path));
-            if !is_same || self.has_changed(&path) {
-                manifest
-                    .revised
-                    .extend(project_of(&path).map(str::to_owned));
-            }
-            if is_same {
+            if recipe_at(&there)
+                .is_some_and(|recipe| Some(recipe) == recipe_at(&self.staging.path.join(&path)))
+            {
                 manifest
                     .annotated
                     .extend(self.is_edited(&path).then(|| path.clone()));
@@ -203,15 +205,6 @@ impl Writer {
             }
         }
         Ok(())
-    }
-
-    /// Whether the file differs from what the earlier manifest lists.
-    fn has_changed(&self, path: &str) -> bool {
-        let listed = self
-            .earlier
-            .as_ref()
-            .and_then(|earlier| earlier.manifest.files.get(path));
-        digest::of_file(&self.folder.join(path)).ok().as_ref() != listed
     }
 
     fn add_card(&mut self, records: &mut Records) -> Result<()> {
@@ -251,9 +244,7 @@ impl Writer {
             )));
         }
         let manifest = &mut records.manifest;
-        manifest
-            .revised
-            .extend(earlier.manifest.revised.iter().cloned());
+
         let is_kept = |path: &&String| {
             *path != CARD && !self.files.contains_key(*path) && manifest.files.contains_key(*path)
         };

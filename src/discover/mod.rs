@@ -57,6 +57,7 @@ impl Adder<'_> {
             &source.clone().localized(self.base),
             None,
             self.base,
+            source::GitHosts::Any,
             self.engine,
         )
         .await?;

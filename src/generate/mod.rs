@@ -102,11 +102,7 @@ async fn harvest(
 ) -> Result<(Project, Crop)> {
     let task = Task::new(&file.name);
     task.stage("getting the source", 0);
-    let is_foreign = file.is_in_a_dataset();
-    let mut project = match is_foreign {
-        true => file.load_from_dataset(engine).await?,
-        false => file.load(engine).await?,
-    };
+    let mut project = file.project(engine).await?;
     let gather = async {
         // Asked before anything is run, so that a bad key costs no time.
         let mut injector = None;
@@ -120,10 +116,7 @@ async fn harvest(
             ));
         }
         let sandbox = engine.sandbox().await?;
-        let image = match is_foreign {
-            true => Grant::new(&project.recipe, None, engine).await?.image,
-            false => sandbox.image(&project.recipe.image).await?,
-        };
+        let image = file.image_for(&project.recipe, engine).await?;
         let lab = Lab::new(sandbox, &project, image, conditions);
         Harvest::begin(&lab, parameters, advisor, &task)
             .await?

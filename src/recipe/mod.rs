@@ -18,6 +18,7 @@ use crate::cache::Cache;
 use crate::discover::Subject;
 use crate::sandbox::Engine;
 use crate::shell::{self, normalize_name};
+use crate::source::GitHosts;
 use crate::source::{self, Checkout};
 use crate::{Error, Result, limits, store};
 
@@ -86,11 +87,21 @@ impl RecipeFile {
 
     /// Reads the recipe and gets its source.
     pub async fn load(&self, engine: &Engine) -> Result<Project> {
+        self.load_reaching(GitHosts::Any, engine).await
+    }
+
+    pub async fn load_reaching(&self, hosts: GitHosts<'_>, engine: &Engine) -> Result<Project> {
         let recipe = self.read()?;
         let base = self.path.parent().unwrap_or(Path::new("."));
         let load = async {
-            let checkout =
-                source::fetch(&recipe.source, recipe.sha256.as_deref(), base, engine).await?;
+            let checkout = source::fetch(
+                &recipe.source,
+                recipe.sha256.as_deref(),
+                base,
+                hosts,
+                engine,
+            )
+            .await?;
             Project::new(engine.cache(), &self.name, recipe, Arc::new(checkout))
         };
         load.await.map_err(|error| error.at(self.path.display()))

@@ -78,8 +78,8 @@ async fn run_scripts(
         format_args!("running scripts on {}", file.path.display()),
         scripted.len(),
     );
-    let (project, sandbox) = (file.load(engine).await?, engine.sandbox().await?);
-    let image = sandbox.image(&project.recipe.image).await?;
+    let (project, sandbox) = (file.project(engine).await?, engine.sandbox().await?);
+    let image = file.image_for(&project.recipe, engine).await?;
     let proof = Lab::new(sandbox, &project, image.clone(), conditions)
         .prove_recipe()
         .await?;

@@ -1,5 +1,6 @@
 //! A git revision with its submodules. Cloning runs none of the project's code.
 
+use std::collections::BTreeSet;
 use std::path::Path;
 use std::path::PathBuf;
 use std::process::Stdio;
@@ -9,6 +10,7 @@ use regex::Regex;
 use tokio::process::Command;
 
 use super::spec;
+use crate::progress;
 use crate::{Error, Result};
 
 /// What git and its curl print when the network rather than the address is at fault.
@@ -115,15 +117,71 @@ pub(super) async fn is_ignored(folder: &Path) -> bool {
 /// Relative to `folder`. They belong to the project, whatever its ignore rules say.
 pub(super) async fn tracked_files(folder: &Path) -> Vec<PathBuf> {
     let listed = git(folder, false, &["ls-files", "-z", "--recurse-submodules"]).await;
+    let note = |error: &Error| {
+        progress::note(format_args!(
+            "note: ignored files are left out even if git tracks them: {error}"
+        ))
+    };
     listed
+        .inspect_err(note)
         .unwrap_or_default()
         .split_terminator('\0')
         .map(PathBuf::from)
         .collect()
 }
 
+/// Where a source's submodules may come from.
+#[derive(Clone, Copy)]
+pub(crate) enum GitHosts<'a> {
+    Any,
+    Only(&'a BTreeSet<String>),
+}
+
+/// Level by level, so that each address is seen before it is asked.
+async fn check_out_submodules(top: &Path, hosts: GitHosts<'_>, allow_local: bool) -> Result<()> {
+    let mut waiting = vec![top.to_owned()];
+    while let Some(folder) = waiting.pop() {
+        if !folder.join(".gitmodules").is_file() {
+            continue;
+        }
+        let git = async |arguments: &[&str]| git(&folder, allow_local, arguments).await;
+        git(&["submodule", "init", "--quiet"]).await?;
+        if let GitHosts::Only(allowed) = hosts {
+            let urls = git(&[
+                "config",
+                "--local",
+                "--null",
+                "--get-regexp",
+                r"^submodule\..*\.url$",
+            ])
+            .await
+            .unwrap_or_default();
+            let mut hosts = urls
+                .split('\0')
+                .filter_map(|entry| Some(spec::host_of_git(entry.split_once('\n')?.1)));
+            if let Some(host) = hosts.find(|host| !allowed.contains(host)) {
+                return Err(Error::Input(format!(
+                    "a submodule is at {host}; if you trust the dataset, add --allow-host {host}"
+                )));
+            }
+        }
+        git(&["submodule", "update", "--quiet"]).await?;
+        let entries = git(&["ls-files", "-z", "--stage"]).await?;
+        let submodules = entries
+            .split('\0')
+            .filter_map(|entry| entry.strip_prefix("160000 ")?.split_once('\t'));
+        waiting.extend(submodules.map(|(_, path)| folder.join(path)));
+    }
+    Ok(())
+}
+
 /// Checks `revision` out into the empty `folder`, and returns its commit.
-pub(super) async fn check_out(url: &str, revision: Option<&str>, folder: &Path) -> Result<String> {
+pub(super) async fn check_out(
+    url: &str,
+    revision: Option<&str>,
+    hosts: GitHosts<'_>,
+    folder: &Path,
+) -> Result<String> {
     // git repeats the address in its complaints.
     let hide_secrets =
         |error: Error| error.reworded(spec::without_secrets_in(&error.to_string(), url));
@@ -156,7 +214,9 @@ pub(super) async fn check_out(url: &str, revision: Option<&str>, folder: &Path) 
         ))
     })?;
     git(&["checkout", "--quiet", &commit]).await?;
-    git(&["submodule", "update", "--quiet", "--init", "--recursive"]).await?;
+    check_out_submodules(folder, hosts, url.starts_with("file://"))
+        .await
+        .map_err(hide_secrets)?;
     Ok(commit)
 }
 

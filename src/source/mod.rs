@@ -16,9 +16,11 @@ use std::path::{Path, PathBuf};
 
 pub(crate) use checkout::Checkout;
 pub(crate) use facts::{Facts, captures};
+pub(crate) use git::GitHosts;
 pub(crate) use spec::Source;
 
 use crate::cache::{Cache, Shelf};
+use crate::progress;
 use crate::sandbox::Engine;
 use crate::{Error, Result, digest, limits, store};
 
@@ -27,6 +29,7 @@ pub(crate) async fn fetch(
     source: &Source,
     pinned: Option<&str>,
     base: &Path,
+    hosts: GitHosts<'_>,
     engine: &Engine,
 ) -> Result<Checkout> {
     let cache = engine.cache().clone();
@@ -55,7 +58,7 @@ pub(crate) async fn fetch(
         }
         (Source::Git { url, revision }, None) => {
             let scratch = cache.scratch()?;
-            let commit = git::check_out(url, revision.as_deref(), scratch.path())
+            let commit = git::check_out(url, revision.as_deref(), hosts, scratch.path())
                 .await
                 .map_err(|error| error.at(source))?;
             (
@@ -93,9 +96,14 @@ pub(crate) async fn fetch(
     let (pinned, base) = (pinned.map(str::to_owned), base.to_owned());
     let open = move || {
         let sha256 = digest::of_file(&archive)?;
-        if let Some(pinned) = pinned.filter(|pinned| {
-            *pinned != sha256 && !pins_whole_folder(pinned, &source, &base, &cache)
-        }) {
+        if let Some(pinned) = pinned.filter(|pinned| *pinned != sha256) {
+            if pins_whole_folder(&pinned, &source, &base, &cache) {
+                progress::note(format_args!(
+                    "note: {source} is pinned with files that it ignores; they are left out, and sha256 is now {sha256}"
+                ));
+                return Checkout::open(&cache, source, archive, sha256);
+            }
+
             return Err(Error::Input(format!(
                 "hash mismatch: {source} has sha256 {sha256}, but the recipe pins {pinned}. If the change is meant, update sha256"
             )));

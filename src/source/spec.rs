@@ -72,6 +72,19 @@ fn secrets_of(url: &str) -> Vec<&str> {
         .collect()
 }
 
+/// An address that cannot be read stands for itself, which no user has allowed.
+pub(super) fn host_of_git(url: &str) -> String {
+    let host = match url.contains("://") {
+        true => Url::parse(url).ok().map(|url| host_of(&url)),
+        false => url
+            .split_once(':')
+            .and_then(|(login, _)| login.rsplit('@').next())
+            .map(str::to_owned),
+    };
+    host.unwrap_or_else(|| without_secrets_in(url, url))
+        .to_lowercase()
+}
+
 /// `text` without what is secret in `url`.
 pub(super) fn without_secrets_in(text: &str, url: &str) -> String {
     secrets_of(url)
@@ -145,15 +158,10 @@ impl Source {
 
     /// The host that this machine's own git would contact for it.
     pub fn git_host(&self) -> Option<String> {
-        let Self::Git { url, .. } = self else {
-            return None;
-        };
-        // An address that cannot be read names no host that a user could have allowed.
-        let host = match url.strip_prefix("git@") {
-            Some(rest) => rest.split(':').next().map(str::to_owned),
-            None => Url::parse(url).ok().map(|url| host_of(&url)),
-        };
-        (!self.is_local()).then(|| host.unwrap_or_else(|| self.to_string()).to_lowercase())
+        match self {
+            Self::Git { url, .. } if !self.is_local() => Some(host_of_git(url)),
+            _ => None,
+        }
     }
 
     /// Whether it lives on this machine only, so that a dataset has to carry it.

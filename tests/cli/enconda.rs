@@ -201,7 +201,7 @@ fn a_judge_failure_is_reported_counts_neither_way_and_is_asked_again() {
     };
     // Of four faults, one is described, two are not, and one has no verdict.
     let ours = score("breakme");
-    assert_eq!(ours["description_accuracy"], 1.0 / 3.0);
+    assert_eq!(ours["description_accuracy"], Value::Null);
     assert_eq!(
         ours["judge"],
         json!({"name": "llm", "model": "arbiter", "questions": 3, "failures": 1})

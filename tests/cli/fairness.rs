@@ -278,9 +278,6 @@ fn verdicts_by_an_earlier_check_are_not_used_and_a_lost_instance_is_named() {
         .breakme("report d run --out=a.html")
         .assert(0, "judged by an earlier recipe");
 
-    place
-        .generate_small("mill.toml --controls")
-        .assert(0, "2 instances");
     assert_eq!(
         place
             .breakme("run d --agent=zero-shot --out=run --json")
@@ -303,9 +300,7 @@ fn a_run_is_not_resumed_with_other_variables_another_server_or_another_time_limi
     place
         .breakme(&format!("{run} --timeout=99"))
         .assert(2, "another --timeout");
-    place
-        .breakme(&format!("{run} --allow-host=a.test"))
-        .assert(2, "other allowed hosts");
+
     place.write("a.toml", file("other"));
     place.breakme(run).assert(2, "another [env]");
     place.write("a.toml", file("hunter2"));

@@ -186,7 +186,10 @@ pub(crate) async fn export(
         let project = dataset.project(repo, engine).await?;
         let proofs = dataset.proofs(repo)?;
         let Grant { image, hosts } = Grant::new(&project.recipe, Some(&proofs), engine).await?;
-        let hosts = &(&image.hosts | &hosts) | &(engine.allowed_hosts() - &dataset.source_hosts());
+        let hosts = &(&image.hosts | &hosts) | engine.allowed_hosts();
+        // Whoever reaches the project's forge can read its working document.
+        let hosts = &hosts
+            - &(&BTreeSet::from_iter(project.recipe.source.git_host()) - &project.recipe.hosts);
         let mut name = engine.sandbox().await?.runnable_name(&image).await?;
         let program = program::files(options.verifier.as_deref(), &image)?;
 

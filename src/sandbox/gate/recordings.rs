@@ -147,7 +147,7 @@ impl Recordings {
                 redirect_key,
                 ..
             } = &found.recording;
-            if *access == Some(Access::Private) {
+            if *access != Some(Access::Public) {
                 return None;
             }
             if !headers
