@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use super::card_notes::with_notes;
 use super::disclosure::Redactor;
-use super::renewal::{Records, project_of};
+use super::renewal::Records;
 use super::staging::Staging;
 use super::{
     CARD, Dataset, Disclosure, FOLDERS, INSTANCES, Instance, MANIFEST, Manifest, Proofs, REJECTED,

@@ -15,7 +15,7 @@ use serde::Serialize;
 pub(crate) use tally::{Counts, Tally};
 
 use crate::dataset::{Disclosure, Manifest, Parameters, Shard, Writer};
-use crate::dataset::{Grant, OtherProjects, Records};
+use crate::dataset::{OtherProjects, Records};
 use crate::fault::CustomMutator;
 use crate::model::Usage;
 use crate::progress::{self, Task};

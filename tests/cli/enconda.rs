@@ -208,7 +208,7 @@ fn a_judge_failure_is_reported_counts_neither_way_and_is_asked_again() {
     );
     assert_eq!(
         score("enconda")["overall_metrics"]["description_accuracy"],
-        0.25
+        Value::Null
     );
     assert_eq!(judge.requests().len(), 4);
 }

@@ -95,3 +95,35 @@ fn an_agent_file_of_format_1_still_opens() {
         "/tmp/answer.md"
     );
 }
+
+#[test]
+fn an_outage_in_a_run_of_format_1_is_no_zero_even_in_its_predictions_file() {
+    let place = Place::without_engine();
+    stored(&place, "verify outage-1/dataset").assert(0, "1 instances verified");
+    for answers in ["run", "run/predictions.jsonl"] {
+        place
+            .breakme(&format!(
+                "score outage-1/dataset outage-1/{answers} --no-execute"
+            ))
+            .assert(3, "503 Service Unavailable");
+    }
+}
+
+#[test]
+fn a_recipe_of_format_1_that_pins_ignored_files_still_opens_and_leaves_them_out() {
+    let place = place_with_docker!();
+    place.copy("tests/stored/outage-1/dataset", "old");
+    place.shell("mkdir mill; tar -xf old/sources/mill.tar -C mill --strip-components=1; cp old/recipes/mill.toml .");
+    place.edit("mill.toml", "../sources/mill.tar", "mill");
+    place
+        .generate_small("mill.toml")
+        .assert(0, "pinned with files that it ignores");
+    assert_eq!(place.ids("d"), place.ids("old"));
+    assert_eq!(
+        place.files_with("kept-to-myself", "old d"),
+        "old/sources/mill.tar"
+    );
+    place
+        .breakme("run old --agent=oracle --out=run")
+        .assert(0, "1.000");
+}

@@ -93,7 +93,13 @@ fn recordings_outlast_the_registry_and_travel_in_a_bundle() {
         place.prove("kelp", &["--timeout=500"])["fresh"]["log"],
         "1.0"
     );
-    assert_eq!(upstream.take_requests(), "");
+    // Only a page that was not found is asked for again, since it may be back.
+    let asked = upstream.take_requests();
+    let mut downloads = asked.lines().filter(|line| line.starts_with("GET"));
+    assert!(
+        downloads.all(|line| line.contains("/simple/setuptools/")),
+        "{asked}"
+    );
     place
         .run(&["generate", "kelp.toml", "--out", "drifted", "--no-reuse"])
         .assert(1, "lacked the expected output");

@@ -239,12 +239,11 @@ fn the_agent_gets_the_faulty_document_and_no_gold() {
     assert!(place.path(&task).exists());
     export(&["csv", "--verifier=absent"]).assert(2, "`export harbor`");
     export(&["harbor"]).assert(0, "1 instances");
-    place.write(
-        "d/instances.jsonl",
-        place
-            .read("d/instances.jsonl")
-            .replace("\"needs_gate\":false", "\"needs_gate\":true"),
+    let gated = place.read("d/instances.jsonl").replace(
+        "\"needs_gate\":false,\"split\"",
+        "\"needs_gate\":true,\"split\"",
     );
+    place.seal_instances("d", &Vec::from_iter(gated.lines().map(str::to_owned)));
     export(&["harbor"]).assert(0, "0 instances in tasks\n2 left out: they need the gate");
     assert!(!place.path(&task).exists());
 }
@@ -259,6 +258,17 @@ fn peer_harbor_rewards_its_oracle_and_not_an_idle_agent() {
         "mkdir -p docker/cli-plugins; ln -s '{}' docker/cli-plugins/docker-compose",
         variable("BREAKME_COMPOSE").display()
     ));
+    let allow_list = "import glob, tomllib; from harbor.models.task.config import TaskConfig
+task = TaskConfig.model_validate(tomllib.load(open(glob.glob('tasks/*/task.toml')[0], 'rb')))
+print(task.environment.network_mode.value, bool(task.environment.allowed_hosts))";
+    Outcome::of(
+        Command::new(variable("BREAKME_HARBOR_PYTHON"))
+            .args(["-c", allow_list])
+            .current_dir(place.path("")),
+    )
+    .assert(0, "allowlist True");
+    // Harbor enforces the list with an image that it pulls, and the tests need no registry.
+    place.shell("sed -i '/^network_mode =/d; /^allowed_hosts =/d' tasks/*/task.toml");
     for (agent, expected) in [("oracle", 1.0), ("nop", 0.0)] {
         let job = Outcome::of(
             Command::new(variable("BREAKME_HARBOR_PYTHON").with_file_name("harbor"))

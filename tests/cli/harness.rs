@@ -200,6 +200,30 @@ impl Place {
         self.write(&path, manifest.to_string());
     }
 
+    /// Stores these records as the instances, each under the id that its content gives, and returns the ids.
+    /// The documents go, so that the records need not follow from them.
+    pub fn seal_instances(&self, dataset: &str, records: &[String]) -> Vec<String> {
+        let (mut ids, mut text) = (Vec::new(), String::new());
+        for record in records {
+            let id = &serde_json::from_str::<Value>(record).unwrap()["id"];
+            let named = |name: &str| record.replacen(&id.to_string(), &format!("\"{name}\""), 1);
+            ids.push(hex::encode(Sha256::digest(named("")))[..16].to_owned());
+            text += &(named(ids.last().unwrap()) + "\n");
+        }
+        self.write(&format!("{dataset}/instances.jsonl"), text);
+        self.seal(dataset, "instances.jsonl");
+        std::fs::remove_dir_all(self.path(&format!("{dataset}/documents"))).unwrap();
+        let path = format!("{dataset}/dataset.json");
+        let mut manifest = self.read_json(&path);
+        manifest["instances"] = ids.clone().into();
+        manifest["files"]
+            .as_object_mut()
+            .unwrap()
+            .retain(|file, _| !file.starts_with("documents/"));
+        self.write(&path, manifest.to_string());
+        ids
+    }
+
     pub fn read_json(&self, name: &str) -> Value {
         serde_json::from_str(&self.read(name)).unwrap()
     }

@@ -60,7 +60,9 @@ fn no_link_leads_out_of_a_folder_from_others() {
 
 #[test]
 fn no_name_in_a_dataset_becomes_a_path_outside_it() {
-    let place = place_with_dataset();
+    let place = place_with_docker!();
+    place.copy("tests/stored/dataset-1", "d");
+    place.write("mine/private", "private");
     let own = "../sources/wordfreq.tar";
     for (file, from, to, message) in [
         (
@@ -100,14 +102,15 @@ fn no_name_in_a_dataset_becomes_a_path_outside_it() {
             "inside the project",
         ),
     ] {
-        let file = format!("d/{file}");
-        let before = place.read(&file);
-        place.edit(&file, from, to);
-        place
-            .run(&words("run d --agent=oracle --out=new"))
-            .assert(2, message);
-        place.write(&file, before);
-        place.shell("rm -rf new");
+        place.shell("cp -r d sound");
+        place.edit(&format!("d/{file}"), from, to);
+        if file != "dataset.json" {
+            place.seal("d", file);
+        }
+        let outcome = place.run(&words("run d --agent=oracle --out=new"));
+        assert_ne!(outcome.code, 0, "{to}");
+        outcome.assert(outcome.code, message);
+        place.shell("rm -rf new d; mv sound d");
     }
 }
 

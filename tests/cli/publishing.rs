@@ -16,29 +16,27 @@ const MARKUP: &str = "</script><img src=x onerror=alert(1)><!--";
 fn report(place: &Place) -> String {
     place.copy("tests/stored/dataset-1", "d");
     place.copy("tests/stored/run-1", "run");
+    let old_id = place.ids("d").remove(0);
+    let records = place
+        .read("d/instances.jsonl")
+        .replace("\"text\":\"", &format!("\"text\":\"readme {MARKUP}"));
     let id = place
-        .read_lines("d/instances.jsonl")
-        .iter()
-        .map(|instance| instance["id"].as_str().unwrap().to_owned())
-        .find(|id| place.path(&format!("run/attempts/{id}.json")).exists())
-        .unwrap();
-    let path = format!("run/attempts/{id}.json");
-    let mut attempt = place.read_json(&path);
+        .seal_instances("d", &Vec::from_iter(records.lines().map(str::to_owned)))
+        .remove(0);
+    place.shell(&format!(
+        "mv run/attempts/{old_id}.json attempt; rm run/attempts/* run/predictions.jsonl"
+    ));
+    let mut attempt = place.read_json("attempt");
+    attempt["prediction"]["id"] = id.clone().into();
     attempt["prediction"]["errors"] = json!([{"description": format!("answer {MARKUP}")}]);
-    place.write(&path, attempt.to_string());
+    place.write(&format!("run/attempts/{id}.json"), attempt.to_string());
     place.write(
         "d/proofs/wordfreq.json",
         place
             .read("d/proofs/wordfreq.json")
             .replace("\"log\": \"", &format!("\"log\": \"log {MARKUP}")),
     );
-    place.write(
-        "d/instances.jsonl",
-        place
-            .read("d/instances.jsonl")
-            .replace("\"text\":\"", &format!("\"text\":\"readme {MARKUP}")),
-    );
-    std::fs::remove_dir_all(place.path("d/documents")).unwrap();
+    place.seal("d", "proofs/wordfreq.json");
     place
         .run(&["report", "d", "run", "--out=report.html"])
         .assert(0, "report.html");
@@ -109,7 +107,11 @@ fn rows_are_exported_with_or_without_their_gold() {
         ""
     );
     export(&["csv", "d", "--out=sheet"]).assert(0, "1 instances");
-    assert!(place.read("sheet/instances.csv").contains(",mill,test,"));
+    assert!(
+        place
+            .read("sheet/instances.csv")
+            .contains(r#","mill","test","#)
+    );
     export(&["scripts", "d", "--out=scripts", "--no-gold"]).assert(2, "jsonl or csv");
 }
 
@@ -291,17 +293,32 @@ fn no_cell_of_a_sheet_is_a_formula() {
     let formulas = [
         "=1+1", "+A1", "-A1", "@SUM(A1)", "\t=1+1", "\r=1+1", "\n=1+1", "  =1+1",
     ];
-    let mut instance = place.read_lines("d/instances.jsonl").remove(0);
-    instance["needs_gate"] = false.into();
-    let lines = formulas.iter().zip(1..).map(|(formula, number)| {
-        instance["id"] = format!("n{number}").into();
-        for field in ["description", "fix", "mutator"] {
-            instance["faults"][0][field] = (*formula).into();
-        }
-        instance["faults"][1]["description"] = format!("a\",{formula}\n{formula}").into();
-        format!("{instance}\n")
+    let faults = place.read_lines("d/instances.jsonl").remove(0)["faults"].take();
+    let first = place
+        .read("d/instances.jsonl")
+        .lines()
+        .next()
+        .unwrap()
+        .replace("\"needs_gate\":true", "\"needs_gate\":false");
+    let records = formulas.map(|formula| {
+        let quoted = format!("a\",{formula}\n{formula}");
+        let edits = [
+            (0, "description", formula),
+            (0, "fix", formula),
+            (0, "mutator", formula),
+            (1, "description", &quoted),
+        ];
+        edits
+            .iter()
+            .fold(first.clone(), |record, (fault, field, text)| {
+                record.replacen(
+                    &format!("\"{field}\":{}", faults[fault][field]),
+                    &format!("\"{field}\":{}", json!(text)),
+                    1,
+                )
+            })
     });
-    place.write("d/instances.jsonl", String::from_iter(lines));
+    place.seal_instances("d", &records);
     place
         .run(&["export", "csv", "d", "--out=sheet"])
         .assert(0, "8 instances");
@@ -318,7 +335,7 @@ fn no_cell_of_a_sheet_is_a_formula() {
         let defused = rows
             .iter()
             .flatten()
-            .filter(|cell| cell.strip_prefix('\'') == Some(formula));
+            .filter(|cell| cell.starts_with('\'') && cell.replace('\'', "") == formula);
         assert_eq!(defused.count(), 3, "{formula:?}");
     }
 }

@@ -174,6 +174,6 @@ fn a_merge_owns_up_to_what_a_shard_lacks() {
     generate("--shard=1/2 --out=s0").assert(2, "holds shard 0/2");
     generate("--shard=1/2 --out=s1").assert(3, "output limit");
     run(&place, "merge s0 s1 --out=d").assert(3, "trouble cut short flood");
-    generate("--shard=0/2 --out=s0 --no-hosts").assert(0, "");
+    generate("--shard=0/2 --out=s0 --seed=7").assert(0, "");
     run(&place, "merge s0 s1 --out=d").assert(2, "differ in recipes, options");
 }
