@@ -1,16 +1,22 @@
 //! Entry points to the parsers, for the fuzzer in `tests/fuzz`. Each panics if a property fails.
 
+use crate::generate::inject;
 use std::io::Write;
 use std::sync::LazyLock;
 
-use crate::dataset::Instance;
-use crate::discover::{self, Liberties, Subject};
-use crate::document::{self, Command, Document, Format, Splice};
-use crate::fault::{self, MUTATORS, Workbench};
-use crate::recipe::{Procedure, Quote, Recipe, patch};
-use crate::source::{Facts, Source};
-use crate::trajectory::{self, Act, Audit, Trajectory};
-use crate::{answer, report, review, sheet, shell, store};
+use crate::benchmark::Instance;
+use crate::ecosystem::{self, Facts, MUTATORS, Subject};
+use crate::evaluate::trajectory::{self, Act, Audit, Trajectory};
+use crate::evaluate::{answer, review};
+use crate::fault::{self, Quote};
+use crate::generate::discover::{self, Liberties};
+use crate::generate::inject::Workbench;
+use crate::project::recipe::{Recipe, patch};
+use crate::project::source::Source;
+use crate::publish::report;
+use crate::storage::store;
+use crate::text::document::{self, Command, Document, Format, Splice};
+use crate::text::{sheet, shell};
 
 /// Gives one input to a group of parsers.
 pub type Target = fn(&str);
@@ -105,7 +111,7 @@ fn documents(text: &str) {
 }
 
 fn commands(text: &str) {
-    for call in shell::calls(text) {
+    for call in ecosystem::calls(text) {
         let words = call.wrappers.iter().chain([&call.program]);
         for word in words.chain(&call.arguments) {
             assert!(text.get(word.range.clone()).is_some());
@@ -114,7 +120,7 @@ fn commands(text: &str) {
     }
     assert!(text.starts_with(shell::without_comment(text)));
     shell::redirections(text);
-    shell::requested_packages(text);
+    ecosystem::requested_packages(text);
     document::commands_of_script(text);
     let readme = format!("```sh\n{text}\n```\n");
     plan("README", &readme, &FACTS);
@@ -127,12 +133,13 @@ fn commands(text: &str) {
     };
     let mut recipe = recipe_for("README.md");
     recipe.steps = document.commands().iter().take(4).map(quote).collect();
-    let procedure = Procedure::new(&recipe, readme).expect("a recipe can quote any command");
+    let procedure = recipe
+        .procedure(readme)
+        .expect("a recipe can quote any command");
     let bench = Workbench::new("kelp", &recipe, &procedure, &FACTS);
-    for fault in fault::candidates(&bench, &Vec::from_iter(MUTATORS), Vec::new(), 0) {
-        fault::Variant::with(&procedure, &[&fault])
-            .expect("a candidate fits its document")
-            .without_invented_packages();
+    for fault in inject::candidates(&bench, &Vec::from_iter(MUTATORS), Vec::new(), 0) {
+        let variant = fault::Variant::with(&procedure, &[&fault]);
+        inject::without_invented_packages(&variant.expect("a candidate fits its document"));
     }
 }
 
@@ -188,7 +195,7 @@ fn settings(text: &str) {
         assert_eq!(Recipe::from_toml(&recipe.to_toml()).unwrap(), recipe);
         let published = include_str!("../repos/examples/wordfreq/README.md");
         if let Ok(patched) = patch::apply(&recipe.patch, published) {
-            Procedure::new(&recipe, patched).ok();
+            recipe.procedure(patched).ok();
         }
     }
     if let Ok(source) = text.parse::<Source>() {

@@ -12,47 +12,31 @@
 #![warn(missing_docs)]
 #![forbid(unsafe_code)]
 
-mod agent;
-mod answer;
-mod cache;
+mod benchmark;
 mod cli;
-mod dataset;
-mod digest;
-mod discover;
-mod document;
+mod ecosystem;
 mod error;
-mod exchange;
+mod evaluate;
+mod execute;
 mod fault;
 #[cfg(any(test, fuzzing))]
 #[doc(hidden)]
 pub mod fuzzing;
 mod generate;
-mod kubernetes;
 mod library;
 mod limits;
-mod links;
 mod model;
-mod output;
-mod printable;
 mod progress;
-mod prompts;
-mod proof;
-mod recipe;
-mod report;
-mod review;
+mod project;
+mod publish;
 mod sandbox;
-mod score;
-mod seal;
-mod sheet;
-mod shell;
-mod source;
-mod store;
-mod trajectory;
-mod turns;
+mod storage;
+mod text;
 
 pub use cli::run_cli;
-pub use document::{Command, Document, Format, Splice};
 pub use error::{Error, Result};
-pub use fault::{ErrorType, Mutation};
+pub use evaluate::score::Metric;
+pub use fault::ErrorType;
+pub use generate::inject::Mutation;
 pub use library::{Dataset, Generator, Scores};
-pub use score::Metric;
+pub use text::document::{Command, Document, Format, Splice};

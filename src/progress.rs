@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use indicatif::{MultiProgress, ProgressBar, ProgressStyle};
 
-use crate::printable;
+use crate::text::printable;
 
 static BARS: LazyLock<MultiProgress> = LazyLock::new(MultiProgress::new);
 

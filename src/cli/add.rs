@@ -8,11 +8,13 @@ use futures_util::StreamExt;
 use serde_json::json;
 
 use super::{SandboxOptions, print};
-use crate::discover::{Adder, GivenUp, Liberties, Reason, Sketch, Wanted, read_list};
-use crate::proof::Reuse;
-use crate::recipe::Check;
-use crate::source::Source;
-use crate::{Error, Result, limits, progress, report, store};
+use crate::execute::Reuse;
+use crate::generate::discover::{Adder, GivenUp, Liberties, Reason, Sketch, Wanted, read_list};
+use crate::project::recipe::Check;
+use crate::project::source::Source;
+use crate::publish::report;
+use crate::storage::store;
+use crate::{Error, Result, limits, progress};
 
 /// Find a project's working set-up steps, prove them, and write a recipe
 #[derive(Args, Debug)]

@@ -7,8 +7,11 @@ use clap::Args;
 use serde_json::json;
 
 use super::print;
-use crate::trajectory::{self, Audit as Findings};
-use crate::{Error, Result, agent, limits, links, report, store};
+use crate::evaluate::agent;
+use crate::evaluate::trajectory::{self, Audit as Findings};
+use crate::publish::report;
+use crate::storage::{links, store};
+use crate::{Error, Result, limits};
 
 /// Check how an agent worked, from its trajectory
 #[derive(Args, Debug)]

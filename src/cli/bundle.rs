@@ -7,8 +7,7 @@ use indicatif::DecimalBytes;
 
 use super::options::HostOptions;
 use super::{SandboxOptions, print};
-use crate::progress;
-use crate::{Result, dataset};
+use crate::{Result, benchmark, progress};
 
 /// Copy a dataset with its images, sources and recordings, for use without a network
 #[derive(Args, Debug)]
@@ -26,10 +25,10 @@ pub(super) struct Bundle {
 
 impl Bundle {
     pub async fn run(self) -> Result<()> {
-        let dataset = dataset::verify_or_refuse(&self.dataset)?;
+        let dataset = benchmark::verify_or_refuse(&self.dataset)?;
         let size = SandboxOptions::from(&self.hosts)
             .with_engine(dataset.bundle(), async |engine| {
-                dataset::bundle(&dataset, &self.out, engine).await
+                benchmark::bundle(&dataset, &self.out, engine).await
             })
             .await?;
         if size.private_recordings > 0 {

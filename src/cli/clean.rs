@@ -4,8 +4,8 @@ use clap::Args;
 
 use super::{SandboxOptions, print};
 use crate::Result;
-use crate::cache::Shelf;
 use crate::sandbox::Engine;
+use crate::storage::cache::Shelf;
 
 /// Remove this cache's leftover containers, snapshots and run results
 #[derive(Args, Debug)]

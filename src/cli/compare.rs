@@ -6,8 +6,9 @@ use clap::Args;
 
 use super::OutputOptions;
 use super::scoring::{ScoringOptions, open_dataset, require_no_trouble};
-use crate::score::{self, Scores};
-use crate::{Error, Result, report};
+use crate::evaluate::score::{self, Scores};
+use crate::publish::report;
+use crate::{Error, Result};
 
 /// Give the paired difference between two agents' scores, with its interval
 #[derive(Args, Debug)]

@@ -4,7 +4,8 @@ use clap::{Args, CommandFactory};
 use clap_complete::Shell;
 
 use super::{Cli, print};
-use crate::{Result, store};
+use crate::Result;
+use crate::storage::store;
 
 /// Print a shell's completion script
 #[derive(Args, Debug)]

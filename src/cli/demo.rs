@@ -6,15 +6,17 @@ use clap::Args;
 use include_dir::{Dir, DirEntry, include_dir};
 
 use super::{SandboxOptions, print};
-use crate::agent::{self, Agent, Baseline, Plan};
-use crate::dataset::{self, Parameters, Selection};
+use crate::benchmark::{self, Parameters, Selection};
+use crate::evaluate::agent::{self, Agent, Baseline, Plan};
+use crate::evaluate::score::{Scores, Verdicts};
+use crate::execute::Reuse;
 use crate::generate::{Request, generate};
-use crate::progress;
-use crate::proof::Reuse;
-use crate::recipe::RecipeFile;
+use crate::project::recipe::RecipeFile;
+use crate::publish::report;
 use crate::sandbox::Engine;
-use crate::score::{Scores, Verdicts};
-use crate::{Result, output, report, shell, store};
+use crate::storage::{output, store};
+use crate::text::shell;
+use crate::{Result, progress};
 
 static EXAMPLES: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/repos/examples");
 
@@ -74,7 +76,7 @@ impl Demo {
         print(report::generation(&summary, &folder))?;
         summary.problem.map_or(Ok(()), Err)?;
 
-        let dataset = dataset::verify_or_refuse(&folder)?;
+        let dataset = benchmark::verify_or_refuse(&folder)?;
         let everything = Selection::default();
         let run_of = |baseline: Baseline| self.out.join("runs").join(baseline.to_string());
         let score = async |baseline: Baseline| {

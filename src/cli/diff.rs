@@ -5,8 +5,9 @@ use std::path::PathBuf;
 use clap::Args;
 
 use super::print;
-use crate::dataset::{Changes, Dataset};
-use crate::{Result, store};
+use crate::Result;
+use crate::benchmark::{Changes, Dataset};
+use crate::storage::store;
 
 /// Say what changed between two datasets
 #[derive(Args, Debug)]

@@ -3,9 +3,10 @@
 use clap::Args;
 
 use super::{SandboxOptions, print};
-use crate::cache::Cache;
+use crate::publish::report;
 use crate::sandbox::{Builtin, Engine, host_certificates};
-use crate::{Error, Result, report};
+use crate::storage::cache::Cache;
+use crate::{Error, Result};
 
 /// Say what this machine lacks, and how to get it
 #[derive(Args, Debug)]

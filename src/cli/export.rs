@@ -7,10 +7,8 @@ use clap::{Args, ValueEnum};
 
 use super::options::HostOptions;
 use super::{SandboxOptions, print};
-use crate::dataset::{self, Ids};
-use crate::dataset::{Dataset, Instance, Selection};
-use crate::exchange::ExportFolder;
-use crate::exchange::{self, Gold, enconda, harbor};
+use crate::benchmark::{self, Dataset, Ids, Instance, Selection};
+use crate::publish::exchange::{self, ExportFolder, Gold, enconda, harbor};
 use crate::sandbox::Engine;
 use crate::{Error, Result};
 
@@ -107,7 +105,7 @@ impl Export {
                 "--image-repository and --verifier are for `export harbor`; leave them out",
             ));
         }
-        let (kind, dataset) = (self.kind()?, dataset::verify_or_refuse(&self.dataset)?);
+        let (kind, dataset) = (self.kind()?, benchmark::verify_or_refuse(&self.dataset)?);
         dataset.require_proofs()?;
         let (mut instances, mut notes) = (self.selection.of(&dataset)?, String::new());
         let mut leave_out = |is_unfit: &dyn Fn(&Instance) -> bool, reason: &str| {

@@ -6,14 +6,16 @@ use clap::builder::PossibleValuesParser;
 use clap::{Args, ValueEnum, value_parser};
 
 use super::{ModelOptions, SandboxOptions, print};
-use crate::dataset::{Disclosure, Parameters, Shard};
-use crate::fault::MUTATORS;
+use crate::Result;
+use crate::benchmark::{Disclosure, Parameters, Shard};
+use crate::ecosystem::MUTATORS;
+use crate::execute::Reuse;
 use crate::generate::{Advisor, MOST_ERRORS, Request, generate};
 use crate::model::Model;
-use crate::proof::Reuse;
-use crate::recipe::RecipeFile;
+use crate::project::recipe::RecipeFile;
+use crate::publish::report;
 use crate::sandbox::Engine;
-use crate::{Result, report, store};
+use crate::storage::store;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
 enum Injector {

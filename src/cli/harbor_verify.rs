@@ -12,7 +12,7 @@ pub(super) struct HarborVerify {}
 impl HarborVerify {
     #[cfg(unix)]
     pub async fn run(self) -> Result<()> {
-        super::print(crate::exchange::harbor::verify().await?)
+        super::print(crate::publish::exchange::harbor::verify().await?)
     }
 
     #[cfg(not(unix))]

@@ -6,7 +6,7 @@ use clap::{Args, ValueEnum};
 
 use super::print;
 use crate::Result;
-use crate::exchange::enconda;
+use crate::publish::exchange::enconda;
 
 #[derive(Clone, Copy, Debug, ValueEnum)]
 enum Format {

@@ -5,7 +5,7 @@ use std::num::NonZeroU16;
 use clap::{ArgMatches, Args, CommandFactory};
 
 use super::{Cli, print};
-use crate::kubernetes::{Cluster, Task};
+use crate::publish::kubernetes::{Cluster, Task};
 use crate::{Error, Result, progress};
 
 const USUAL_JOBS: u16 = 2;

@@ -5,10 +5,11 @@ use std::path::PathBuf;
 use clap::Args;
 
 use super::print;
-use crate::dataset::{self, RerunRecord};
-use crate::output;
-use crate::report::verification;
-use crate::{Result, agent};
+use crate::Result;
+use crate::benchmark::{self, RerunRecord};
+use crate::evaluate::agent;
+use crate::publish::report::verification;
+use crate::storage::output;
 
 /// Join the shards of a dataset, a run or a verification
 #[derive(Args, Debug)]
@@ -37,7 +38,7 @@ impl Merge {
                 out.display()
             ))
         } else {
-            let merged = dataset::merge(&shards, &out)?;
+            let merged = benchmark::merge(&shards, &out)?;
             print(format!(
                 "{} instances in {}\n",
                 merged.instances,

@@ -38,7 +38,7 @@ use model_options::ModelOptions;
 use options::SandboxOptions;
 use output_options::OutputOptions;
 
-use crate::printable;
+use crate::text::printable;
 use crate::{Result, progress};
 
 /// Mutation testing for set-up instructions: break READMEs that work, prove it in Docker, and

@@ -7,9 +7,9 @@ use std::time::Duration;
 use clap::Args;
 
 use crate::Result;
-use crate::cache::Cache;
+use crate::model::prompts::Prompts;
 use crate::model::{Api, Endpoint, Model, Settings, TokenField};
-use crate::prompts::Prompts;
+use crate::storage::cache::Cache;
 
 #[derive(Args, Clone, Debug)]
 #[command(next_help_heading = "Model")]

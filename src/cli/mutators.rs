@@ -4,8 +4,10 @@ use clap::Args;
 use serde_json::json;
 
 use super::print;
-use crate::fault::{MUTATORS, Mutator};
-use crate::{Result, report, store};
+use crate::Result;
+use crate::ecosystem::{MUTATORS, Mutator};
+use crate::publish::report;
+use crate::storage::store;
 
 /// List the mutators
 #[derive(Args, Debug)]

@@ -6,9 +6,9 @@ use std::path::PathBuf;
 
 use clap::Args;
 
-use crate::cache::Cache;
-use crate::proof::{Conditions, Meter, Reuse};
+use crate::execute::{Conditions, Meter, Reuse};
 use crate::sandbox::{Engine, Mode, Settings};
+use crate::storage::cache::Cache;
 use crate::{Error, Result};
 
 #[derive(Args, Clone, Debug)]

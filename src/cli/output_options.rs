@@ -4,9 +4,10 @@ use clap::{Args, ValueEnum};
 use serde_json::Value;
 
 use super::print;
-use crate::printable;
-use crate::report::Grid;
-use crate::{Result, store};
+use crate::Result;
+use crate::publish::report::Grid;
+use crate::storage::store;
+use crate::text::printable;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
 enum Format {

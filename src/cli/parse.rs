@@ -6,9 +6,13 @@ use clap::Args;
 use serde_json::json;
 
 use super::print;
-use crate::discover::{Item, Subject, classify};
-use crate::document::{Command, Document, Format};
-use crate::{Error, Result, limits, report, source, store};
+use crate::ecosystem::Subject;
+use crate::generate::discover::{Item, classify};
+use crate::project::source;
+use crate::publish::report;
+use crate::storage::store;
+use crate::text::document::{Command, Document, Format};
+use crate::{Error, Result, limits};
 
 /// List the shell commands in a document, and why each is or is not a set-up step
 #[derive(Args, Debug)]

@@ -6,13 +6,14 @@ use std::path::{Path, PathBuf};
 use clap::Args;
 
 use super::print;
-use crate::dataset::{Dataset, Instance};
-use crate::output::Single;
-use crate::report::{Entrant, Page, Source};
-use crate::score::{Answers, Scores, Verdicts};
-use crate::trajectory::Audit;
-use crate::{Error, Result, agent, store};
-use crate::{dataset, progress};
+use crate::benchmark::{self, Dataset, Instance};
+use crate::evaluate::agent;
+use crate::evaluate::score::{Answers, Scores, Verdicts};
+use crate::evaluate::trajectory::Audit;
+use crate::publish::report::{Entrant, Page, Source};
+use crate::storage::output::Single;
+use crate::storage::store;
+use crate::{Error, Result, progress};
 
 /// Write a dataset and its runs as one HTML file
 #[derive(Args, Debug)]
@@ -109,7 +110,7 @@ pub(super) fn write(dataset: &Dataset, runs: &[PathBuf], out: &Path) -> Result<(
 impl Report {
     pub fn run(self) -> Result<()> {
         write(
-            &dataset::verify_or_refuse(&self.dataset)?,
+            &benchmark::verify_or_refuse(&self.dataset)?,
             &self.runs,
             &self.out,
         )?;

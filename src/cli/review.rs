@@ -7,9 +7,11 @@ use clap::{Args, Subcommand};
 
 use super::print;
 use super::scoring::{ScoringOptions, open_dataset, require_no_trouble};
-use crate::review::{self, Agreement, Item, Key, Kind};
-use crate::score::Execution;
-use crate::{Error, Result, dataset, limits, report, store};
+use crate::evaluate::review::{self, Agreement, Item, Key, Kind};
+use crate::evaluate::score::Execution;
+use crate::publish::report;
+use crate::storage::store;
+use crate::{Error, Result, benchmark, limits};
 
 /// Have people label a blind sample of faults and judge verdicts, and see how far they agree
 #[derive(Args, Debug)]
@@ -82,7 +84,7 @@ impl Write {
         }
         let dataset = open_dataset(&self.dataset)?;
         let mut items = BTreeSet::new();
-        for (repo, instances) in dataset::by_repo(self.scoring.selection.of(&dataset)?) {
+        for (repo, instances) in benchmark::by_repo(self.scoring.selection.of(&dataset)?) {
             let recipe = dataset
                 .manifest
                 .imported_from

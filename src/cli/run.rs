@@ -8,12 +8,12 @@ use clap::{Args, value_parser};
 use super::score::print_scores;
 use super::scoring::require_no_trouble;
 use super::{ModelOptions, OutputOptions, SandboxOptions};
-use crate::agent::{self, Agent, Allowance, Plan, Thinker};
-use crate::dataset::{Selection, Shard};
+use crate::benchmark::{Selection, Shard};
+use crate::evaluate::agent::{self, Agent, Allowance, Plan, Thinker};
+use crate::evaluate::score::{Dimension, Verdicts};
+use crate::execute::Reuse;
 use crate::model::{Model, Tools};
-use crate::proof::Reuse;
 use crate::sandbox::Engine;
-use crate::score::{Dimension, Verdicts};
 use crate::{Result, limits, progress};
 
 /// Have an agent attempt every instance, and record how it worked and the verdicts
@@ -52,7 +52,7 @@ pub(super) struct Run {
 
 impl Run {
     pub async fn run(self) -> Result<()> {
-        let dataset = crate::dataset::verify_or_refuse(&self.dataset)?;
+        let dataset = crate::benchmark::verify_or_refuse(&self.dataset)?;
         let selection = self.selection.on(self.shard);
         let equip = |method| {
             Ok(Thinker {

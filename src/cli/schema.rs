@@ -4,12 +4,13 @@ use clap::{Args, ValueEnum};
 use schemars::{Schema, schema_for};
 
 use super::print;
-use crate::agent::{AgentFile, RunManifest};
-use crate::answer::Prediction;
-use crate::dataset::{Instance, Manifest, Proofs, Rejected, RerunRecord};
-use crate::recipe::Recipe;
-use crate::score::Attempt;
-use crate::{Result, store};
+use crate::Result;
+use crate::benchmark::{Instance, Manifest, Proofs, Rejected, RerunRecord};
+use crate::evaluate::agent::{AgentFile, RunManifest};
+use crate::evaluate::answer::Prediction;
+use crate::evaluate::score::Attempt;
+use crate::project::recipe::Recipe;
+use crate::storage::store;
 
 #[derive(Clone, Copy, Debug, ValueEnum)]
 enum Record {

@@ -7,11 +7,14 @@ use clap::{Args, ValueEnum};
 
 use super::OutputOptions;
 use super::scoring::{ScoringOptions, open_dataset, require_no_trouble};
-use crate::dataset::Instance;
-use crate::output::Single;
-use crate::score::enconda::Evaluation;
-use crate::score::{Answers, Dimension, Scores, Verdicts};
-use crate::{Error, Result, progress, report, sheet, store};
+use crate::benchmark::Instance;
+use crate::evaluate::score::enconda::Evaluation;
+use crate::evaluate::score::{Answers, Dimension, Scores, Verdicts};
+use crate::publish::report;
+use crate::storage::output::Single;
+use crate::storage::store;
+use crate::text::sheet;
+use crate::{Error, Result, progress};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
 enum Metrics {

@@ -6,15 +6,15 @@ use std::path::{Path, PathBuf};
 use clap::{Args, ValueEnum};
 
 use super::{ModelOptions, SandboxOptions};
-use crate::dataset::{Dataset, Instance, Selection};
-use crate::exchange::exported_ids;
-pub(super) use crate::exchange::open_dataset;
+use crate::benchmark::{Dataset, Instance, Selection};
+use crate::evaluate::intake::{self, Scope};
+use crate::evaluate::score::{Answers, Execution, Question, Verdicts};
+use crate::execute::Reuse;
 use crate::model::Model;
-use crate::proof::Reuse;
-use crate::recipe::RecipeFile;
+use crate::project::recipe::RecipeFile;
+use crate::publish::exchange::exported_ids;
+pub(super) use crate::publish::exchange::open_dataset;
 use crate::sandbox::Engine;
-use crate::score::Scope;
-use crate::score::{self, Answers, Execution, Question, Verdicts};
 use crate::{Error, Result, progress};
 
 const USUAL_REPOS: &str = "repos";
@@ -61,7 +61,7 @@ pub(super) struct ScoringOptions {
 
 /// Fails if trouble has lowered the scores, or left verdicts out of them.
 pub(super) fn require_no_trouble(answers: &[&Answers], verdicts: &Verdicts<'_>) -> Result<()> {
-    score::require_verdicts(answers)?;
+    intake::require_verdicts(answers)?;
     verdicts.failures().next().map_or(Ok(()), |first| {
         let count = verdicts.failures().count();
         Err(Error::Infrastructure(format!("the judge failed on {count} questions, so the figures that rest on them are not given; run the same command again. The first: {first}")))

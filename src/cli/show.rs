@@ -5,8 +5,9 @@ use std::path::PathBuf;
 use clap::Args;
 
 use super::print;
-use crate::dataset::Dataset;
-use crate::{Result, report};
+use crate::Result;
+use crate::benchmark::Dataset;
+use crate::publish::report;
 
 /// Print an instance's diff and proof, or list the instances
 #[derive(Args, Debug)]

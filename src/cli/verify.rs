@@ -9,15 +9,16 @@ use rand::seq::SliceRandom;
 use rand_chacha::ChaCha8Rng;
 
 use super::{SandboxOptions, print};
-use crate::dataset::{
+use crate::benchmark::{
     self, Changes, Dataset, FindingKind, Instance, RerunLog, RerunPlan, RerunRecord, Shard,
     Verification,
 };
-use crate::output::{self, Single};
-use crate::proof::Reuse;
-use crate::report::verification;
+use crate::execute::Reuse;
+use crate::publish::report::verification;
 use crate::sandbox::Engine;
-use crate::{Result, progress, store};
+use crate::storage::output::{self, Single};
+use crate::storage::store;
+use crate::{Result, generate, progress};
 
 /// Check a dataset's records, and with --rerun its proofs
 #[derive(Args, Debug)]
@@ -105,7 +106,7 @@ impl Verify {
         }
         let conditions = self.sandbox.conditions(Reuse::ThisInvocation)?;
         let work = async |engine: &Engine| {
-            dataset::rerun(dataset, &chosen, engine, &conditions, log.as_ref()).await
+            generate::rerun(dataset, &chosen, engine, &conditions, log.as_ref()).await
         };
         for found in self.sandbox.with_engine(dataset.bundle(), work).await? {
             report.add(found);
@@ -121,7 +122,7 @@ impl Verify {
             let inputs = [&self.dataset].into_iter().chain(&self.changed_since);
             output::require_apart(out, &Vec::from_iter(inputs.map(PathBuf::as_path)))?;
         }
-        let (mut report, dataset) = dataset::verify(&self.dataset)?;
+        let (mut report, dataset) = benchmark::verify(&self.dataset)?;
         let sound = dataset.filter(|_| report.count(FindingKind::Corruption) == 0);
         match (&sound, &self.recorded) {
             (Some(dataset), Some(folder)) => report = RerunRecord::result_on(dataset, folder)?,
@@ -140,7 +141,7 @@ impl Verify {
             )?;
         }
         if let Some((dataset, out)) = sound.zip(self.set_aside) {
-            dataset::set_aside(&dataset, &report.drifted, &out)?;
+            benchmark::set_aside(&dataset, &report.drifted, &out)?;
             progress::note(format_args!(
                 "{} instances set aside; the others are in {}",
                 report.drifted.len(),

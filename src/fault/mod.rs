@@ -1,41 +1,28 @@
-//! Faults: their types, the edits that make them, and the mutators that propose them. No I/O.
+//! Faults: their types, the edits that make them, and the documents that result. No I/O.
 
-mod candidates;
-mod custom;
 mod difficulty;
 mod edit;
 mod error_type;
-mod mutators;
-mod needs;
-mod proposal;
-mod realism;
-mod setup;
-mod slips;
-mod suggestion;
-mod toolchain;
+mod procedure;
+mod review;
+mod seed;
 mod variant;
-mod workbench;
 
 use std::collections::BTreeSet;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-pub(crate) use candidates::{candidates, seeded};
-pub(crate) use custom::CustomMutator;
-pub use custom::Mutation;
 pub(crate) use difficulty::Difficulty;
 pub(crate) use edit::{Edit, Place};
 pub use error_type::ErrorType;
-pub(crate) use mutators::{MUTATORS, Mutator};
-use proposal::Proposal;
-use setup::{Setup, Site};
-pub(crate) use suggestion::{Review, Suggestion};
+pub(crate) use procedure::{Procedure, Quote};
+pub(crate) use review::Review;
+pub(crate) use seed::seeded;
 pub(crate) use variant::{Passage, Step, Variant};
-pub(crate) use workbench::{Flaw, Workbench};
 
-use crate::digest;
-use crate::document::Splice;
+use crate::storage::digest;
+use crate::text::document::Splice;
 
 /// One injected error, whatever instances it is in.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]

@@ -5,9 +5,8 @@ use std::collections::BTreeSet;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Edit, Fault, Place};
-use crate::document::{Command, Document, Splice};
-use crate::recipe::Procedure;
+use super::{Edit, Fault, Place, Procedure};
+use crate::text::document::{Command, Document, Splice};
 
 /// A command of a document, by its lines.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -133,7 +132,7 @@ impl Variant {
 
     /// The steps with `fix` standing at `place`, and without the one at `drop`.
     pub fn fixed(&self, place: Place, fix: &str, drop: Option<Place>) -> Vec<Step> {
-        let replacement = crate::document::commands_of_script(fix);
+        let replacement = crate::text::document::commands_of_script(fix);
         let mut steps = Vec::new();
         for step in &self.steps {
             if step.place == place {
@@ -152,31 +151,5 @@ impl Variant {
             step.passage.text = format!("{{ {}\n}} || true", step.text());
         }
         steps
-    }
-
-    /// The steps as if each invented name had found a package that provides nothing.
-    pub fn without_invented_packages(&self) -> Vec<Step> {
-        let absent = |step: &Step| {
-            let mut text = step.text().to_owned();
-            for call in crate::shell::calls(step.text()).iter().rev() {
-                let names = call.registry_names();
-                let invented: Vec<_> = names
-                    .iter()
-                    .filter(|(_, name)| step.invented.contains(&crate::shell::normalize_name(name)))
-                    .collect();
-                if !invented.is_empty()
-                    && invented.len() >= call.install_arguments().len().max(names.len())
-                {
-                    text.replace_range(call.range(), "true");
-                } else {
-                    invented
-                        .iter()
-                        .rev()
-                        .for_each(|(word, _)| text.replace_range(word.range.clone(), ""));
-                }
-            }
-            step.with_text(text)
-        };
-        self.steps.iter().map(absent).collect()
     }
 }

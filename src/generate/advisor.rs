@@ -3,11 +3,12 @@
 use serde::Deserialize;
 use serde_json::json;
 
+use super::inject::Suggestion;
 use crate::Result;
-use crate::fault::{Fault, Review, Step, Suggestion, Variant};
+use crate::fault::{Fault, Review, Step, Variant};
+use crate::model::prompts::Prompts;
 use crate::model::{Message, Model, Silence, Unusable};
-use crate::prompts::Prompts;
-use crate::recipe::Project;
+use crate::project::recipe::Project;
 
 /// How much of the document is shown around the steps.
 const CONTEXT_LINES: usize = 40;

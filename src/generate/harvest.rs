@@ -7,11 +7,17 @@ use futures_util::future::try_join_all;
 use super::Tally;
 use super::advisor::{Advisor, Talk};
 use super::compose::Composer;
-use crate::dataset::{Instance, Original, Parameters, Proofs, Rejected, Traits};
-use crate::fault::{self, CustomMutator, Fault, Flaw, MUTATORS, Variant, Workbench};
+use super::inject::{self, CustomMutator, Flaw, Workbench};
+use super::prove::{self, Verdict};
+use crate::benchmark::{
+    Instance, Original, Parameters, Proofs, Rejected, Rejection, Traits, combination_key,
+    combinations,
+};
+use crate::ecosystem::MUTATORS;
+use crate::execute::{Lab, Outcome};
+use crate::fault::{self, Fault, Variant};
 use crate::model::Silence;
 use crate::progress::{self, Task};
-use crate::proof::{Lab, Outcome, Rejection, Verdict, combination_key, combinations};
 use crate::{Error, Result};
 
 /// How many instances a fault should be in while there are candidates left.
@@ -141,7 +147,7 @@ impl<'a> Harvest<'a> {
         let others = custom
             .iter()
             .map(|own| (own.name.as_str(), own.error_type, admissible(own, &bench)));
-        let mut waiting = fault::candidates(&bench, &mutators, others.collect(), parameters.seed);
+        let mut waiting = inject::candidates(&bench, &mutators, others.collect(), parameters.seed);
         let (mut injector, mut opened) = injector.unzip();
         let (mut wanted, mut from_model) = (faults_wanted(parameters), 0);
         let most = self.crop.instances.len() + parameters.instances;
@@ -201,19 +207,26 @@ impl<'a> Harvest<'a> {
 
     /// The fault with its label completed, its verdict, and any silence of its reviewer.
     async fn examine(&self, mut fault: Fault) -> Result<(Fault, Verdict, Option<Silence>)> {
-        let verdict = self
-            .lab
-            .prove_fault(&fault, &self.crop.proofs.recipe, self.parameters.bar())
-            .await?;
+        let verdict = prove::prove_fault(
+            self.lab,
+            &fault,
+            &self.crop.proofs.recipe,
+            self.parameters.bar(),
+        )
+        .await?;
         let Verdict::Proven(proof) = &verdict else {
             return Ok((fault, verdict, None));
         };
-        self.lab.label(&mut fault, proof)?;
+        prove::label(self.lab.project, &mut fault, proof)?;
         let Some(reviewer) = self.reviewer else {
             return Ok((fault, verdict, None));
         };
         let review = reviewer
-            .review(self.lab.project, &fault, &self.lab.variant(&[&fault])?)
+            .review(
+                self.lab.project,
+                &fault,
+                &self.lab.project.variant(&[&fault])?,
+            )
             .await?;
         fault.review = review.clone().ok().flatten();
         let reason = match &fault.review {
@@ -304,7 +317,7 @@ impl<'a> Harvest<'a> {
             let proofs = try_join_all(
                 drafts
                     .iter()
-                    .map(|(_, set)| task.count(lab.prove_together(set))),
+                    .map(|(_, set)| task.count(prove::prove_together(lab, set))),
             )
             .await?;
             for ((instance, set), mut runs) in drafts.into_iter().zip(proofs) {

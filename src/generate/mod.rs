@@ -2,7 +2,11 @@
 
 mod advisor;
 mod compose;
+pub(crate) mod discover;
 mod harvest;
+pub(crate) mod inject;
+mod prove;
+mod rerun;
 mod rounds;
 mod tally;
 
@@ -11,19 +15,21 @@ use std::path::Path;
 
 pub(crate) use advisor::Advisor;
 use futures_util::StreamExt;
+pub(crate) use rerun::rerun;
 use serde::Serialize;
 pub(crate) use tally::{Counts, Tally};
 
-use crate::dataset::{Disclosure, Manifest, Parameters, Shard, Writer};
-use crate::dataset::{OtherProjects, Records};
-use crate::fault::CustomMutator;
+use crate::benchmark::{
+    Disclosure, Manifest, OtherProjects, Parameters, Records, Rejection, Shard, Writer,
+};
+use crate::execute::{Conditions, Lab, Totals};
 use crate::model::Usage;
 use crate::progress::{self, Task};
-use crate::proof::{Conditions, Lab, Rejection, Totals};
-use crate::recipe::{Project, RecipeFile};
+use crate::project::recipe::{Project, RecipeFile};
 use crate::sandbox::Engine;
 use crate::{Error, Result};
 use harvest::{Crop, Harvest};
+use inject::CustomMutator;
 
 /// The most faults in one instance.
 pub(crate) const MOST_ERRORS: usize = 10;

@@ -2,8 +2,8 @@
 
 use super::advisor::{Advisor, Talk};
 use super::harvest::Harvest;
+use super::inject::{Flaw, Suggestion, Workbench};
 use crate::Result;
-use crate::fault::{Flaw, Suggestion, Workbench};
 
 impl Harvest<'_> {
     /// Proves what the model suggests, and says of each whether it was accepted.

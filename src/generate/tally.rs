@@ -4,8 +4,9 @@ use std::collections::BTreeMap;
 
 use serde::Serialize;
 
+use super::prove::Verdict;
+use crate::benchmark::Rejection;
 use crate::fault::ErrorType;
-use crate::proof::{Rejection, Verdict};
 
 #[derive(Clone, Copy, Debug, Default, Serialize)]
 pub(crate) struct Counts {

@@ -5,18 +5,19 @@ use std::ops::RangeInclusive;
 use std::path::Path;
 
 use super::with_engine;
-use crate::dataset::{self, Selection};
-use crate::proof::Conditions;
-use crate::score::Scope;
-use crate::score::{self, Answers, Verdicts};
-use crate::{Metric, Result, exchange};
+use crate::benchmark::{self, Selection};
+use crate::evaluate::intake::{self, Scope};
+use crate::evaluate::score::{self, Answers, Verdicts};
+use crate::execute::Conditions;
+use crate::publish::exchange;
+use crate::{Metric, Result};
 
 /// A dataset folder, on which answers are scored.
 ///
 /// ```no_run
 #[doc = include_str!("../../examples/score.rs")]
 /// ```
-pub struct Dataset(dataset::Dataset);
+pub struct Dataset(benchmark::Dataset);
 
 impl Dataset {
     /// Opens a dataset of breakme's, or EnConda-Bench's data where it lies. A corrupt one is refused.
@@ -77,8 +78,8 @@ pub struct Scores {
 }
 
 impl Scores {
-    fn new(instances: &[&dataset::Instance], answers: &Answers) -> Result<Self> {
-        score::require_verdicts(&[answers])?;
+    fn new(instances: &[&benchmark::Instance], answers: &Answers) -> Result<Self> {
+        intake::require_verdicts(&[answers])?;
         Ok(Self {
             all: score::Scores::new(instances, answers, &Verdicts::default()),
             missing: answers.problems.missing.len(),

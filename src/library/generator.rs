@@ -4,11 +4,11 @@ use std::fmt;
 use std::path::{Path, PathBuf};
 
 use super::{Dataset, with_engine};
-use crate::dataset::Parameters;
-use crate::fault::CustomMutator;
+use crate::benchmark::Parameters;
+use crate::execute::Conditions;
+use crate::generate::inject::CustomMutator;
 use crate::generate::{MOST_ERRORS, Request, generate};
-use crate::proof::Conditions;
-use crate::recipe::RecipeFile;
+use crate::project::recipe::RecipeFile;
 use crate::{Command, Error, ErrorType, Mutation, Result};
 
 /// Makes a proven dataset from recipes, as `breakme generate` does. It needs Docker.

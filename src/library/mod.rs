@@ -9,8 +9,8 @@ pub use generator::Generator;
 use std::path::PathBuf;
 
 use crate::Result;
-use crate::cache::Cache;
 use crate::sandbox::{Engine, Settings};
+use crate::storage::cache::Cache;
 
 /// As a main thread has.
 const STACK_BYTES: usize = 8 << 20;

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use crate::source::captures;
+use crate::text::patterns::captures;
 
 /// The one tool that a model is offered.
 pub(super) const SHELL_TOOL: (&str, &str) = (

@@ -14,12 +14,13 @@ use serde_json::Value;
 use tokio::sync::{Semaphore, SetOnce};
 
 use super::chat::{Echo, Message, Reply, Tokens, Tools, Unusable};
-use super::transport::Relayed;
-use super::transport::{Mishap, Transport};
-use super::{Api, Endpoint, anthropic, json, openai};
-use crate::cache::{Cache, Shelf};
-use crate::turns::Turns;
-use crate::{Error, Result, digest, store};
+use super::transport::{Mishap, Relayed, Transport};
+use super::{Api, Endpoint, anthropic, openai};
+use crate::storage::cache::{Cache, Shelf};
+use crate::storage::turns::Turns;
+use crate::storage::{digest, store};
+use crate::text::json;
+use crate::{Error, Result};
 
 const RETRIES: usize = 4;
 /// After this many requests in a row have used up their retries, the server counts as gone.

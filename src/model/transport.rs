@@ -8,12 +8,12 @@ use secrecy::ExposeSecret;
 use serde_json::Value;
 
 use super::chat::Reply;
-use super::{Api, Endpoint, anthropic, openai};
-use super::{Unusable, stream};
+use super::{Api, Endpoint, Unusable, anthropic, openai, stream};
 use crate::error::with_causes;
-use crate::{Error, Result, limits, store};
+use crate::sandbox::retry_after;
+use crate::storage::store;
+use crate::{Error, Result, limits};
 
-const LONGEST_WAIT: Duration = Duration::from_secs(60);
 const LONGEST_MESSAGE: usize = 300;
 /// Servers report these as a bad request or a rate limit, though no request will do better.
 const SPENT_ACCOUNT: &[&str] = &[
@@ -56,26 +56,6 @@ pub(super) enum Mishap {
     Invalid(String),
     /// No request will do better: a bad key, an unknown model or a spent quota.
     Fatal(String),
-}
-
-/// How long an HTTP server asks to be left alone.
-pub(crate) fn retry_after(headers: &HeaderMap, now: SystemTime) -> Option<Duration> {
-    let header = |name: &str| headers.get(name)?.to_str().ok();
-    let seconds = |name: &str, unit: f64| {
-        Duration::try_from_secs_f64(header(name)?.trim().parse::<f64>().ok()? * unit).ok()
-    };
-    let date = || {
-        Some(
-            httpdate::parse_http_date(header("retry-after")?)
-                .ok()?
-                .duration_since(now)
-                .unwrap_or_default(),
-        )
-    };
-    let wait = seconds("retry-after-ms", 0.001)
-        .or_else(|| seconds("retry-after", 1.0))
-        .or_else(date)?;
-    Some(wait.min(LONGEST_WAIT))
 }
 
 /// The `error` of an answer, which some servers put in a list.

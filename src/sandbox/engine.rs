@@ -6,7 +6,7 @@ use tokio::sync::OnceCell;
 
 use super::{Mode, Presence, Recordings, Sandbox, Settings};
 use crate::Result;
-use crate::cache::{Cache, Shelf};
+use crate::storage::cache::{Cache, Shelf};
 
 pub(crate) struct Engine {
     cache: Cache,

@@ -8,6 +8,7 @@ mod image;
 mod log;
 mod presence;
 mod relay;
+mod retry_after;
 mod session;
 mod snapshot;
 mod trouble;
@@ -22,8 +23,8 @@ use bollard::Docker;
 use tokio::sync::{Mutex, OnceCell, Semaphore, SemaphorePermit};
 use tokio_util::task::TaskTracker;
 
-use crate::cache::{Cache, Shelf};
-use crate::turns::Turns;
+use crate::storage::cache::{Cache, Shelf};
+use crate::storage::turns::Turns;
 use crate::{Error, Result};
 pub(crate) use container::{Blueprint, Container};
 pub(crate) use engine::Engine;
@@ -34,6 +35,7 @@ pub(crate) use gate::{
 pub(crate) use image::{AgentInstall, Builtin, Image};
 pub(crate) use log::Log;
 use presence::Presence;
+pub(crate) use retry_after::retry_after;
 pub(crate) use session::{Ending, Session};
 pub(crate) use snapshot::Snapshots;
 pub(crate) use trouble::{Limit, Limits, Trouble};

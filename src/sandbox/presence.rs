@@ -3,7 +3,8 @@
 use std::fs::File;
 use std::path::{Path, PathBuf};
 
-use crate::{Result, store};
+use crate::Result;
+use crate::storage::store;
 
 const LOCK: &str = "lock";
 

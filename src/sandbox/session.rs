@@ -11,7 +11,7 @@ use tokio::time::Instant;
 
 use super::container::lost_connection;
 use super::{Container, Limit, Log, Trouble};
-use crate::shell::quote;
+use crate::text::shell::quote;
 
 /// For our own commands, which are quick unless the engine is stuck.
 const PATIENCE: Duration = Duration::from_secs(300);

@@ -16,9 +16,9 @@ use tempfile::NamedTempFile;
 use tokio::time::Instant;
 
 use super::{Ending, Session, Trouble};
-use crate::seal;
-use crate::shell::quote;
-use crate::{Result, store};
+use crate::Result;
+use crate::storage::{seal, store};
+use crate::text::shell::quote;
 
 impl Session<'_> {
     /// Writes the state to `file`. False if it cannot be kept: a service is running, the image

@@ -5,7 +5,8 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use crate::{Result, limits, store};
+use crate::storage::store;
+use crate::{Result, limits};
 
 /// The certificates in `SSL_CERT_FILE`, without any key that the file also holds.
 pub(crate) fn host_certificates() -> Result<String> {

@@ -61,9 +61,10 @@ fn the_catalogue_is_that_of_the_code() {
     );
     for mutator in &mutators {
         let name = mutator["name"].as_str().unwrap();
-        let source = std::fs::read_to_string(
-            root.join(format!("src/fault/mutators/{}.rs", name.replace('-', "_"))),
-        )
+        let source = std::fs::read_to_string(root.join(format!(
+            "src/ecosystem/mutators/{}.rs",
+            name.replace('-', "_")
+        )))
         .unwrap();
         let summary = source.lines().next().unwrap().strip_prefix("//! ").unwrap();
         catalogue += &format!(

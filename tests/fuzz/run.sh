@@ -6,11 +6,11 @@ cd "$(dirname "$0")/../.."
 
 # A target's dictionary and some of its seeds are the string literals of this code.
 declare -A code=(
-    [documents]="src/document tests/documents.rs"
-    [commands]="src/shell src/discover src/fault"
-    [answers]="src/answer src/model/json.rs tests/cli/scoring.rs"
-    [trajectories]="src/trajectory"
-    [settings]="src/recipe src/source src/discover/list.rs src/discover/author.rs src/sheet.rs src/review.rs"
+    [documents]="src/text/document tests/documents.rs"
+    [commands]="src/text/shell src/ecosystem src/generate/discover src/fault"
+    [answers]="src/evaluate/answer src/text/json.rs tests/cli/scoring.rs"
+    [trajectories]="src/evaluate/trajectory"
+    [settings]="src/project src/ecosystem src/generate/discover/list.rs src/text/sheet.rs src/evaluate/review.rs"
 )
 declare -A files=(
     [documents]="tests/cases/*/README* repos/examples/*/README*"

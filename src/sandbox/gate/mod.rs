@@ -22,7 +22,7 @@ use tokio::sync::SetOnce;
 use tokio_util::sync::{CancellationToken, DropGuard};
 
 use super::{Limits, Trouble};
-use crate::turns::Turns;
+use crate::storage::turns::Turns;
 use crate::{Error, Result};
 use authority::Authority;
 pub(crate) use model_route::{MODEL_HOST, ModelAnswer, ModelRoute};

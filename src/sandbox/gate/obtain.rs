@@ -8,7 +8,7 @@ use super::recordings::{Found, Recording};
 use super::upstream::{Question, redacted};
 use super::{Gatehouse, Mode};
 use crate::sandbox::Trouble;
-use crate::store;
+use crate::storage::store;
 
 /// Where an answer is kept, and how large it may be.
 pub(super) struct Terms {

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use reqwest::{Method, Url};
 
 use super::ModelRoute;
-use crate::shell::normalize_name;
+use crate::ecosystem::normalize_name;
 
 /// What one container may ask for.
 #[derive(Clone, Debug, Default)]

@@ -9,8 +9,9 @@ use serde::{Deserialize, Serialize};
 use super::access::{Access, may_be_signed};
 use super::policy::host_of;
 use super::upstream::Question;
-use crate::cache::{Cache, Shelf};
-use crate::{Result, digest, store};
+use crate::Result;
+use crate::storage::cache::{Cache, Shelf};
+use crate::storage::{digest, store};
 
 const MOST_REDIRECTS: usize = 10;
 

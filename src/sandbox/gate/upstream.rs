@@ -12,9 +12,9 @@ use tempfile::NamedTempFile;
 
 use super::Recording;
 use crate::error::with_causes;
-use crate::model::retry_after;
-use crate::sandbox::{Limit, Trouble, trust};
-use crate::{Error, Result, digest};
+use crate::sandbox::{Limit, Trouble, retry_after, trust};
+use crate::storage::digest;
+use crate::{Error, Result};
 
 /// Request headers that choose between answers.
 const SELECTING: &[&str] = &["accept", "content-encoding", "content-type", "git-protocol"];

@@ -15,7 +15,8 @@ use tokio_util::io::ReaderStream;
 use super::nameless;
 use crate::progress::Task;
 use crate::sandbox::{Image, Sandbox, Trouble};
-use crate::{Error, Result, store};
+use crate::storage::store;
+use crate::{Error, Result};
 
 /// Polls, so that Ctrl-C can end the wait.
 async fn wait_for_lock(path: &Path) -> Result<File> {

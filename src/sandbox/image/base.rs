@@ -10,7 +10,8 @@ use tokio_util::io::ReaderStream;
 use super::builtin::{DEBIAN_PACKAGES, DEBIAN_SUITE};
 use crate::progress::Task;
 use crate::sandbox::{Sandbox, Trouble, docker};
-use crate::{Error, Result, digest};
+use crate::storage::digest;
+use crate::{Error, Result};
 
 impl Sandbox {
     pub(super) async fn pull(&self, name: &str) -> Result<(), Trouble> {

@@ -13,8 +13,9 @@ use crate::progress::Task;
 use crate::sandbox::{
     Blueprint, Container, Ending, Hosts, Limits, Policy, Sandbox, Session, Trouble, docker,
 };
-use crate::shell::quote;
-use crate::{Error, Result, digest};
+use crate::storage::digest;
+use crate::text::shell::quote;
+use crate::{Error, Result};
 
 const AGENT_FOLDER: &str = "/opt/agent";
 const TIME: Duration = Duration::from_secs(3600);

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use crate::digest;
+use crate::storage::digest;
 
 const PREFIX: &str = "breakme:";
 pub(super) const AGENT_TAG: &str = "breakme:agent";

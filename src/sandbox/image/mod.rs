@@ -20,9 +20,10 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{Mode, Sandbox, Trouble, docker, trust};
-use crate::cache::Shelf;
 use crate::progress::Task;
-use crate::{Error, Result, store};
+use crate::storage::cache::Shelf;
+use crate::storage::store;
+use crate::{Error, Result};
 
 const HOSTS_LABEL: &str = "breakme.hosts";
 

@@ -1,0 +1,93 @@
+//! The dataset's card, worked out from its records. No I/O.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use minijinja::Environment;
+use minijinja::value::Serde;
+use serde_json::{Value, json};
+
+use super::{CANARY, Instance, Manifest, Rejected};
+use crate::fault::{ErrorType, Fault};
+use crate::text::printable::for_markdown;
+
+fn counted(keys: impl Iterator<Item = impl ToString>) -> Vec<(String, usize)> {
+    let mut counts: BTreeMap<String, usize> = BTreeMap::new();
+    keys.for_each(|key| *counts.entry(key.to_string()).or_default() += 1);
+    counts.into_iter().collect()
+}
+
+fn distinct<'a>(faults: impl Iterator<Item = &'a Fault>) -> usize {
+    faults.map(|fault| &fault.id).collect::<BTreeSet<_>>().len()
+}
+
+fn project(name: &str, instances: &[&Instance], manifest: &Manifest) -> Value {
+    let first = instances[0];
+    json!({
+        "name": name,
+        "split": first.traits.split,
+        "origin": first.origin,
+        "needs_readme": first.traits.needs_readme,
+        "instances": instances.iter().filter(|instance| !instance.faults.is_empty()).count(),
+        "faults": distinct(instances.iter().flat_map(|instance| instance.bare_faults())),
+        "licence": manifest.licences.get(name).map(|licence| for_markdown(licence)),
+    })
+}
+
+pub(crate) fn card(manifest: &Manifest, instances: &[Instance], rejected: &[Rejected]) -> String {
+    let faulty: Vec<&Instance> = instances
+        .iter()
+        .filter(|instance| !instance.faults.is_empty())
+        .collect();
+    let faults = || instances.iter().flat_map(Instance::bare_faults);
+    let errors = faults().count();
+    let percent = |part: usize| format!("{:.1}%", 100.0 * part as f64 / errors.max(1) as f64);
+    let of_type = |error_type: ErrorType| {
+        let own = || faults().filter(move |fault| fault.error_type == error_type);
+        json!({"code": error_type, "title": error_type.title(), "errors": own().count(), "share": percent(own().count()), "faults": distinct(own())})
+    };
+    let share =
+        |test: &dyn Fn(&Fault) -> bool| percent(faults().filter(|fault| test(fault)).count());
+    let projects: Vec<Value> = super::by_repo(instances)
+        .iter()
+        .map(|(name, instances)| project(name, instances, manifest))
+        .collect();
+    let mut sizes = BTreeSet::from_iter(faulty.iter().map(|instance| instance.faults.len()));
+    sizes.extend(sizes.is_empty().then_some(manifest.parameters.errors));
+    let mut options = manifest.parameters.clone();
+    for model in options.injector.iter_mut().chain(&mut options.reviewer) {
+        // It stands in a code span.
+        *model = model.replace(['`', '|', '\r', '\n'], " ");
+    }
+    let values = json!({
+    "generator": for_markdown(&manifest.generator),
+    "imported_from": manifest.imported_from.as_deref().map(for_markdown),
+    "options": options,
+    "sizes": sizes,
+    "with_other_options": Vec::from_iter(manifest.other_parameters.keys().map(|name| for_markdown(name))),
+        "canary": CANARY,
+        "instances": faulty.len(),
+        "controls": instances.len() - faulty.len(),
+        "errors": errors,
+        "faults": distinct(faults()),
+        "authors": counted(faults().map(|fault| &fault.mutator)).len(),
+        "needing_gate": faulty.iter().filter(|instance| instance.needs_gate).count(),
+        "needing_readme": faulty.iter().filter(|instance| instance.traits.needs_readme == Some(true)).count(),
+        "splits": counted(faulty.iter().filter_map(|instance| instance.traits.split)),
+        "origins": counted(faulty.iter().filter_map(|instance| instance.origin)),
+        "types": ErrorType::ALL.map(of_type),
+        "delayed": share(&|fault| fault.difficulty.is_some_and(|difficulty| difficulty.distance > 0)),
+        "quoted": share(&|fault| fault.difficulty.is_some_and(|difficulty| difficulty.quoted)),
+        "removable": share(&|fault| fault.removable),
+        "rejected": counted(rejected.iter().map(|rejected| rejected.reason)),
+        "projects": projects,
+    });
+    let template = if manifest.imported_from.is_some() {
+        include_str!("imported-card.md")
+    } else {
+        include_str!("card.md")
+    };
+    Environment::new()
+        .render_str(template, Serde(values))
+        .expect("the template is fixed")
+        + "\n"
+}

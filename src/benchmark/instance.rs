@@ -1,0 +1,170 @@
+//! One document with its faults, as a line of `instances.jsonl`.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::Traits;
+use crate::fault::{Fault, Passage, Place, Step, Variant};
+use crate::project::recipe::{Origin, Project};
+use crate::storage::digest;
+use crate::text::document::Splice;
+use crate::{Error, Result};
+
+/// A fault with its lines in one faulty document.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub(crate) struct LocatedFault {
+    /// Where the fix goes. An imported fault has no line.
+    pub line: Option<usize>,
+    /// The first line of each command that counts as locating it.
+    pub lines: Vec<usize>,
+    /// The line that the fix also removes.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub drop_line: Option<usize>,
+    #[serde(flatten)]
+    pub fault: Fault,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub(crate) struct Instance {
+    pub id: String,
+    pub repo: String,
+    pub origin: Option<Origin>,
+    /// The document's path in the project.
+    pub document: String,
+    pub original_sha256: String,
+    pub faulty_sha256: String,
+    pub needs_gate: bool,
+    #[serde(flatten)]
+    pub traits: Traits,
+    pub faults: Vec<LocatedFault>,
+    /// The faulty document's steps, so that scoring needs no document.
+    pub steps: Vec<Step>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub already_broken: Vec<Passage>,
+    /// Set on an instance of another benchmark, which has no original, proof or location.
+    #[serde(flatten)]
+    pub imported: Option<Imported>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub(crate) struct Imported {
+    /// Always false, as is the next; they are for whoever reads the line.
+    pub proven: bool,
+    pub located: bool,
+    /// Its name where it came from.
+    pub name: String,
+    /// As stated there, right or wrong.
+    pub level: String,
+    pub repository: Option<String>,
+    pub revision: Option<String>,
+    /// For each fault, corrections of which some are wrong on purpose.
+    pub candidates: Vec<Vec<String>>,
+}
+
+/// The document that an instance is made from.
+pub(crate) struct Original<'a> {
+    pub repo: &'a str,
+    pub origin: Origin,
+    pub path: &'a str,
+    pub text: &'a str,
+    pub traits: Traits,
+}
+
+impl<'a> Original<'a> {
+    pub fn of(project: &'a Project, traits: Traits) -> Self {
+        let Project {
+            name,
+            recipe,
+            procedure,
+            ..
+        } = project;
+        Self {
+            repo: name,
+            origin: recipe.origin,
+            path: &recipe.document,
+            text: procedure.document().text(),
+            traits,
+        }
+    }
+}
+
+impl Instance {
+    /// `variant` is the original with `faults` in it.
+    pub fn new(original: &Original<'_>, faults: &[&Fault], variant: Variant) -> Self {
+        let line_of = |place: &Place| {
+            variant
+                .steps
+                .iter()
+                .find(|step| step.place == *place)
+                .map(|step| step.passage.line)
+        };
+        let locate = |fault: &&Fault| {
+            let lines: Vec<usize> = fault.places.iter().filter_map(line_of).collect();
+            LocatedFault {
+                line: lines.first().copied(),
+                lines,
+                drop_line: fault.drop.as_ref().and_then(line_of),
+                fault: (*fault).clone(),
+            }
+        };
+        let mut located: Vec<LocatedFault> = faults.iter().map(locate).collect();
+        located.sort_by_key(|fault| fault.line);
+        let mut instance = Self {
+            id: String::new(),
+            repo: original.repo.to_owned(),
+            origin: Some(original.origin),
+            document: original.path.to_owned(),
+            original_sha256: digest::of_bytes(original.text),
+            faulty_sha256: digest::of_bytes(&variant.text),
+            needs_gate: faults.iter().any(|fault| fault.needs_gate),
+            traits: original.traits.clone(),
+            faults: located,
+            steps: variant.steps,
+            already_broken: variant.already_broken,
+            imported: None,
+        };
+        instance.id = instance.content_id();
+        instance
+    }
+
+    /// The hash of everything but the id, so that a changed label shows.
+    pub fn content_id(&self) -> String {
+        digest::short(&Self {
+            id: String::new(),
+            ..self.clone()
+        })
+    }
+
+    /// The name by which people know it.
+    pub fn name(&self) -> &str {
+        self.imported
+            .as_ref()
+            .map_or(&self.id, |imported| &imported.name)
+    }
+
+    pub fn bare_faults(&self) -> Vec<&Fault> {
+        self.faults.iter().map(|located| &located.fault).collect()
+    }
+
+    pub fn faulty_text(&self, original: &str) -> Option<String> {
+        let splices: Vec<Splice> = self
+            .faults
+            .iter()
+            .flat_map(|located| located.fault.splices.iter().cloned())
+            .collect();
+        Splice::apply(&splices, original)
+    }
+
+    pub fn faulty_document(&self, project: &Project) -> Result<String> {
+        self.faulty_text(project.procedure.document().text())
+            .ok_or_else(|| self.misfit())
+    }
+
+    pub fn misfit(&self) -> Error {
+        Error::Finding(format!("the edits of {} do not fit its document", self.id))
+    }
+
+    pub fn step_at(&self, line: usize) -> Option<&Step> {
+        self.steps.iter().find(|step| step.passage.covers(line))
+    }
+}

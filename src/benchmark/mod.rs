@@ -1,0 +1,273 @@
+//! The stored form of a benchmark: reading, writing, checking, merging and bundling it.
+
+mod bundle;
+mod card;
+mod card_notes;
+mod combination;
+mod disclosure;
+mod exports;
+mod fault_proof;
+mod findings;
+mod hosts;
+mod instance;
+mod labels;
+mod merge;
+mod records;
+mod renewal;
+mod rerun_log;
+mod selection;
+mod shard;
+mod staging;
+mod traits;
+mod verify;
+mod versions;
+mod writer;
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
+
+pub(crate) use bundle::bundle;
+pub(crate) use card::card;
+pub(crate) use combination::{combination_key, combinations};
+pub(crate) use disclosure::Disclosure;
+pub(crate) use exports::Ids;
+pub(crate) use fault_proof::{Bar, FaultProof, Rejection};
+pub(crate) use findings::{Finding, FindingKind, Verification};
+pub(crate) use hosts::{Grant, require_allowed_source};
+pub(crate) use instance::{Imported, Instance, LocatedFault, Original};
+pub(crate) use merge::merge;
+use records::FORMAT;
+pub(crate) use records::{Manifest, Parameters, Proofs, Rejected};
+pub(crate) use renewal::Records;
+pub(crate) use rerun_log::{RerunLog, RerunPlan, RerunRecord};
+pub(crate) use selection::Selection;
+pub(crate) use shard::Shard;
+pub(crate) use traits::{CANARY, Split, Traits};
+pub(crate) use verify::{document_flaw, verify, verify_or_refuse};
+pub(crate) use versions::{Changes, set_aside};
+pub(crate) use writer::{OtherProjects, Writer};
+
+use crate::execute::{Conditions, Lab};
+use crate::project::recipe::{Project, RecipeFile};
+use crate::sandbox::Engine;
+use crate::storage::{digest, store};
+use crate::{Error, Result, limits};
+
+const MANIFEST: &str = "dataset.json";
+const INSTANCES: &str = "instances.jsonl";
+const CARD: &str = "README.md";
+const REJECTED: &str = "rejected.jsonl";
+const BUNDLE: &str = "bundle";
+const FOLDERS: &[&str] = &["bundle/", "documents/", "proofs/", "recipes/", "sources/"];
+
+fn recipe_path(repo: &str) -> String {
+    format!("recipes/{repo}.toml")
+}
+
+fn proofs_path(repo: &str) -> String {
+    format!("proofs/{repo}.json")
+}
+
+fn document_path(repo: &str, document: &str) -> String {
+    format!(
+        "documents/{repo}/{}",
+        document.rsplit('/').next().unwrap_or(document)
+    )
+}
+
+/// An imported instance has its faulty document there, and any other its original.
+fn stored_document_path(instance: &Instance) -> String {
+    let folder = if instance.imported.is_some() {
+        format!("{}/{}", instance.repo, instance.id)
+    } else {
+        instance.repo.clone()
+    };
+    document_path(&folder, &instance.document)
+}
+
+/// A dataset folder, with its instances read.
+pub(crate) struct Dataset {
+    pub folder: PathBuf,
+    pub manifest: Manifest,
+    pub instances: Vec<Instance>,
+    /// By instance, where another benchmark's folder is read in place.
+    pub documents_elsewhere: Option<BTreeMap<String, PathBuf>>,
+}
+
+fn read_manifest(folder: &Path) -> Result<Manifest> {
+    let path = folder.join(MANIFEST);
+    let manifest: Manifest =
+        store::read_manifest(&path, FORMAT, "a dataset", "`breakme generate` makes one")?;
+    match manifest
+        .files
+        .keys()
+        .find(|file| !store::stays_inside(file))
+    {
+        Some(outside) => Err(Error::Input(format!(
+            "{}: {outside} is outside the dataset",
+            path.display()
+        ))),
+        None => Ok(manifest),
+    }
+}
+
+pub(crate) fn by_repo<'a>(
+    instances: impl IntoIterator<Item = &'a Instance>,
+) -> BTreeMap<&'a str, Vec<&'a Instance>> {
+    let mut groups: BTreeMap<&str, Vec<&Instance>> = BTreeMap::new();
+    for instance in instances {
+        groups.entry(&instance.repo).or_default().push(instance);
+    }
+    groups
+}
+
+impl Dataset {
+    /// As it is, damaged or not; see [`verify_or_refuse`].
+    pub fn open(folder: &Path) -> Result<Self> {
+        Self::with_manifest(folder, read_manifest(folder)?)
+    }
+
+    fn with_manifest(folder: &Path, manifest: Manifest) -> Result<Self> {
+        let instances: Vec<Instance> = store::read_json_lines(&folder.join(INSTANCES))?;
+        // Ids and names become file names.
+        if let Some(odd) = instances
+            .iter()
+            .flat_map(|instance| [&instance.id, &instance.repo])
+            .find(|name| !store::is_plain_name(name))
+        {
+            return Err(Error::Input(format!(
+                "{}: `{odd}` is not a plain name",
+                folder.join(INSTANCES).display()
+            )));
+        }
+        Ok(Self {
+            folder: folder.to_owned(),
+            manifest,
+            instances,
+            documents_elsewhere: None,
+        })
+    }
+
+    /// The folder of images and recordings, if this dataset is a bundle.
+    pub fn bundle(&self) -> Option<PathBuf> {
+        Some(self.folder.join(BUNDLE)).filter(|bundle| bundle.is_dir())
+    }
+
+    pub fn instances_sha256(&self) -> Result<String> {
+        Ok(digest::of_file(&self.folder.join(INSTANCES))?)
+    }
+
+    /// Stands for every file, since the manifest has their hashes.
+    pub fn sha256(&self) -> Result<String> {
+        Ok(digest::of_file(&self.folder.join(MANIFEST))?)
+    }
+
+    pub fn by_repo(&self) -> BTreeMap<&str, Vec<&Instance>> {
+        by_repo(&self.instances)
+    }
+
+    /// The one instance whose id begins with `prefix`.
+    pub fn find(&self, prefix: &str) -> Result<&Instance> {
+        let mut found = self
+            .instances
+            .iter()
+            .filter(|instance| instance.id.starts_with(prefix) || instance.name() == prefix);
+        match (found.next(), found.next()) {
+            (Some(instance), None) => Ok(instance),
+            (Some(_), Some(_)) => Err(Error::Input(format!(
+                "several ids begin with `{prefix}`; give more of it"
+            ))),
+            (None, _) => Err(Error::Input(format!(
+                "no instance has the id `{prefix}`; `breakme show {}` lists them",
+                self.folder.display()
+            ))),
+        }
+    }
+
+    pub fn proofs(&self, repo: &str) -> Result<Proofs> {
+        self.require_proofs()?;
+        store::read_json(&self.folder.join(proofs_path(repo)))
+    }
+
+    pub fn rejected(&self) -> Result<Vec<Rejected>> {
+        store::read_json_lines(&self.folder.join(REJECTED))
+    }
+
+    pub fn recipe_file(&self, repo: &str) -> RecipeFile {
+        RecipeFile {
+            name: repo.to_owned(),
+            path: self.folder.join(recipe_path(repo)),
+        }
+    }
+
+    /// Names what a project's verdicts rest on besides the instance: its check, steps and limits.
+    pub fn recipe_sha256(&self, repo: &str) -> Result<String> {
+        Ok(digest::of_bytes(self.recipe_file(repo).read()?.to_toml()))
+    }
+
+    /// Refuses an imported dataset, for work that needs recipes or proofs.
+    pub fn require_proofs(&self) -> Result<()> {
+        self.manifest.imported_from.as_ref().map_or(Ok(()), |source| {
+            Err(Error::Input(format!(
+                "{} is imported from {source}, and has no recipes or proofs; it can be shown, verified and scored on",
+                self.folder.display()
+            )))
+        })
+    }
+
+    /// The original document, unless the dataset leaves it out; of an imported instance, the faulty one.
+    pub fn document(&self, instance: &Instance) -> Result<Option<String>> {
+        let path = match &self.documents_elsewhere {
+            Some(paths) => paths[&instance.id].clone(),
+            None => self.folder.join(stored_document_path(instance)),
+        };
+        path.is_file()
+            .then(|| store::read_text(&path, limits::TEXT_BYTES))
+            .transpose()
+    }
+
+    /// Restores a project from its pinned source, and checks its document by hash.
+    pub async fn project(&self, repo: &str, engine: &Engine) -> Result<Project> {
+        self.require_proofs()?;
+        let project = self.recipe_file(repo).load_from_dataset(engine).await?;
+        let sha256 = digest::of_bytes(project.procedure.document().text());
+        match self
+            .instances
+            .iter()
+            .find(|instance| instance.repo == repo && instance.original_sha256 != sha256)
+        {
+            Some(instance) => Err(Error::Finding(format!(
+                "{repo}: the source's document is not the one that instance {} was made from",
+                instance.id
+            ))),
+            None => Ok(project),
+        }
+    }
+
+    /// A lab on the image of the project's proofs.
+    pub async fn lab<'a>(
+        &self,
+        project: &'a Project,
+        proofs: &Proofs,
+        engine: &'a Engine,
+        conditions: &'a Conditions,
+    ) -> Result<Lab<'a>> {
+        let Grant { image, hosts } = Grant::new(&project.recipe, Some(proofs), engine).await?;
+        Ok(Lab::with_hosts(
+            engine.sandbox().await?,
+            project,
+            image,
+            hosts,
+            conditions,
+        ))
+    }
+
+    /// Every name that a fault of this dataset made up.
+    pub fn invented_names(&self) -> BTreeSet<String> {
+        self.instances
+            .iter()
+            .flat_map(|instance| &instance.faults)
+            .flat_map(|located| located.fault.invented.iter().cloned())
+            .collect()
+    }
+}

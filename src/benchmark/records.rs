@@ -1,0 +1,210 @@
+//! The records beside the instances: the manifest, proofs and rejected candidates.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::{Bar, Disclosure, FaultProof, Rejection, Shard};
+use crate::ecosystem::MUTATORS;
+use crate::execute::{RecipeProof, Run};
+use crate::fault::Fault;
+use crate::sandbox::Image;
+
+pub(crate) const FORMAT: u32 = 1;
+
+/// What decides which instances a recipe yields.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
+pub(crate) struct Parameters {
+    pub seed: u64,
+    /// The most per recipe.
+    pub instances: usize,
+    /// Faults per instance.
+    pub errors: usize,
+    pub mutators: Vec<String>,
+    /// Leaves out faults that need the gate.
+    pub exportable: bool,
+    /// The most instances that one fault is in.
+    pub uses: usize,
+    /// Adds each recipe's document as it is.
+    pub controls: bool,
+    pub blocking: bool,
+    /// The share of projects in the dev split.
+    pub dev_percent: u8,
+    /// The model that proposes faults, if one does.
+    pub injector: Option<String>,
+    /// How often that model is asked in one conversation.
+    pub rounds: usize,
+    /// The model that filters them, if one does.
+    pub reviewer: Option<String>,
+}
+
+impl Default for Parameters {
+    fn default() -> Self {
+        Self {
+            seed: 0,
+            instances: 20,
+            errors: 2,
+            mutators: MUTATORS
+                .iter()
+                .map(|mutator| mutator.name.to_owned())
+                .collect(),
+            exportable: false,
+            uses: 6,
+            controls: false,
+            blocking: false,
+            dev_percent: 25,
+            injector: None,
+            rounds: 3,
+            reviewer: None,
+        }
+    }
+}
+
+impl Parameters {
+    pub fn bar(&self) -> Bar {
+        if self.blocking {
+            Bar::Blocking
+        } else {
+            Bar::AnyFailure
+        }
+    }
+}
+
+/// `dataset.json`, written last.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub(crate) struct Manifest {
+    pub format: u32,
+    pub generator: String,
+    /// The benchmark whose instances these are, if they are not ours.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub imported_from: Option<String>,
+    pub parameters: Parameters,
+    /// Of the projects that were generated with other parameters than the rest.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub other_parameters: BTreeMap<String, Parameters>,
+    pub shard: Shard,
+    /// The recipes of all shards.
+    pub offered: Vec<String>,
+    /// The recipes that gave nothing, with the reason.
+    pub skipped: BTreeMap<String, String>,
+    /// The recipes that trouble kept from giving all that they might.
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    pub troubled: BTreeSet<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub disclosure: Option<Disclosure>,
+    /// Of each recipe's source.
+    #[serde(default)]
+    pub licences: BTreeMap<String, String>,
+    /// Instances of an earlier version that no longer reproduce, by id, with the reason.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub set_aside: BTreeMap<String, String>,
+
+    /// Files with notes of somebody's own in them.
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    pub annotated: BTreeSet<String>,
+    /// The instances' ids, so that one that goes missing can be named.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub instances: Option<BTreeSet<String>>,
+    /// The SHA-256 of every other file.
+    pub files: BTreeMap<String, String>,
+}
+
+impl Manifest {
+    /// The first release's runs do not name their recipes. Only its datasets can vouch for them.
+    pub fn is_of_first_release(&self) -> bool {
+        self.generator == "breakme 0.1.0"
+    }
+
+    pub fn parameters_of(&self, repo: &str) -> &Parameters {
+        self.other_parameters.get(repo).unwrap_or(&self.parameters)
+    }
+
+    /// Of a whole dataset with no recipes or files yet.
+    pub fn new(parameters: Parameters) -> Self {
+        Self {
+            format: FORMAT,
+            generator: concat!("breakme ", env!("CARGO_PKG_VERSION")).to_owned(),
+            imported_from: None,
+            parameters,
+            shard: Shard::WHOLE,
+            offered: Vec::new(),
+            skipped: BTreeMap::new(),
+            troubled: BTreeSet::new(),
+            disclosure: None,
+            licences: BTreeMap::new(),
+            other_parameters: BTreeMap::new(),
+            set_aside: BTreeMap::new(),
+
+            annotated: BTreeSet::new(),
+            instances: None,
+            files: BTreeMap::new(),
+        }
+    }
+}
+
+/// `proofs/NAME.json`.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub(crate) struct Proofs {
+    pub image: Image,
+    pub recipe: RecipeProof,
+    /// What the packaging files alone suggest, in place of the steps.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub usual_install: Option<Run>,
+    /// How many faults were proposed, tried or not.
+    #[serde(default)]
+    pub proposed: usize,
+    /// By fault id.
+    pub faults: BTreeMap<String, FaultProof>,
+    /// By the faults' ids, sorted and joined with `+`.
+    pub combinations: BTreeMap<String, Run>,
+}
+
+impl Proofs {
+    pub(super) fn runs_mut(&mut self) -> impl Iterator<Item = &mut Run> {
+        let RecipeProof {
+            fresh,
+            resumed,
+            without_steps,
+        } = &mut self.recipe;
+        [fresh, resumed, without_steps]
+            .into_iter()
+            .chain(&mut self.usual_install)
+            .chain(self.faults.values_mut().flat_map(FaultProof::runs_mut))
+            .chain(self.combinations.values_mut())
+    }
+}
+
+/// A line of `rejected.jsonl`: a fault, or a combination of proven ones.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub(crate) struct Rejected {
+    pub repo: String,
+    pub reason: Rejection,
+    pub explanation: String,
+    pub faults: Vec<Fault>,
+    pub run: Run,
+}
+
+impl Rejected {
+    pub fn new(repo: &str, reason: Rejection, faults: &[&Fault], run: Run) -> Self {
+        let mut rejected = Self {
+            repo: repo.to_owned(),
+            reason,
+            explanation: String::new(),
+            faults: faults.iter().copied().cloned().collect(),
+            run,
+        };
+        rejected.explain();
+        rejected
+    }
+
+    /// Puts the reason and any trouble in words.
+    pub(super) fn explain(&mut self) {
+        let reason = self.reason;
+        self.explanation = self.run.trouble().map_or_else(
+            || reason.to_string(),
+            |trouble| format!("{reason}: {trouble}"),
+        );
+    }
+}

@@ -1,0 +1,229 @@
+//! Checks a dataset against its hashes and the rules for proofs, without running anything.
+
+use std::collections::BTreeSet;
+use std::path::Path;
+
+use serde::de::IgnoredAny;
+
+use super::{
+    Bar, CARD, Dataset, FOLDERS, Finding, FindingKind, INSTANCES, Instance, MANIFEST, Manifest,
+    Original, Proofs, Shard, Verification, combination_key, combinations, labels, proofs_path,
+    read_manifest, recipe_path,
+};
+use crate::fault::{Fault, Procedure, Variant};
+use crate::project::source::pack;
+use crate::storage::{digest, store};
+use crate::{Error, Result};
+
+/// How many findings a refusal names. `verify` has them all.
+const MOST_NAMED: usize = 10;
+
+/// Also returns the dataset if it could be read.
+pub(crate) fn verify(folder: &Path) -> Result<(Verification, Option<Dataset>)> {
+    let (mut report, path) = (Verification::default(), folder.join(MANIFEST));
+    let manifest = match read_manifest(folder) {
+        Err(error) if path.is_file() && store::read_json::<IgnoredAny>(&path).is_err() => {
+            report.corrupt(error);
+            return Ok((report, None));
+        }
+        manifest => manifest?,
+    };
+    for part in FOLDERS.iter().filter(|part| folder.join(part).is_dir()) {
+        for entry in pack::walk(&folder.join(part), |_, _| true) {
+            let path = format!("{part}{}", entry?.path);
+            if !manifest.files.contains_key(&path)
+                && !path.contains("/.")
+                && folder.join(&path).is_file()
+            {
+                report.corrupt(format_args!("{path}: not in the manifest"));
+            }
+        }
+    }
+    // The card is for people, who may add to it.
+    for (path, expected) in manifest.files.iter().filter(|(path, _)| *path != CARD) {
+        match digest::of_file(&folder.join(path)) {
+            Ok(found) if found == *expected => {}
+            Ok(_) => report.corrupt(format_args!(
+                "{path}: changed since the dataset was written"
+            )),
+            Err(_) => report.corrupt(format_args!("{path}: missing or unreadable")),
+        }
+    }
+    let dataset = match Dataset::with_manifest(folder, manifest) {
+        Ok(dataset) => dataset,
+        Err(error) => {
+            report.corrupt(error);
+            return Ok((report, None));
+        }
+    };
+    report.instances = dataset.instances.len();
+    // A shard may have been dealt no project.
+    let Manifest { shard, offered, .. } = &dataset.manifest;
+    if report.instances == 0 && (*shard == Shard::WHOLE || !shard.of(offered.clone()).is_empty()) {
+        report.findings.push(FindingKind::Empty.found(format_args!(
+            "{INSTANCES}: it has no instance; generate the dataset again"
+        )));
+    }
+    let mut seen = BTreeSet::new();
+    for instance in &dataset.instances {
+        let Instance { id, repo, .. } = instance;
+        if !seen.insert(id) {
+            report.corrupt(format_args!("instance {id} of {repo}: appears twice"));
+        }
+        if *id != instance.content_id() {
+            report.corrupt(format_args!("instance {id} of {repo}: a label or edit was changed: the id is not the hash of the record"));
+        }
+    }
+    if let Some(listed) = &dataset.manifest.instances {
+        for id in BTreeSet::from_iter(listed).symmetric_difference(&seen) {
+            let state = if listed.contains(*id) {
+                "missing"
+            } else {
+                "not in the manifest"
+            };
+            report.corrupt(format_args!("instance {id}: {state}"));
+        }
+    }
+    let mut needed = vec![INSTANCES.to_owned()];
+    if dataset.manifest.imported_from.is_some() {
+        report.findings.extend(labels::findings(&dataset.instances));
+        report.skipped.push("the instances are imported, unproven and unlocated, so only their labels were compared".to_owned());
+    } else {
+        for (repo, instances) in dataset.by_repo() {
+            needed.extend([recipe_path(repo), proofs_path(repo)]);
+            verify_repo(&dataset, repo, &instances, &mut report)
+                .unwrap_or_else(|error| report.corrupt(error));
+        }
+    }
+    for path in needed
+        .iter()
+        .filter(|path| !dataset.manifest.files.contains_key(*path))
+    {
+        let finding = FindingKind::Corruption.found(format_args!("{path}: not in the manifest"));
+        if !report.findings.contains(&finding) {
+            report.findings.push(finding);
+        }
+    }
+    Ok((report, Some(dataset)))
+}
+
+/// The dataset, for every command that would pass damage on or score by it.
+pub(crate) fn verify_or_refuse(folder: &Path) -> Result<Dataset> {
+    let (report, dataset) = verify(folder)?;
+    dataset
+        .filter(|_| report.count(FindingKind::Corruption) == 0)
+        .ok_or_else(|| {
+            Error::Finding(format!(
+                "{} fails verification, and is corrupt; restore it, or generate it again:\n  {}",
+                folder.display(),
+                Vec::from_iter(
+                    report
+                        .findings
+                        .iter()
+                        .filter(|finding| finding.kind == FindingKind::Corruption)
+                        .take(MOST_NAMED)
+                        .map(Finding::to_string)
+                )
+                .join("\n  ")
+            ))
+        })
+}
+
+fn verify_repo(
+    dataset: &Dataset,
+    repo: &str,
+    instances: &[&Instance],
+    report: &mut Verification,
+) -> Result<()> {
+    let proofs = dataset.proofs(repo)?;
+    let recipe = dataset.recipe_file(repo).read()?;
+    if !proofs.recipe.holds() {
+        report.corrupt(format_args!(
+            "{repo}: the runs on record do not prove the recipe"
+        ));
+    }
+    if instances
+        .iter()
+        .any(|instance| instance.traits.split != instances[0].traits.split)
+    {
+        report.corrupt(format_args!("{repo}: the project is in two splits"));
+    }
+    let procedure = dataset
+        .document(instances[0])?
+        .map(|text| recipe.procedure(text))
+        .transpose()?;
+    if procedure.is_none() {
+        report.skipped.push(format!("{repo}: the document is not in the dataset, so its edits were not applied; --rerun restores it"));
+    }
+    for instance in instances {
+        let mut flaws = proof_flaws(
+            instance,
+            &proofs,
+            dataset.manifest.parameters_of(repo).bar(),
+        );
+        if let Some(procedure) = &procedure {
+            let original = Original {
+                repo,
+                origin: recipe.origin,
+                path: &recipe.document,
+                text: procedure.document().text(),
+                traits: instance.traits.clone(),
+            };
+            flaws.extend(document_flaw(instance, &original, procedure).map(str::to_owned));
+        }
+        for flaw in flaws {
+            report.corrupt(format_args!("instance {} of {repo}: {flaw}", instance.id));
+        }
+    }
+    Ok(())
+}
+
+fn proof_flaws(instance: &Instance, proofs: &Proofs, bar: Bar) -> Vec<String> {
+    let mut flaws = Vec::new();
+    if instance.traits.needs_readme != proofs.usual_install.as_ref().map(|run| !run.passed()) {
+        flaws.push("the run on record disagrees on whether the usual install passes".to_owned());
+    }
+    let faults = instance.bare_faults();
+    for fault in &faults {
+        let proof = proofs.faults.get(&Fault::id_of(
+            &instance.repo,
+            &instance.original_sha256,
+            &fault.splices,
+        ));
+        if !proof.is_some_and(|proof| proof.holds_for(fault, bar)) {
+            flaws.push(format!("no runs on record prove fault {}", fault.id));
+        }
+    }
+    for together in combinations(&faults) {
+        let key = combination_key(&together);
+        if proofs
+            .combinations
+            .get(&key)
+            .is_none_or(|run| run.failed_at().is_none())
+        {
+            flaws.push(format!("no run on record shows that {key} fail together"));
+        }
+        if matches!(together[..], [first, second] if !first.touched().is_disjoint(&second.touched()))
+        {
+            flaws.push(format!("{key} touch one command"));
+        }
+    }
+    flaws
+}
+
+/// Makes the instance again from the document and its faults.
+pub(crate) fn document_flaw(
+    instance: &Instance,
+    original: &Original<'_>,
+    procedure: &Procedure,
+) -> Option<&'static str> {
+    if digest::of_bytes(original.text) != instance.original_sha256 {
+        return Some("it was made from another document");
+    }
+    let faults = instance.bare_faults();
+    let Some(variant) = Variant::with(procedure, &faults) else {
+        return Some("its edits do not fit the document");
+    };
+    (Instance::new(original, &faults, variant) != *instance)
+        .then_some("its lines or steps are not what its edits give")
+}

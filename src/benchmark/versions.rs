@@ -1,0 +1,115 @@
+//! Versions of one dataset: what differs between two, and a new one without some instances.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::Path;
+
+use serde::Serialize;
+use serde_json::{Value, json};
+
+use super::{
+    CARD, Dataset, INSTANCES, Instance, OtherProjects, REJECTED, Records, Writer, proofs_path,
+    recipe_path,
+};
+use crate::Result;
+
+#[derive(Debug, Serialize)]
+pub(crate) struct Changes<'a> {
+    /// Ids by project. An id is a hash of the content, so a changed instance is removed and added.
+    pub added: BTreeMap<&'a str, Vec<&'a str>>,
+    pub removed: BTreeMap<&'a str, Vec<&'a str>>,
+    pub kept: usize,
+    /// Kept instances whose split or other traits differ.
+    pub reclassified: Vec<&'a str>,
+    /// Recipes, proofs, documents and sources that both have, with other content.
+    pub files: Vec<&'a str>,
+    /// Before and after.
+    pub parameters: BTreeMap<String, [Value; 2]>,
+}
+
+fn by_id(dataset: &Dataset) -> BTreeMap<&str, &Instance> {
+    dataset
+        .instances
+        .iter()
+        .map(|instance| (instance.id.as_str(), instance))
+        .collect()
+}
+
+fn only_in<'a>(
+    own: &BTreeMap<&'a str, &'a Instance>,
+    other: &BTreeMap<&str, &Instance>,
+) -> BTreeMap<&'a str, Vec<&'a str>> {
+    let mut projects: BTreeMap<&str, Vec<&str>> = BTreeMap::new();
+    for (id, instance) in own.iter().filter(|(id, _)| !other.contains_key(*id)) {
+        projects.entry(&instance.repo).or_default().push(id);
+    }
+    projects
+}
+
+impl<'a> Changes<'a> {
+    pub fn between(earlier: &'a Dataset, later: &'a Dataset) -> Self {
+        let (before, after) = (by_id(earlier), by_id(later));
+        let kept = || {
+            after
+                .iter()
+                .filter_map(|(id, now)| Some((*id, *before.get(id)?, *now)))
+        };
+        let files = later.manifest.files.iter().filter(|(path, sha256)| {
+            ![CARD, INSTANCES, REJECTED].contains(&path.as_str())
+                && earlier
+                    .manifest
+                    .files
+                    .get(*path)
+                    .is_some_and(|was| was != *sha256)
+        });
+        let [was, now] = [earlier, later].map(|dataset| json!(dataset.manifest.parameters));
+        let parameters = now
+            .as_object()
+            .into_iter()
+            .flatten()
+            .filter(|(name, value)| was[name] != **value);
+        Self {
+            added: only_in(&after, &before),
+            removed: only_in(&before, &after),
+            kept: kept().count(),
+            reclassified: kept()
+                .filter(|(_, was, now)| was.traits != now.traits)
+                .map(|(id, ..)| id)
+                .collect(),
+            files: files.map(|(path, _)| path.as_str()).collect(),
+            parameters: parameters
+                .map(|(name, value)| (name.clone(), [was[name].clone(), value.clone()]))
+                .collect(),
+        }
+    }
+
+    /// Whether the earlier version says nothing of this instance's proof.
+    pub fn touch(&self, instance: &Instance) -> bool {
+        let own = BTreeSet::from([recipe_path(&instance.repo), proofs_path(&instance.repo)]);
+        self.added
+            .get(instance.repo.as_str())
+            .is_some_and(|ids| ids.binary_search(&instance.id.as_str()).is_ok())
+            || self.files.iter().any(|path| own.contains(*path))
+    }
+}
+
+/// Writes `dataset` to `out` without these instances, and says in its manifest why each has gone.
+pub(crate) fn set_aside(
+    dataset: &Dataset,
+    reasons: &BTreeMap<String, String>,
+    out: &Path,
+) -> Result<()> {
+    let mut writer = Writer::new(out, &[&dataset.folder])?;
+    writer.add_files_of(dataset, |_| true)?;
+    let mut manifest = dataset.manifest.clone();
+    manifest.set_aside.extend(reasons.clone());
+    let kept = dataset
+        .instances
+        .iter()
+        .filter(|instance| !reasons.contains_key(&instance.id));
+    let records = Records {
+        manifest,
+        instances: kept.cloned().collect(),
+        rejected: dataset.rejected()?,
+    };
+    writer.finish(records, OtherProjects::Refuse).map(drop)
+}

@@ -1,0 +1,110 @@
+//! What an agent is allowed in one attempt, and how that attempt went.
+
+use std::time::{Duration, Instant};
+
+use clap::{Args, value_parser};
+use serde::Serialize;
+
+use crate::evaluate::answer::Prediction;
+use crate::evaluate::trajectory::{Ending, Trajectory};
+use crate::execute::{Outcome, Run, Stage};
+use crate::model::{Reply, Silence, Unusable};
+use crate::sandbox::Trouble;
+
+#[derive(Args, Clone, Copy, Debug, Serialize)]
+#[command(next_help_heading = "Limits on one attempt")]
+pub(crate) struct Allowance {
+    /// Replies of the model
+    #[arg(long = "max-steps", value_name = "N", default_value_t = 50, value_parser = value_parser!(u32).range(1..))]
+    pub steps: u32,
+    /// Tokens in and out
+    #[arg(
+        long = "max-attempt-tokens",
+        value_name = "N",
+        default_value_t = 1_000_000
+    )]
+    pub tokens: u64,
+    /// Seconds
+    #[arg(long = "max-seconds", value_name = "SECONDS", default_value_t = 1800, value_parser = value_parser!(u32).range(1..))]
+    pub seconds: u32,
+}
+
+/// An attempt under way.
+pub(super) struct Effort {
+    started: Instant,
+    pub tokens: u64,
+    /// Replies that the token limit cut off.
+    pub truncated_replies: u32,
+    pub answer: Option<Prediction>,
+    pub trajectory: Trajectory,
+    /// As an outside agent wrote it.
+    pub native_trajectory: Vec<u8>,
+    pub ending: Ending,
+    pub passed_in_place: Option<bool>,
+}
+
+impl From<Silence> for Ending {
+    fn from(silence: Silence) -> Self {
+        match silence {
+            // Its conversation has outgrown the model, or was filtered.
+            Silence::Rejected(message) => Self::ToolError(message),
+            other => Self::Harness(other.to_string()),
+        }
+    }
+}
+
+impl Effort {
+    pub fn begin(prompt: &str) -> Self {
+        Self {
+            started: Instant::now(),
+            tokens: 0,
+            truncated_replies: 0,
+            answer: None,
+            trajectory: Trajectory::ours(prompt),
+            native_trajectory: Vec::new(),
+            ending: Ending::Finished,
+            passed_in_place: None,
+        }
+    }
+
+    /// Waiting for a container is not the agent's time.
+    pub fn restart_clock(&mut self) {
+        self.started = Instant::now();
+    }
+
+    /// Nor is waiting for its turn at the model, or for the model to come back.
+    pub fn excuse(&mut self, delay: Duration) {
+        self.started += delay;
+    }
+
+    pub fn count(&mut self, reply: &Reply) {
+        self.tokens = self
+            .tokens
+            .saturating_add(reply.tokens.unwrap_or_default().total());
+        self.truncated_replies += u32::from(reply.flaw == Some(Unusable::Truncated));
+    }
+
+    pub fn elapsed(&self) -> Duration {
+        self.started.elapsed()
+    }
+
+    /// Takes in how the agent's container ended.
+    pub fn leave(&mut self, run: &Run) {
+        match &run.outcome {
+            Outcome::Passed
+            | Outcome::Failed {
+                at: Stage::Step(_) | Stage::Check,
+                ..
+            } => self.passed_in_place = Some(run.passed()),
+            // The agent is done, and its answer is judged elsewhere.
+            Outcome::Inconclusive {
+                at: Stage::Check, ..
+            } => {}
+            Outcome::Inconclusive {
+                at: Stage::Step(_),
+                trouble: Trouble::Limit(limit),
+            } => self.ending = Ending::Limit(limit.to_string()),
+            outcome => self.ending = Ending::Harness(format!("its container {outcome}")),
+        }
+    }
+}

@@ -1,0 +1,120 @@
+//! An outside agent, started in the container by its file.
+
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use super::conduct::Effort;
+use super::{AgentFile, Thinker};
+use crate::evaluate::answer::read_reply;
+use crate::evaluate::trajectory::{self, Ending};
+use crate::execute::Seat;
+use crate::limits;
+use crate::model::{Relay, Silence};
+use crate::sandbox::Trouble;
+use crate::storage::store;
+use crate::text::shell::quote;
+
+const TASK: &str = "/run/agent/task.md";
+/// What clients send in place of the key, which the gate adds.
+const STAND_IN_KEY: &str = "added-by-the-gate";
+/// Its clock cannot be stopped, so delays of over one part in this many void a time-out.
+const DELAY_SHARE: u32 = 10;
+
+/// What the agent gets besides the image's and the recipe's variables.
+pub(super) fn variables(thinker: &Thinker, file: &AgentFile) -> BTreeMap<String, String> {
+    let settings = &thinker.model.settings;
+    let api = settings.endpoint.api;
+    let given = [
+        ("BREAKME_TASK", TASK.to_owned()),
+        ("BREAKME_ANSWER", file.answer.clone()),
+        ("BREAKME_API", api.to_string()),
+        ("BREAKME_MODEL", settings.name.clone()),
+        ("BREAKME_BASE_URL", Relay::base_url(api)),
+        ("BREAKME_API_KEY", STAND_IN_KEY.to_owned()),
+        (api.url_variable(), Relay::base_url(api)),
+        (api.key_variable(), STAND_IN_KEY.to_owned()),
+    ];
+    given
+        .into_iter()
+        .map(|(name, value)| (name.to_owned(), value))
+        .chain(file.env.clone())
+        .collect()
+}
+
+pub(super) async fn attempt(
+    thinker: &Thinker,
+    file: &AgentFile,
+    relay: &Relay,
+    prompt: &str,
+    seat: &mut Seat<'_, '_>,
+    effort: &mut Effort,
+) -> Result<(), Trouble> {
+    seat.session
+        .feed(
+            &format!("mkdir -p /run/agent && cat >{TASK}"),
+            prompt.as_bytes(),
+            prompt.len() as u64,
+        )
+        .await?;
+    let assignments: String = variables(thinker, file)
+        .iter()
+        .map(|(name, value)| format!("{name}={} ", quote(value)))
+        .collect();
+    // Asked to stop at its limit, it may still write what it has.
+    let seconds = thinker.allowance.seconds;
+    let command = format!(
+        "{assignments}timeout --kill-after=10 {seconds} bash -c {}",
+        quote(&file.run)
+    );
+    let (exit_code, log) = seat
+        .run(&command, Duration::from_secs(u64::from(seconds) + 30))
+        .await?;
+    let is_late = effort.elapsed().as_secs() >= seconds.into();
+    let container = seat.session.container;
+    let answer = read_reply(&store::decode(
+        &container
+            .read_file(&file.answer, limits::TEXT_BYTES)
+            .await?,
+    ));
+    if let Some(path) = &file.trajectory {
+        effort.native_trajectory = container.read_file(path, limits::TRAJECTORY_BYTES).await?;
+        if let Ok(own) = trajectory::read(&store::decode(&effort.native_trajectory), &|_| None) {
+            effort.trajectory.actions = own.actions;
+        }
+    }
+    let spent = relay.spent().clone();
+    (effort.tokens, effort.truncated_replies) = (spent.tokens, spent.truncated_replies);
+    effort.ending = match (&answer, spent.silence) {
+        // What it wrote once its model had gone is not what it would have answered.
+        (Ok(_), None | Some(Silence::Rejected(_))) => Ending::Finished,
+        (_, Some(silence)) => silence.into(),
+        _ if spent.is_over => Ending::Limit(format!(
+            "{} steps or {} tokens",
+            thinker.allowance.steps, thinker.allowance.tokens
+        )),
+        _ if is_late && spent.delay > Duration::from_secs(seconds.into()) / DELAY_SHARE => {
+            Ending::Harness(format!(
+                "its time ran out after {} seconds of waiting for the model; lower --jobs, or try later",
+                spent.delay.as_secs()
+            ))
+        }
+        _ if is_late => Ending::Limit(format!("{seconds} seconds")),
+        (Err(reason), None) => {
+            let tail = &log[log.ceil_char_boundary(log.len().saturating_sub(1000))..];
+            let message = format!(
+                "it exited with {} and left no answer in {} ({reason}):\n{}",
+                exit_code.unwrap_or(-1),
+                file.answer,
+                tail.trim()
+            );
+            // An agent that never asked its model did not get to start.
+            if spent.requests == 0 && exit_code != Some(0) {
+                Ending::Harness(message)
+            } else {
+                Ending::ToolError(message)
+            }
+        }
+    };
+    effort.answer = answer.ok().filter(|_| effort.ending == Ending::Finished);
+    Ok(())
+}

@@ -1,0 +1,260 @@
+//! Has an agent attempt instances and judges each answer, going on where an earlier run stopped.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use futures_util::{StreamExt, TryStreamExt, stream};
+use serde_json::{Value, json};
+
+use super::record::{self, Part, Subject, Surroundings};
+use super::result::result_of;
+use super::{Agent, Method, Thinker, read_run};
+use crate::Result;
+use crate::benchmark::{Dataset, Instance, Selection, Shard};
+use crate::evaluate::answer::{AttemptId, Prediction};
+use crate::evaluate::score::{self, Answers, Attempt, Attempts, Examiner, Unavailable};
+use crate::evaluate::trajectory;
+use crate::execute::Conditions;
+use crate::progress::Task;
+use crate::sandbox::Engine;
+use crate::storage::{digest, store};
+
+pub(crate) struct Plan<'a> {
+    pub agent: &'a Agent,
+    pub dataset: &'a Dataset,
+    pub selection: &'a Selection,
+    pub repeats: usize,
+    pub folder: &'a Path,
+}
+
+impl Plan<'_> {
+    /// What the agent answered before, judged or not.
+    fn earlier_answer(&self, id: &AttemptId) -> Option<Attempt> {
+        let mut stored = [Part::Unjudged, Part::Attempt]
+            .into_iter()
+            .filter_map(|part| part.attempt(self.folder, id));
+        stored.find(|attempt| attempt.outage().is_none())
+    }
+    /// An answer is stored before it is judged, so that no kill makes the model answer twice.
+    async fn think(
+        &self,
+        thinker: &Thinker,
+        examiner: &Examiner<'_>,
+        instance: &Instance,
+        id: &AttemptId,
+        run: &Value,
+        engine: &Engine,
+    ) -> Result<Attempt> {
+        let trajectory_path = Part::Trajectory.path(self.folder, id);
+        let acted = match self.earlier_answer(id) {
+            Some(acted) => acted,
+            None => {
+                let (acted, effort) = thinker
+                    .act(examiner, instance, id.clone(), run, engine)
+                    .await?;
+                let atif = trajectory::to_atif(
+                    &effort.trajectory,
+                    thinker.name(),
+                    &thinker.model.settings.name,
+                    effort.tokens,
+                );
+                store::write(&trajectory_path, store::to_pretty_json(&atif))?;
+                if !effort.native_trajectory.is_empty() {
+                    store::write(
+                        &Part::NativeTrajectory.path(self.folder, id),
+                        &effort.native_trajectory,
+                    )?;
+                }
+                store::write(
+                    &Part::Unjudged.path(self.folder, id),
+                    store::to_json(&acted),
+                )?;
+                acted
+            }
+        };
+        let attempt = Attempt {
+            conduct: acted.conduct,
+            ..examiner.attempt(instance, &acted.prediction).await?
+        };
+        let verdict = result_of(instance, &attempt, examiner.lab.project.withheld());
+        // The answer stands even if its trajectory has been damaged.
+        if let Ok(trajectory) = store::read_json(&trajectory_path) {
+            store::write(
+                &trajectory_path,
+                store::to_pretty_json(&verdict.added_to(trajectory)),
+            )?;
+        }
+        Ok(attempt)
+    }
+
+    fn keep(&self, attempt: &Attempt) -> Result<()> {
+        let id = attempt.prediction.attempt_id();
+        store::write(
+            &Part::Attempt.path(self.folder, &id),
+            store::to_pretty_json(attempt),
+        )?;
+        fs_err::remove_file(Part::Unjudged.path(self.folder, &id)).ok();
+        Ok(())
+    }
+
+    fn subject(&self, engine: &Engine, conditions: &Conditions) -> Result<Subject> {
+        let thinker = match self.agent {
+            Agent::Thinker(thinker) => Some(thinker),
+            Agent::Baseline(_) => None,
+        };
+        let variables = thinker.and_then(|thinker| match &thinker.method {
+            Method::External(file) => Some(digest::of_value(&file.env)),
+            _ => None,
+        });
+        Ok(Subject {
+            agent: self.agent.name(),
+            dataset: self.dataset.instances_sha256()?,
+            settings: thinker.map_or(Value::Null, |thinker| thinker.settings()),
+            surroundings: Some(Surroundings {
+                seconds: conditions.seconds,
+                allowed_hosts: engine
+                    .allowed_hosts()
+                    .iter()
+                    .map(digest::of_bytes)
+                    .collect(),
+                model_address: self
+                    .agent
+                    .model()
+                    .map(|model| digest::of_bytes(model.settings.endpoint.address())),
+                variables,
+            }),
+        })
+    }
+
+    /// By project, the attempts that have no verdict that stands.
+    fn open_attempts(
+        &self,
+        earlier: &Attempts,
+    ) -> Result<BTreeMap<&str, Vec<(&Instance, AttemptId)>>> {
+        let mut open: BTreeMap<&str, Vec<_>> = BTreeMap::new();
+        for instance in self.selection.of(self.dataset)? {
+            for id in (0..self.repeats).map(|repeat| (instance.id.clone(), repeat)) {
+                if earlier
+                    .get(&id)
+                    .is_none_or(|attempt| attempt.recipe.is_none() || attempt.trouble().is_some())
+                {
+                    open.entry(&instance.repo).or_default().push((instance, id));
+                }
+            }
+        }
+        Ok(open)
+    }
+
+    async fn attempt_all(
+        &self,
+        earlier: &Attempts,
+        run: &Value,
+        engine: &Engine,
+        conditions: &Conditions,
+    ) -> Result<()> {
+        let Self {
+            agent,
+            dataset,
+            selection,
+            ..
+        } = *self;
+        let flag_all = score::flag_all(&selection.on(Shard::WHOLE).of(dataset)?);
+        let projects = self.open_attempts(earlier)?;
+        dataset
+            .require_allowed_hosts(&Vec::from_iter(projects.keys().copied()), engine)
+            .await?;
+        let attempt =
+            async |examiner: &Examiner<'_>, instance: &Instance, id: &AttemptId| match agent {
+                Agent::Baseline(baseline) => {
+                    let prediction = Prediction {
+                        repeat: id.1,
+                        ..baseline.predict(instance, examiner.lab.project, &flag_all)
+                    };
+                    examiner.attempt(instance, &prediction).await
+                }
+                Agent::Thinker(thinker) => {
+                    self.think(thinker, examiner, instance, id, run, engine)
+                        .await
+                }
+            };
+        let projects = projects.iter().map(async |(repo, open)| {
+            let task = Task::new(repo);
+            task.stage(format_args!("attempts by {}", agent.name()), open.len());
+            let examined = Examiner::on(dataset, repo, engine, conditions, async |examiner| {
+                let attempts = open.iter().map(async |(instance, id)| {
+                    self.keep(&task.count(attempt(examiner, instance, id)).await?)
+                });
+                stream::iter(attempts)
+                    .buffer_unordered(engine.projects_at_once())
+                    .try_collect::<()>()
+                    .await
+            });
+            let Err(Unavailable(reason)) = examined.await? else {
+                return Ok(());
+            };
+            open.iter().try_for_each(|(_, id)| {
+                self.keep(&match self.earlier_answer(id) {
+                    Some(answered) => Attempt {
+                        unjudged: Some(reason.clone()),
+                        recipe: Some(dataset.recipe_sha256(repo)?),
+                        ..answered.without_verdicts()
+                    },
+                    None => record::outage(id, reason.clone()),
+                })
+            })
+        });
+        stream::iter(projects)
+            .buffer_unordered(engine.projects_at_once())
+            .try_collect()
+            .await
+    }
+}
+
+/// Makes each attempt that the folder has no conclusive one of yet.
+pub(crate) async fn run(
+    plan: Plan<'_>,
+    engine: &Engine,
+    conditions: &Conditions,
+) -> Result<Answers> {
+    let Plan {
+        agent,
+        dataset,
+        selection,
+        repeats,
+        folder,
+    } = plan;
+    dataset.require_proofs()?;
+    let instances = selection.of(dataset)?;
+    let subject = plan.subject(engine, conditions)?;
+    let run = json!(subject);
+    let _claim = record::begin(folder, subject, dataset, selection, repeats)?;
+    let made = || Result::<_>::Ok(read_run(folder, dataset)?.0);
+    let earlier = made()?.attempts;
+    if let Some(model) = agent.model().filter(|_| {
+        earlier
+            .values()
+            .any(|attempt| attempt.prediction.tokens > Some(0.0))
+    }) {
+        model.note_earlier_answer();
+    }
+    plan.attempt_all(&earlier, &run, engine, conditions).await?;
+    // Until its first answer, a server that refuses one request looks like one that refuses all.
+    if agent
+        .model()
+        .is_some_and(|model| model.answered_after_refusing())
+    {
+        plan.attempt_all(&made()?.attempts, &run, engine, conditions)
+            .await?;
+    }
+    let mut answers = made()?;
+    answers.narrow_to(&instances);
+    let predictions = answers.attempts.values().map(|attempt| Prediction {
+        inconclusive: attempt.outage().cloned(),
+        ..attempt.prediction.clone()
+    });
+    store::write(
+        &folder.join(record::PREDICTIONS),
+        store::to_json_lines(predictions),
+    )?;
+    Ok(answers)
+}

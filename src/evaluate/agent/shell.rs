@@ -1,0 +1,181 @@
+//! A model with a persistent shell, called as a tool or by fenced commands.
+
+use std::time::Duration;
+
+use serde_json::json;
+
+use super::Thinker;
+use super::conduct::Effort;
+use super::zero_shot::answer_in;
+use crate::evaluate::answer::fenced_script;
+use crate::evaluate::trajectory::{Act, Ending};
+use crate::execute::Seat;
+use crate::model::{Message, Reply, Tools};
+use crate::sandbox::Trouble;
+
+const COMMAND_PATIENCE: Duration = Duration::from_secs(600);
+/// How much of each end of an output the model is shown.
+const SHOWN_BYTES: usize = 4000;
+/// Replies in a row that are neither a command nor an answer.
+const MOST_UNUSABLE: u32 = 3;
+
+fn abridged(output: &str) -> String {
+    let (head, tail) = (
+        output.floor_char_boundary(SHOWN_BYTES),
+        output.ceil_char_boundary(output.len().saturating_sub(SHOWN_BYTES)),
+    );
+    if head >= tail {
+        output.to_owned()
+    } else {
+        format!(
+            "{}\n[{} bytes left out]\n{}",
+            &output[..head],
+            tail - head,
+            &output[tail..]
+        )
+    }
+}
+
+struct Loop<'a, 's, 'c> {
+    thinker: &'a Thinker,
+    seat: &'a mut Seat<'s, 'c>,
+    effort: &'a mut Effort,
+    messages: Vec<Message>,
+}
+
+impl Loop<'_, '_, '_> {
+    fn time_left(&self) -> Duration {
+        Duration::from_secs(self.thinker.allowance.seconds.into())
+            .saturating_sub(self.effort.elapsed())
+    }
+
+    /// Returns what to tell the model.
+    async fn run(&mut self, command: &str, thought: &str) -> Result<String, Trouble> {
+        let (exit_code, output) = self
+            .seat
+            .run(command, self.time_left().min(COMMAND_PATIENCE))
+            .await?;
+        let output = abridged(&output);
+        let told = format!(
+            "Exit code: {}\n{output}",
+            exit_code.map_or("none".to_owned(), |code| code.to_string())
+        );
+        let action = self
+            .effort
+            .trajectory
+            .push(Act::Shell(command.to_owned()), thought);
+        (action.exit_code, action.output) = (exit_code, output);
+        Ok(told)
+    }
+
+    /// Does what the reply asks for, or says why nothing can be done.
+    async fn follow(&mut self, reply: &Reply) -> Result<Result<(), String>, Trouble> {
+        if reply.flaw.is_none() && !reply.calls.is_empty() {
+            for call in &reply.calls {
+                let told = match call.command() {
+                    Some(command) => self.run(command, &reply.text).await?,
+                    None => "The only tool is `bash`, and it takes `command`.".to_owned(),
+                };
+                self.messages.push(Message::Output(call.id.clone(), told));
+            }
+            return Ok(Ok(()));
+        }
+        // A broken answer's script is no command to try.
+        let is_command = reply.flaw.is_none() && !reply.text.contains("```json");
+        match (
+            answer_in(reply),
+            fenced_script(&reply.text).filter(|_| is_command),
+        ) {
+            (Ok(answer), _) => {
+                self.effort.answer = Some(answer);
+                self.effort.trajectory.push(Act::Finish, &reply.text);
+            }
+            (Err(_), Some(command)) => {
+                let told = self.run(command.trim(), &reply.text).await?;
+                self.messages.push(Message::User(told));
+            }
+            (Err(reason), None) => {
+                self.effort.trajectory.push(Act::Say, &reply.text);
+                return Ok(Err(reason));
+            }
+        }
+        Ok(Ok(()))
+    }
+
+    async fn until_done(&mut self, tools: Tools) -> Result<Ending, Trouble> {
+        let Thinker {
+            model,
+            prompts,
+            allowance,
+            ..
+        } = self.thinker;
+        let mut unusable = 0;
+        for _ in 0..allowance.steps {
+            if self.effort.tokens >= allowance.tokens {
+                return Ok(Ending::Limit(format!("{} tokens", allowance.tokens)));
+            }
+            if self.time_left().is_zero() {
+                return Ok(Ending::Limit(format!("{} seconds", allowance.seconds)));
+            }
+            let (reply, delay) = match model.sample(&self.messages, tools).await {
+                Ok(sampled) => sampled,
+                Err(silence) => return Ok(silence.into()),
+            };
+            self.effort.excuse(delay);
+            self.effort.count(&reply);
+            self.messages.push(reply.turn());
+            match self.follow(&reply).await? {
+                Ok(()) if self.effort.answer.is_some() => return Ok(Ending::Finished),
+                Ok(()) => unusable = 0,
+                Err(reason) if unusable + 1 == MOST_UNUSABLE => {
+                    return Ok(Ending::ToolError(format!(
+                        "{MOST_UNUSABLE} replies in a row were of no use: {reason}"
+                    )));
+                }
+                Err(reason) => match prompts.render("shell-again.md", json!({"reason": reason})) {
+                    Ok(again) => {
+                        unusable += 1;
+                        self.messages.push(Message::User(again));
+                    }
+                    Err(error) => return Ok(Ending::Harness(error.to_string())),
+                },
+            }
+        }
+        Ok(Ending::Limit(format!("{} steps", allowance.steps)))
+    }
+}
+
+pub(super) async fn attempt(
+    thinker: &Thinker,
+    tools: Tools,
+    prompt: &str,
+    seat: &mut Seat<'_, '_>,
+    effort: &mut Effort,
+) -> Result<(), Trouble> {
+    let ending = Loop {
+        thinker,
+        seat,
+        effort,
+        messages: vec![Message::User(prompt.to_owned())],
+    }
+    .until_done(tools)
+    .await?;
+    effort.ending = ending;
+    Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_long_output_keeps_its_two_ends() {
+        assert_eq!(abridged("short"), "short");
+        let shown = abridged(&format!("first{}last", "é".repeat(9000)));
+        assert!(
+            shown.starts_with("first")
+                && shown.ends_with("last")
+                && shown.len() < 2 * SHOWN_BYTES + 40
+        );
+    }
+}

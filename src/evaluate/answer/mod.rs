@@ -1,0 +1,124 @@
+//! What agents answer, in every form in which it is handed in.
+
+mod dockerfile;
+mod fields;
+mod files;
+mod prediction;
+mod reply;
+mod results;
+
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::path::Path;
+
+pub(crate) use dockerfile::{Base, Build, NotRun};
+pub(crate) use fields::unwrapped;
+pub(crate) use prediction::{AttemptId, Claim, Lines, Prediction};
+pub(crate) use reply::{fenced_script, read_reply};
+use serde::Serialize;
+
+use crate::Result;
+use crate::benchmark::Instance;
+
+/// Something that was handed in, and where.
+struct Entry {
+    place: String,
+    /// Or why it cannot be read.
+    prediction: Result<Prediction, String>,
+    /// Its format has no field for a location, so a quotation in a description has to serve.
+    locates_by_quoting: bool,
+    /// It is a part of a prediction, of which other rows may hold more.
+    is_row: bool,
+}
+
+/// What is wrong with the answers, each case by name.
+#[derive(Clone, Debug, Default, Serialize)]
+pub(crate) struct Problems {
+    /// They count as wrong.
+    pub missing: Vec<String>,
+    /// The first of each counts.
+    pub duplicate: Vec<String>,
+    pub unknown: Vec<String>,
+    pub unparseable: Vec<String>,
+    /// Fields that were passed over or cannot be right, in predictions that count.
+    pub doubtful: Vec<String>,
+    /// Instances that the export which was answered left out. They do not count.
+    pub not_exported: Vec<String>,
+}
+
+/// Reads a file of predictions or a results folder, and matches each with its instance by id or
+/// name. Whole names only: one may well be a part of another.
+pub(crate) fn read(
+    path: &Path,
+    instances: &[Instance],
+) -> Result<(BTreeMap<AttemptId, Prediction>, Problems)> {
+    let names = instances.iter().flat_map(|instance| {
+        [
+            (instance.id.to_lowercase(), instance),
+            (instance.name().to_lowercase(), instance),
+        ]
+    });
+    let known: HashMap<String, &Instance> = names.collect();
+    let find = |name: &str| {
+        let name = name.trim().to_lowercase();
+        let bare = [".md", ".rst", ".txt"]
+            .iter()
+            .find_map(|ending| name.strip_suffix(ending));
+        known.get(&name).or_else(|| known.get(bare?)).copied()
+    };
+    let entries = if path.is_dir() {
+        results::read(path, &|name| find(name).is_some())?
+    } else {
+        files::read(path)?
+    };
+    let (mut predictions, mut problems) = (BTreeMap::new(), Problems::default());
+    for Entry {
+        place,
+        prediction,
+        locates_by_quoting,
+        ..
+    } in entries
+    {
+        let mut prediction = match prediction {
+            Ok(prediction) => prediction,
+            Err(reason) => {
+                problems.unparseable.push(format!("{place}: {reason}"));
+                continue;
+            }
+        };
+        let named = format!("{} ({place})", prediction.id);
+        let Some(instance) = find(&prediction.id) else {
+            problems.unknown.push(named);
+            continue;
+        };
+        prediction.id.clone_from(&instance.id);
+        if locates_by_quoting {
+            prediction
+                .errors
+                .iter_mut()
+                .for_each(|claim| claim.adopt_quotation(instance));
+        }
+        let of_claims = prediction
+            .errors
+            .iter()
+            .flat_map(|claim| claim.doubts(instance));
+        let doubts = BTreeSet::from_iter(
+            std::mem::take(&mut prediction.doubts)
+                .into_iter()
+                .chain(of_claims),
+        );
+        problems
+            .doubtful
+            .extend(doubts.iter().map(|doubt| format!("{place}: {doubt}")));
+        match predictions.entry(prediction.attempt_id()) {
+            std::collections::btree_map::Entry::Occupied(_) => problems.duplicate.push(named),
+            vacant => drop(vacant.or_insert(prediction)),
+        }
+    }
+    let is_silent = |prediction: &Prediction| {
+        prediction.errors.is_empty() && !prediction.sets_up() && prediction.inconclusive.is_none()
+    };
+    if !predictions.is_empty() && predictions.values().all(is_silent) {
+        problems.doubtful.push(format!("{}: no prediction has an error or a script; the fields are `errors`, `type`, `line`, `fix` and `script`", path.display()));
+    }
+    Ok((predictions, problems))
+}

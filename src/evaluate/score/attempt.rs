@@ -1,0 +1,109 @@
+//! One prediction, with what came of running it.
+
+use std::collections::BTreeMap;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::Conduct;
+use crate::evaluate::answer::{AttemptId, Prediction};
+use crate::evaluate::trajectory::Ending;
+use crate::execute::Run;
+
+/// What came of a fix or a script.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(tag = "verdict", content = "run", rename_all = "kebab-case")]
+pub(crate) enum Judgement {
+    /// No script, no fix, or a fault that was not located.
+    NotGiven,
+    /// It cures a removable fault by doing away with the step.
+    DropsTheStep,
+    /// A Dockerfile that gives no image to work in, and why.
+    Unbuildable(String),
+    Passed(Run),
+    /// Going past a stated limit is failing too.
+    Failed(Run),
+    Inconclusive(Run),
+}
+
+impl From<Run> for Judgement {
+    fn from(run: Run) -> Self {
+        match (run.passed(), run.judges_an_agent()) {
+            (true, _) => Self::Passed(run),
+            (false, true) => Self::Failed(run),
+            (false, false) => Self::Inconclusive(run),
+        }
+    }
+}
+
+impl Judgement {
+    pub fn passed(&self) -> bool {
+        matches!(self, Self::Passed(_))
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub(crate) struct Attempt {
+    pub prediction: Prediction,
+    pub script: Judgement,
+    /// By fault id.
+    pub fixes: BTreeMap<String, Judgement>,
+    /// The SHA-256 of the recipe by which it was judged.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub recipe: Option<String>,
+    /// Why it could not be judged, where no run shows that.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub unjudged: Option<String>,
+    /// Of an agent that breakme ran.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub conduct: Option<Conduct>,
+}
+
+pub(crate) type Attempts = BTreeMap<AttemptId, Attempt>;
+
+impl Attempt {
+    /// A prediction of which nothing was run.
+    pub fn unexecuted(prediction: Prediction) -> Self {
+        Self {
+            prediction,
+            script: Judgement::NotGiven,
+            fixes: BTreeMap::new(),
+            recipe: None,
+            unjudged: None,
+            conduct: None,
+        }
+    }
+
+    /// The same answer, with no verdict.
+    pub fn without_verdicts(self) -> Self {
+        Self {
+            conduct: self.conduct,
+            ..Self::unexecuted(self.prediction)
+        }
+    }
+
+    /// The trouble that kept the agent from answering, if any did.
+    pub fn outage(&self) -> Option<&String> {
+        match &self.conduct {
+            Some(Conduct {
+                ending: Ending::Harness(trouble),
+                ..
+            }) => Some(trouble),
+            _ => self.prediction.inconclusive.as_ref(),
+        }
+    }
+
+    /// What kept the agent from answering, or its answer from a verdict, if anything did.
+    pub fn trouble(&self) -> Option<String> {
+        if let Some(trouble) = self.outage().or(self.unjudged.as_ref()) {
+            return Some(trouble.clone());
+        }
+        self.fixes
+            .values()
+            .chain([&self.script])
+            .find_map(|judgement| match judgement {
+                Judgement::Inconclusive(run) => Some(run.outcome.to_string()),
+                _ => None,
+            })
+    }
+}

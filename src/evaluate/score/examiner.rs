@@ -1,0 +1,127 @@
+//! Runs what agents answered on one project.
+
+use std::collections::BTreeSet;
+
+use super::set_up::SetUp;
+use super::{Attempt, Judgement, Repair};
+use crate::benchmark::{Dataset, Instance, Proofs};
+use crate::evaluate::answer::Prediction;
+use crate::execute::{Conditions, Lab, RecipeFlaw, Run};
+use crate::project::recipe::Project;
+use crate::sandbox::Engine;
+use crate::{Error, Result, progress};
+
+pub(crate) struct Examiner<'a> {
+    pub lab: Lab<'a>,
+    /// The dataset's invented names, but for any that this project really depends on.
+    pub invented: BTreeSet<String>,
+    engine: &'a Engine,
+    recipe_sha256: String,
+    /// The working recipe's pass on this machine.
+    working: Run,
+}
+
+/// Why no answer on a project can be judged here and now. That is our trouble, and no agent's zero.
+pub(crate) struct Unavailable(pub String);
+
+impl Unavailable {
+    /// Prints the whole of `error`.
+    pub(super) fn new(repo: &str, error: &Error) -> Self {
+        progress::note(format_args!("error: {repo} is left out: {error}"));
+        let error = error.to_string();
+        Self(format!(
+            "{repo} cannot be had: {}",
+            error.lines().next().unwrap_or("")
+        ))
+    }
+}
+
+impl<'a> Examiner<'a> {
+    /// Does `work` with an examiner of this project, if it can be had and its recipe still works.
+    pub async fn on<T>(
+        dataset: &Dataset,
+        repo: &str,
+        engine: &Engine,
+        conditions: &Conditions,
+        work: impl AsyncFnOnce(&Examiner<'_>) -> Result<T>,
+    ) -> Result<Result<T, Unavailable>> {
+        // Without an engine no other project fares better.
+        engine.sandbox().await?;
+        let unavailable = |error: Error| Ok(Err(Unavailable::new(repo, &error)));
+        let project = match dataset.project(repo, engine).await {
+            Ok(project) => project,
+            Err(error) => return unavailable(error),
+        };
+        let proofs = dataset.proofs(repo)?;
+        match Examiner::new(dataset, &project, &proofs, engine, conditions).await {
+            Ok(Ok(examiner)) => work(&examiner).await.map(Ok),
+            Ok(Err(flaw)) => match flaw.run().and_then(|run| proofs.closed_host_in(run)) {
+                Some(closed) => Err(closed.at(repo)),
+                None => unavailable(
+                    flaw.into_error(&project)
+                        .at("its working recipe fails here and now"),
+                ),
+            },
+            Err(error) => unavailable(error),
+        }
+    }
+
+    async fn new(
+        dataset: &Dataset,
+        project: &'a Project,
+        proofs: &Proofs,
+        engine: &'a Engine,
+        conditions: &'a Conditions,
+    ) -> Result<Result<Self, RecipeFlaw>> {
+        let lab = dataset.lab(project, proofs, engine, conditions).await?;
+        // On another image the recipe shows again what its check prints, and that it needs the steps.
+        let (recipe, working) = match lab.image.id == proofs.image.id {
+            true => (proofs.recipe.clone(), lab.run_working_recipe().await?),
+            false => match lab.prove_recipe().await? {
+                Ok(recipe) => (recipe.clone(), recipe.fresh),
+                Err(flaw) => return Ok(Err(flaw)),
+            },
+        };
+        if !working.passed() {
+            return Ok(Err(RecipeFlaw::DoesNotPass(working)));
+        }
+        lab.hold_agents_to(&recipe, &working);
+        Ok(Ok(Self {
+            lab,
+            invented: &dataset.invented_names()
+                - &(&recipe.fresh.traffic.packages | &working.traffic.packages),
+            engine,
+            recipe_sha256: dataset.recipe_sha256(&project.name)?,
+            working,
+        }))
+    }
+
+    pub async fn attempt(&self, instance: &Instance, prediction: &Prediction) -> Result<Attempt> {
+        let mut attempt = Attempt::unexecuted(prediction.clone());
+        attempt.recipe = Some(self.recipe_sha256.clone());
+        let set_up = SetUp {
+            lab: &self.lab,
+            engine: self.engine,
+            document: &self.lab.project.variant(&instance.bare_faults())?.text,
+            invented: &self.invented,
+        };
+        set_up.judge(&mut attempt).await?;
+        for (fault, repair) in Repair::all(&self.lab.project.procedure, instance, prediction)? {
+            attempt.fixes.insert(fault, self.fix(repair).await?);
+        }
+        Ok(attempt)
+    }
+
+    async fn fix(&self, repair: Repair) -> Result<Judgement> {
+        Ok(match repair {
+            Repair::NotGiven => Judgement::NotGiven,
+            Repair::DropsTheStep => Judgement::DropsTheStep,
+            Repair::Restores => self.working.clone().into(),
+            Repair::Steps { document, steps } => self
+                .lab
+                .attempt_steps(&document, &steps, &self.invented)
+                .await?
+                .into(),
+        })
+    }
+}

@@ -1,0 +1,79 @@
+//! Has every attempt examined that has no verdict yet, several projects at a time.
+
+use std::collections::{BTreeMap, HashMap};
+
+use futures_util::{StreamExt, TryStreamExt, stream};
+
+use super::examiner::Unavailable;
+use super::{Attempt, Attempts, Examiner};
+use crate::Result;
+use crate::benchmark::{Dataset, Instance};
+use crate::execute::Conditions;
+use crate::progress::Task;
+use crate::sandbox::Engine;
+
+fn is_to_be_run(attempt: &Attempt) -> bool {
+    let prediction = &attempt.prediction;
+    let has_fix = prediction
+        .errors
+        .iter()
+        .any(|claim| claim.fix_commands().is_some());
+    attempt.recipe.is_none() && attempt.outage().is_none() && (prediction.sets_up() || has_fix)
+}
+
+/// The attempts on a project that cannot be had are inconclusive, and the others go on.
+pub(crate) async fn execute(
+    dataset: &Dataset,
+    attempts: &mut Attempts,
+    engine: &Engine,
+    conditions: &Conditions,
+) -> Result<()> {
+    let by_id: HashMap<&str, &Instance> = dataset
+        .instances
+        .iter()
+        .map(|instance| (instance.id.as_str(), instance))
+        .collect();
+    let mut projects: BTreeMap<&str, Vec<(&Instance, &mut Attempt)>> = BTreeMap::new();
+    for attempt in attempts
+        .values_mut()
+        .filter(|attempt| is_to_be_run(attempt))
+    {
+        let instance = by_id[attempt.prediction.id.as_str()];
+        projects
+            .entry(&instance.repo)
+            .or_default()
+            .push((instance, attempt));
+    }
+    dataset
+        .require_allowed_hosts(&Vec::from_iter(projects.keys().copied()), engine)
+        .await?;
+    let work = projects.into_iter().map(async |(repo, mut open)| {
+        let task = Task::new(repo);
+        task.stage("running fixes and scripts", open.len());
+        let examined = Examiner::on(dataset, repo, engine, conditions, async |examiner| {
+            let judged = open.iter_mut().map(async |(instance, attempt)| {
+                let judged = task
+                    .count(examiner.attempt(instance, &attempt.prediction))
+                    .await?;
+                **attempt = Attempt {
+                    conduct: attempt.conduct.take(),
+                    ..judged
+                };
+                Ok(())
+            });
+            stream::iter(judged)
+                .buffer_unordered(engine.projects_at_once())
+                .try_collect::<()>()
+                .await
+        });
+        if let Err(Unavailable(reason)) = examined.await? {
+            open.iter_mut()
+                .for_each(|(_, attempt)| attempt.unjudged = Some(reason.clone()));
+        }
+        Ok(())
+    });
+    stream::iter(work)
+        .buffer_unordered(engine.projects_at_once())
+        .try_collect()
+        .await
+}

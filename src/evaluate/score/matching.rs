@@ -1,0 +1,191 @@
+//! Which claim is about which fault. No I/O.
+
+use std::collections::BTreeSet;
+
+use pathfinding::kuhn_munkres::kuhn_munkres;
+use pathfinding::matrix::Matrix;
+
+use crate::benchmark::{Instance, LocatedFault};
+use crate::evaluate::answer::{Claim, Lines};
+use crate::fault::{Fault, Passage, Place};
+
+/// How far a range may reach past its command, as it does when it takes in the fences.
+const SLACK_LINES: usize = 2;
+const MOST_ALIKE: i64 = 100;
+
+/// A claim that locates a fault.
+pub(super) struct Hit<'a> {
+    pub fault: &'a LocatedFault,
+    pub claim: &'a Claim,
+    /// The step that the claim points at.
+    pub place: Place,
+}
+
+pub(super) struct Matching<'a> {
+    /// The claims that count: all but those on commands that were broken as published.
+    pub claims: Vec<&'a Claim>,
+    pub hits: Vec<Hit<'a>>,
+    /// The ids of the faults that the best matching by place and type together finds.
+    pub typed_hits: Vec<&'a str>,
+}
+
+fn words(text: &str) -> Vec<&str> {
+    let text = text.trim().trim_matches('`');
+    text.strip_prefix("$ ")
+        .unwrap_or(text)
+        .split_whitespace()
+        .filter(|word| *word != "\\")
+        .collect()
+}
+
+/// The passages that a claim may mean: the one on its line, those it quotes in full, or the only
+/// one that it quotes a part of.
+fn meant<'a>(claim: &Claim, passages: &[&'a Passage]) -> Vec<&'a Passage> {
+    let quoted = words(claim.command.as_deref().unwrap_or(""));
+    let those = |test: &dyn Fn(&Passage) -> bool| {
+        passages
+            .iter()
+            .copied()
+            .filter(|passage| test(passage))
+            .collect::<Vec<_>>()
+    };
+    match claim.line {
+        Some(Lines::One(line)) => {
+            let named = those(&|passage| passage.covers(line) && words(&passage.text) == quoted);
+            return if named.is_empty() {
+                those(&|passage| passage.covers(line))
+            } else {
+                named
+            };
+        }
+        Some(Lines::Range(first, last)) => {
+            let mut touched = those(&|passage| passage.line <= last && first <= passage.last_line);
+            let is_alone = touched.len() == 1;
+            touched.retain(|passage| {
+                is_alone
+                    && passage.line.saturating_sub(SLACK_LINES) <= first
+                    && last <= passage.last_line + SLACK_LINES
+            });
+            return touched;
+        }
+        None => {}
+    }
+    let whole = those(&|passage| words(&passage.text) == quoted);
+    if quoted.is_empty() || !whole.is_empty() {
+        return whole;
+    }
+    let partly = those(&|passage| {
+        words(&passage.text)
+            .windows(quoted.len())
+            .any(|part| part == quoted)
+    });
+    if partly.len() == 1 {
+        partly
+    } else {
+        Vec::new()
+    }
+}
+
+/// How alike a claim and a label are worded, up to [`MOST_ALIKE`].
+fn likeness(claim: &Claim, fault: &Fault) -> i64 {
+    let shared = |answer: &Option<String>, label: &str| {
+        let [answer, label] =
+            [answer.as_deref().unwrap_or(""), label].map(|text| BTreeSet::from_iter(words(text)));
+        MOST_ALIKE / 2 * answer.intersection(&label).count() as i64
+            / answer.union(&label).count().max(1) as i64
+    };
+    shared(&claim.description, &fault.description) + shared(&claim.fix, &fault.fix)
+}
+
+/// The pairs of a fault and a claim, by index, whose weights add up to most. Weight 0 is no pair.
+pub(super) fn best_pairs(
+    faults: usize,
+    claims: usize,
+    weight: impl Fn(usize, usize) -> i64,
+) -> Vec<(usize, usize)> {
+    if faults == 0 || claims == 0 {
+        return Vec::new();
+    }
+    let weights = Matrix::from_fn(faults, claims.max(faults), |(fault, claim)| {
+        if claim < claims {
+            weight(fault, claim)
+        } else {
+            0
+        }
+    });
+    kuhn_munkres(&weights)
+        .1
+        .into_iter()
+        .enumerate()
+        .filter(|pair| weights[*pair] > 0)
+        .collect()
+}
+
+/// The best one-to-one matching: most faults located, then most types right, then most claims at
+/// the very line of the label, then the likest wording. The order of the claims does not matter.
+pub(super) fn match_claims<'a>(instance: &'a Instance, claims: &'a [Claim]) -> Matching<'a> {
+    let passages: Vec<&Passage> = instance
+        .steps
+        .iter()
+        .map(|step| &step.passage)
+        .chain(&instance.already_broken)
+        .collect();
+    let mut claims: Vec<(&Claim, Vec<&Passage>)> = claims
+        .iter()
+        .map(|claim| (claim, meant(claim, &passages)))
+        .collect();
+    claims.retain(|(_, meant)| {
+        meant.is_empty()
+            || !meant
+                .iter()
+                .all(|passage| instance.already_broken.contains(passage))
+    });
+    claims.sort_by_key(|(claim, _)| *claim);
+    let place = |fault: &LocatedFault, claim: usize| {
+        let (_, meant) = claims.get(claim)?;
+        let is_meant = |place: &&Place| {
+            instance
+                .steps
+                .iter()
+                .any(|step| step.place == **place && meant.contains(&&step.passage))
+        };
+        fault.fault.places.iter().find(is_meant).copied()
+    };
+    let faults = &instance.faults;
+    let tier = MOST_ALIKE * faults.len() as i64 + 1;
+    let is_typed = |fault: usize, claim: usize| {
+        claims[claim].0.error_type() == Some(faults[fault].fault.error_type)
+    };
+    let located = best_pairs(faults.len(), claims.len(), |fault, claim| {
+        place(&faults[fault], claim).map_or(0, |place| {
+            let is_first = faults[fault].fault.places.first() == Some(&place);
+            let ranks = [
+                1,
+                is_typed(fault, claim).into(),
+                is_first.into(),
+                likeness(claims[claim].0, &faults[fault].fault),
+            ];
+            ranks
+                .into_iter()
+                .fold(0, |weight, rank| weight * tier + rank)
+        })
+    });
+    let typed = best_pairs(faults.len(), claims.len(), |fault, claim| {
+        i64::from(is_typed(fault, claim) && place(&faults[fault], claim).is_some())
+    });
+    let hit = |(fault, claim): (usize, usize)| {
+        Some(Hit {
+            fault: &faults[fault],
+            place: place(&faults[fault], claim)?,
+            claim: claims[claim].0,
+        })
+    };
+    Matching {
+        hits: located.into_iter().filter_map(hit).collect(),
+        typed_hits: typed
+            .into_iter()
+            .map(|(fault, _)| faults[fault].fault.id.as_str())
+            .collect(),
+        claims: claims.iter().map(|(claim, _)| *claim).collect(),
+    }
+}

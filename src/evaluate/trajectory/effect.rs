@@ -1,0 +1,172 @@
+//! What a call does, as far as its text shows. No I/O.
+
+use super::check::{self, Check};
+use super::edits;
+use super::paths::{joined, plain};
+use crate::ecosystem::{Call, normalize_name};
+
+const READERS: &[&str] = &[
+    "[",
+    "apt-cache",
+    "awk",
+    "basename",
+    "cat",
+    "cmp",
+    "column",
+    "command",
+    "cut",
+    "date",
+    "df",
+    "diff",
+    "dirname",
+    "du",
+    "egrep",
+    "env",
+    "file",
+    "find",
+    "grep",
+    "head",
+    "id",
+    "jq",
+    "ldd",
+    "less",
+    "ls",
+    "more",
+    "nl",
+    "nproc",
+    "od",
+    "pkg-config",
+    "printenv",
+    "ps",
+    "pwd",
+    "readlink",
+    "realpath",
+    "rg",
+    "sed",
+    "sha256sum",
+    "sort",
+    "stat",
+    "tail",
+    "test",
+    "tr",
+    "tree",
+    "type",
+    "uname",
+    "uniq",
+    "wc",
+    "whereis",
+    "which",
+    "whoami",
+    "xargs",
+];
+const IDLE: &[&str] = &["clear", "echo", "false", "printf", "sleep", "true"];
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(super) enum Effect {
+    Looks,
+    /// Runs tests, or tries what was set up.
+    Checks(Check),
+    /// Changes the shell's folder or variables.
+    Moves,
+    /// `whole` if it makes the file anew.
+    Writes {
+        path: String,
+        whole: bool,
+    },
+    Replaces {
+        path: String,
+        old: String,
+        new: String,
+    },
+    Reverts(String),
+    Removes(String),
+    /// Makes a folder or an environment.
+    Makes(String),
+    /// Changes who may run or read a file.
+    Permits(String),
+    Installs(String),
+    Uninstalls(String),
+    /// Changes something else, or may.
+    Changes,
+}
+
+impl Effect {
+    /// The file whose content it changes or takes away.
+    pub fn edited(&self) -> Option<&str> {
+        match self {
+            Self::Writes { path, .. } | Self::Replaces { path, .. } | Self::Removes(path) => {
+                Some(path)
+            }
+            _ => None,
+        }
+    }
+
+    pub fn is_change(&self) -> bool {
+        !matches!(self, Self::Looks | Self::Checks(_) | Self::Moves)
+    }
+
+    pub fn check(&self) -> Option<Check> {
+        if let Self::Checks(check) = self {
+            Some(*check)
+        } else {
+            None
+        }
+    }
+
+    /// With its path as seen from `folder`.
+    pub fn within(mut self, folder: &str) -> Self {
+        if let Self::Writes { path, .. }
+        | Self::Replaces { path, .. }
+        | Self::Reverts(path)
+        | Self::Removes(path)
+        | Self::Makes(path)
+        | Self::Permits(path) = &mut self
+        {
+            *path = joined(folder, path);
+        }
+        self
+    }
+}
+
+/// `earlier` are the calls before it in `command`.
+pub(super) fn of_call(command: &str, earlier: &[Call], call: &Call) -> Vec<Effect> {
+    let has = |options: &[&str]| call.argument(options).is_some();
+    if let Some(folder) = call.created_environment() {
+        return vec![Effect::Makes(plain(folder))];
+    }
+    if let Some(effects) = edits::of_call(command, earlier, call) {
+        return effects;
+    }
+    let names = call.registry_names();
+    let effect = match (call.tool.as_str(), call.verb()) {
+        ("pip" | "apt" | "conda" | "uv" | "poetry", "uninstall" | "remove" | "purge") => {
+            return call
+                .operands()
+                .skip(1)
+                .map(|name| Effect::Uninstalls(normalize_name(&name.value)))
+                .collect();
+        }
+        _ if !names.is_empty() => {
+            return names
+                .iter()
+                .map(|(_, name)| Effect::Installs(normalize_name(name)))
+                .collect();
+        }
+        ("cd" | "pushd" | "popd" | "export" | "set" | "unset" | "source" | "deactivate", _)
+        | ("conda", "activate") => Effect::Moves,
+        // `cat` that writes a file reads nothing.
+        ("cat", _) if call.arguments.is_empty() => return Vec::new(),
+        ("bash" | "sh", _) if call.arguments.len() == 2 && has(&["-n"]) => Effect::Looks,
+        ("dpkg", _) if has(&["-l", "-L", "-s", "-S"]) => Effect::Looks,
+        ("git", "status" | "diff" | "log" | "show" | "branch" | "ls-files" | "grep" | "blame")
+        | ("pip" | "conda" | "apt", "list" | "show" | "freeze" | "check") => Effect::Looks,
+        (tool, _) if IDLE.contains(&tool) => return Vec::new(),
+        (tool, _) if READERS.contains(&tool) => Effect::Looks,
+        _ => match check::of_call(call) {
+            Some(check) => Effect::Checks(check),
+            None if check::is_probe(call) => Effect::Looks,
+            None => Effect::Changes,
+        },
+    };
+    vec![effect]
+}

@@ -1,0 +1,71 @@
+//! SWE-agent's `.traj`. It records no exit codes, and its editor's commands look like shell.
+
+use serde_json::{Value, json};
+
+use super::{list, text, tool_act};
+use crate::evaluate::trajectory::{Act, Format, Trajectory};
+
+/// `open` is the file that the editor has open.
+fn act(action: &str, open: &mut String) -> Act {
+    let words = shlex::split(action)
+        .or_else(|| shlex::split(action.lines().next()?))
+        .unwrap_or_default();
+    let word = |at: usize| words.get(at).cloned().unwrap_or_default();
+    let option = |name: &str| {
+        words
+            .iter()
+            .position(|word| word == name)
+            .map(|at| word(at + 1))
+    };
+    let tool = action.split_whitespace().next().unwrap_or("");
+    if matches!(tool, "open" | "create") {
+        *open = word(1);
+    }
+    match tool {
+        "" | "exit_forfeit" => Act::Say,
+        "submit" => Act::Finish,
+        "create" => Act::Create(open.clone()),
+        "open" | "goto" | "scroll_up" | "scroll_down" | "search_file" => Act::View(open.clone()),
+        "find_file" | "search_dir" | "filemap" => Act::View(String::new()),
+        "edit" | "insert" | "append" => Act::Edit {
+            path: open.clone(),
+            old: String::new(),
+            new: String::new(),
+        },
+        "str_replace_editor" => tool_act(
+            tool,
+            &json!({"command": word(1), "path": word(2), "old_str": option("--old_str"), "new_str": option("--new_str")}),
+        ),
+        _ => Act::Shell(action.trim().to_owned()),
+    }
+}
+
+pub(super) fn read(root: &Value) -> Trajectory {
+    let mut trajectory = Trajectory::new(Format::SweAgent);
+    // A demonstration may have the conversation only.
+    let spoken = list(&root["history"])
+        .iter()
+        .filter(|item| item["role"] == "assistant" && item["is_demo"] != true);
+    let steps = if root["trajectory"].is_array() {
+        Vec::from_iter(list(&root["trajectory"]))
+    } else {
+        spoken.collect()
+    };
+    let mut open = String::new();
+    for step in steps {
+        trajectory
+            .push(
+                act(&text(&step["action"]), &mut open),
+                &text(&step["thought"]),
+            )
+            .output = text(&step["observation"]).replace("\r\n", "\n");
+    }
+    // At a limit it submits whatever there is, with a status such as "submitted (exit_cost)".
+    if root["info"]["exit_status"]
+        .as_str()
+        .is_some_and(|status| status != "submitted")
+    {
+        trajectory.actions.pop_if(|last| last.act == Act::Finish);
+    }
+    trajectory
+}

@@ -1,0 +1,128 @@
+//! Whether a command failed, by its exit code or else by what it printed. No I/O.
+
+use std::sync::LazyLock;
+
+use regex::RegexSet;
+
+use super::Action;
+use crate::ecosystem::Call;
+
+/// What output shows, and whether that is a failure. The first that matches decides, since tests
+/// that pass may print errors.
+const SIGNS: &[(&str, bool)] = &[
+    (r"\b[1-9]\d* (?:failed|errors?)\b.* in [\d.]+ ?s", true),
+    (r"\bno tests ran in ", true),
+    (r"^FAILED \(|^test result: FAILED", true),
+    (r"^g?make(?:\[\d+\])?: \*\*\* |^ninja: build stopped", true),
+    (r"\b[1-9]\d* tests? failed out of \d", true),
+    (r"^(?:# (?:FAIL|ERROR|XPASS)|Fail): +[1-9]", true),
+    (r"^[1-9]\d* of \d+ tests? failed", true),
+    (r"\b\d+ passed\b.* in [\d.]+ ?s", false),
+    (r"^OK(?: \(.*\))?$|^test result: ok", false),
+    (r"^100% tests passed|^All \d+ tests passed", false),
+    (r"^(?:# FAIL|Fail): +0", false),
+    (r"^Successfully installed ", false),
+    (r"^Traceback \(most recent|^(?:E +)?ImportError\b", true),
+    (r": No module named |: command not found$", true),
+    (r"^ERROR: (?:Could not|No matching|file or directory)", true),
+    (r"^configure: error: |^CMake Error|^E: Unable to ", true),
+];
+
+fn printed_failure(output: &str) -> Option<bool> {
+    static PATTERNS: LazyLock<RegexSet> = LazyLock::new(|| {
+        RegexSet::new(SIGNS.iter().map(|(sign, _)| format!("(?mR){sign}")))
+            .expect("patterns are fixed")
+    });
+    let first = PATTERNS.matches(output).into_iter().next()?;
+    Some(SIGNS[first].1)
+}
+
+/// Whether a later call's exit code stands in place of `subject`'s.
+fn is_hidden(command: &str, calls: &[Call], subject: &Call) -> bool {
+    let mut end = subject.range().end;
+    let is_set = |option: fn(&str) -> bool| {
+        let settings = calls.iter().filter(|call| call.tool == "set");
+        settings
+            .flat_map(|call| &call.arguments)
+            .any(|word| option(&word.value))
+    };
+    let pipes_fail = is_set(|word| word == "pipefail");
+    let lists_fail = is_set(|word| word.starts_with('-') && word.contains('e'));
+    calls.iter().any(|call| {
+        // One that starts earlier is before it, or inside it.
+        let Some(between) = command.get(end..call.range().start) else {
+            return false;
+        };
+        end = call.range().end;
+        let joint = between.trim_end_matches([' ', '\t', '\n', '\\', '(', '{']);
+        if joint.ends_with("||") {
+            true
+        } else if joint.ends_with('|') || joint.ends_with("|&") {
+            !pipes_fail
+        } else {
+            !joint.ends_with("&&") && !lists_fail
+        }
+    })
+}
+
+/// `subject` is the call that the command is run for. `None` where nothing tells.
+pub(super) fn failed(action: &Action, calls: &[Call], subject: Option<&Call>) -> Option<bool> {
+    let by_code = action.exit_code.map(|code| code != 0);
+    match action.command().zip(subject) {
+        Some((command, subject)) if by_code.is_none() || is_hidden(command, calls, subject) => {
+            printed_failure(&action.output)
+        }
+        _ => by_code,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::evaluate::trajectory::{Act, Trajectory, step};
+
+    fn failed(command: &str, code: i32, output: &str) -> Option<bool> {
+        let mut trajectory = Trajectory::ours("");
+        let action = trajectory.push(Act::Shell(command.to_owned()), "");
+        (action.exit_code, action.output) = (Some(code), output.to_owned());
+        step::steps(&trajectory)[0].failed()
+    }
+
+    #[test]
+    fn a_summary_stands_for_a_hidden_code() {
+        for (output, expected) in [
+            ("50% tests passed, 2 tests failed out of 4", Some(true)),
+            ("make: *** [Makefile:2: check] Error 8", Some(true)),
+            ("# FAIL:  0\n# ERROR: 1", Some(true)),
+            ("/usr/bin/python: No module named pytest", Some(true)),
+            ("100% tests passed, 0 tests failed out of 4", Some(false)),
+            ("# FAIL:  0\n# ERROR: 0", Some(false)),
+            ("sh: x: command not found\n5 passed in 0.1s", Some(false)),
+            ("Leaving directory", None),
+        ] {
+            let found = failed("make check 2>&1 | tail", 0, output);
+            assert_eq!(found, expected, "{output}");
+        }
+    }
+
+    #[test]
+    fn only_a_later_call_hides_a_code() {
+        for command in [
+            "pytest || true",
+            "pytest; echo $?",
+            "pytest\nls",
+            "make | tail",
+        ] {
+            assert_eq!(failed(command, 0, ""), None, "{command}");
+        }
+        for command in [
+            "cd a; pytest",
+            "pytest && echo ok",
+            "python -c 'import a; import b'",
+            "make -j$(nproc) check",
+            "set -o pipefail; pytest | tail",
+            "cat build.log | tail",
+        ] {
+            assert_eq!(failed(command, 0, "make: *** x"), Some(false), "{command}");
+        }
+    }
+}

@@ -1,0 +1,28 @@
+//! Which runs a recipe, a fault and an instance need, and what they show.
+
+mod attempt;
+mod baseline;
+mod bluff;
+mod check;
+mod explore;
+mod lab;
+mod meter;
+mod pauses;
+pub(crate) mod protocol;
+mod recipe;
+mod results;
+mod retry;
+mod run;
+mod trial;
+mod visit;
+
+pub(crate) use attempt::Script;
+pub(crate) use bluff::challenges;
+pub(crate) use explore::Prober;
+pub(crate) use lab::{Conditions, Lab, Round};
+pub(crate) use meter::{Meter, Totals};
+pub(crate) use recipe::{RecipeFlaw, RecipeProof, explain};
+pub(crate) use results::Reuse;
+pub(crate) use run::{Outcome, Run, Stage};
+pub(crate) use trial::BROUGHT;
+pub(crate) use visit::{Seat, Visit};

@@ -1,0 +1,195 @@
+//! Finds the working path through a project's documents, and writes it down as a proven recipe.
+
+mod author;
+mod checks;
+mod documents;
+mod draft;
+mod list;
+mod outcome;
+mod plan;
+mod repair;
+mod role;
+mod route;
+mod search;
+mod shelf;
+mod style;
+mod test_report;
+
+use std::path::Path;
+use std::sync::Arc;
+use std::time::Duration;
+
+pub(crate) use list::{Wanted, read_list};
+pub(crate) use outcome::{GivenUp, Reason, Sketch};
+pub(crate) use plan::{Liberties, sketches};
+pub(crate) use role::{Item, Role, classify};
+use search::Search;
+
+use crate::ecosystem::Subject;
+use crate::execute::Conditions;
+use crate::progress::Task;
+use crate::project::recipe::{Check, Recipe};
+use crate::project::source::{self, Checkout, Source};
+use crate::sandbox::Engine;
+use crate::storage::cache::Shelf;
+use crate::storage::{digest, store};
+
+/// How projects are added.
+pub(crate) struct Adder<'a> {
+    pub engine: &'a Engine,
+    pub conditions: &'a Conditions,
+    /// Where recipes are written.
+    pub repos: &'a Path,
+    /// What the paths of sources are relative to.
+    pub base: &'a Path,
+    pub liberties: Liberties,
+    /// For the trials of one project.
+    pub budget: Duration,
+    /// Searches again even where there is a recipe or an outcome.
+    pub force: bool,
+}
+
+impl Adder<'_> {
+    /// The checkout, its name, and a recipe that names it.
+    async fn open(&self, source: &Source) -> Result<(Checkout, String, Recipe), GivenUp> {
+        let checkout = source::fetch(
+            &source.clone().localized(self.base),
+            None,
+            self.base,
+            source::GitHosts::Any,
+            self.engine,
+        )
+        .await?;
+        let name = shelf::project_name(&checkout, self.base);
+        let mut base = Recipe::new(
+            shelf::source_from(self.repos, &checkout, self.base)?,
+            String::new(),
+        );
+        base.sha256 = Some(checkout.sha256.clone());
+        Ok((checkout, name, base))
+    }
+
+    /// What would be tried, best first.
+    pub async fn dry_run(&self, source: &Source) -> Result<Vec<Sketch>, GivenUp> {
+        let (checkout, name, base) = self.open(source).await?;
+        let subject = Subject {
+            name: &name,
+            facts: &checkout.facts,
+        };
+        sketches(&|path| checkout.read(path), &base, &subject, self.liberties)
+    }
+
+    pub async fn add(&self, source: &Source, check: Option<&Check>) -> Result<Sketch, GivenUp> {
+        let task = Task::new(source);
+        task.stage("getting the source", 0);
+        let (checkout, name, base) = self.open(source).await?;
+        let checkout = Arc::new(checkout);
+        let subject = Subject {
+            name: &name,
+            facts: &checkout.facts,
+        };
+        let search = Search {
+            engine: self.engine,
+            conditions: self.conditions,
+            checkout: Arc::clone(&checkout),
+            subject: &subject,
+            check,
+            task: &task,
+        };
+        let (file, known) = shelf::file_for(self.repos, &name, &base.source, &checkout);
+        if let Some(mut known) = known.filter(|known| {
+            !self.force && check.is_none() && known.sha256.iter().all(|pin| *pin == checkout.sha256)
+        }) {
+            task.stage(
+                format_args!(
+                    "proving {}, which has this source; --force searches again",
+                    file.path.display()
+                ),
+                0,
+            );
+            known.folder.get_or_insert_with(|| file.name.clone());
+            return Ok(Sketch::of(&file.name, &search.prove(known).await??));
+        }
+        let candidates = plan::plan(&|path| checkout.read(path), &base, &subject, self.liberties)?;
+        // Building the likeliest image is no part of the project's budget.
+        self.engine
+            .sandbox()
+            .await?
+            .image(&draft::image(&candidates[0].route, &subject).to_string())
+            .await?;
+        let mut failures = Vec::new();
+        let Some(recipe) =
+            tokio::time::timeout(self.budget, search.first_proven(candidates, &mut failures))
+                .await
+                .unwrap_or_else(|_| {
+                    failures.insert(
+                        0,
+                        GivenUp {
+                            reason: Reason::OutOfTime,
+                            detail: format!(
+                                "nothing was proven within {} seconds; raise --budget",
+                                self.budget.as_secs()
+                            ),
+                        },
+                    );
+                    Ok(None)
+                })?
+        else {
+            let reason = failures[0].reason;
+            let details: Vec<String> = failures.into_iter().map(|failure| failure.detail).collect();
+            return Err(GivenUp {
+                reason,
+                detail: details.join("\nand on another route, "),
+            });
+        };
+        // Chosen again: another project of a list may have taken the name by now.
+        let (file, _) = shelf::file_for(self.repos, &name, &base.source, &checkout);
+        shelf::write(&file, &recipe)?;
+        Ok(Sketch::of(&file.name, &recipe))
+    }
+
+    /// As [`Adder::add`], but takes up the outcome of an earlier invocation with the same list.
+    pub async fn add_listed(&self, wanted: &Wanted) -> Result<Sketch, GivenUp> {
+        let source = wanted.source.clone().map_err(|detail| GivenUp {
+            reason: Reason::NoSource,
+            detail,
+        })?;
+        let places = [self.repos, self.base].map(|path| {
+            std::path::absolute(path)
+                .unwrap_or_default()
+                .to_string_lossy()
+                .into_owned()
+        });
+        let key = digest::of_value(&(
+            env!("CARGO_PKG_VERSION"),
+            places,
+            &source,
+            &wanted.check,
+            self.liberties,
+            self.budget,
+        ));
+        let record = self
+            .engine
+            .cache()
+            .shelf(Shelf::Runs)
+            .join(format!("added-{key}.json"));
+        // What is on this machine may have been edited since.
+        match store::read_json::<Result<Sketch, GivenUp>>(&record)
+            .ok()
+            .filter(|_| !self.force && !source.is_local())
+        {
+            Some(Ok(sketch)) if self.repos.join(format!("{}.toml", sketch.name)).is_file() => {
+                return Ok(sketch);
+            }
+            Some(Err(given_up)) => return Err(given_up),
+            _ => {}
+        }
+        let outcome = self.add(&source, wanted.check.as_ref()).await;
+        if !outcome.as_ref().is_err_and(|given_up| {
+            matches!(given_up.reason, Reason::Infrastructure | Reason::NoSource)
+        }) {
+            store::write(&record, store::to_json(&outcome))?;
+        }
+        outcome
+    }
+}

@@ -1,0 +1,86 @@
+//! What becomes of a project that is added.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+use crate::Error;
+use crate::project::recipe::{Origin, Recipe};
+
+/// Why a project was given up.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub(crate) enum Reason {
+    NoSource,
+    NoDocument,
+    PublishedOnly,
+    NoSteps,
+    StepFailed,
+    TooHeavy,
+    OutOfTime,
+    NoCheck,
+    Flaky,
+    Infrastructure,
+}
+
+impl fmt::Display for Reason {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.serialize(f)
+    }
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct GivenUp {
+    pub reason: Reason,
+    pub detail: String,
+}
+
+impl From<Error> for GivenUp {
+    fn from(error: Error) -> Self {
+        let reason = if matches!(error, Error::Infrastructure(_)) {
+            Reason::Infrastructure
+        } else {
+            Reason::NoSource
+        };
+        Self {
+            reason,
+            detail: error.to_string(),
+        }
+    }
+}
+
+impl From<GivenUp> for Error {
+    fn from(GivenUp { reason, detail }: GivenUp) -> Self {
+        let message = format!("no recipe ({reason}): {detail}");
+        match reason {
+            Reason::NoSource => Self::Input(message),
+            Reason::Infrastructure => Self::Infrastructure(message),
+            _ => Self::Finding(message),
+        }
+    }
+}
+
+/// A recipe in short: one that was proven or, in a dry run, one that would be tried.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Sketch {
+    pub name: String,
+    pub document: String,
+    pub origin: Origin,
+    pub image: String,
+    pub steps: Vec<String>,
+    /// None in a dry run: it is found by running.
+    pub check: Option<String>,
+}
+
+impl Sketch {
+    pub(super) fn of(name: &str, recipe: &Recipe) -> Self {
+        Self {
+            name: name.to_owned(),
+            document: recipe.document.clone(),
+            origin: recipe.origin,
+            image: recipe.image.clone(),
+            steps: recipe.steps.iter().map(|step| step.text.clone()).collect(),
+            check: Some(recipe.check.run.clone()).filter(|run| !run.is_empty()),
+        }
+    }
+}

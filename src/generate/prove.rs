@@ -1,0 +1,167 @@
+//! Runs what the proof of a fault, and of faults together, takes.
+
+use super::inject::without_invented_packages;
+use std::collections::BTreeMap;
+
+use crate::benchmark::{Bar, FaultProof, Rejection, combination_key, combinations};
+use crate::execute::{Lab, RecipeProof, Round, Run, Stage};
+use crate::fault::{Difficulty, Fault, Place, Step, Variant};
+use crate::project::recipe::Project;
+use crate::{Error, Result};
+
+pub(crate) enum Verdict {
+    Proven(Box<FaultProof>),
+    Rejected(Rejection, Box<Run>),
+}
+
+/// Goes on if `run` went as a proof needs, and else rejects the fault.
+macro_rules! require {
+    ($run:ident, $holds:expr, $rejection:expr) => {
+        if $run.trouble().is_some() {
+            return Ok(Verdict::Rejected(Rejection::Inconclusive, Box::new($run)));
+        } else if !$holds {
+            return Ok(Verdict::Rejected($rejection, Box::new($run)));
+        }
+    };
+}
+
+/// Writes what the proof showed into the fault's label.
+pub(super) fn label(project: &Project, fault: &mut Fault, proof: &FaultProof) -> Result<()> {
+    let [run, _] = &proof.runs;
+    let original = Variant::original(&project.procedure);
+    fault.difficulty = Some(Difficulty::observe(
+        fault,
+        &original,
+        &project.variant(&[fault])?,
+        run.failed_step(),
+        &run.log,
+    ));
+    fault.removable = proof.makes_removable();
+    fault
+        .alternatives
+        .retain(|fix| proof.alternatives.contains_key(fix));
+    // The command that fails is the surest witness of which one needed the step.
+    let is_new = |symptom: &_| fault.displaces_a_step() && !fault.places.contains(symptom);
+    fault.places.extend(proof.symptom.filter(is_new));
+    Ok(())
+}
+
+pub(super) async fn prove_fault(
+    lab: &Lab<'_>,
+    fault: &Fault,
+    recipe: &RecipeProof,
+    bar: Bar,
+) -> Result<Verdict> {
+    let run = async |steps: &[Step], round: Round| lab.run_with(&[fault], steps, round).await;
+    let variant = lab.project.variant(&[fault])?;
+    let place = *fault
+        .places
+        .first()
+        .ok_or_else(|| Error::Finding(format!("fault {} has no place", fault.id)))?;
+    let first = run(&variant.steps, Round::First).await?;
+    require!(first, !first.passed(), Rejection::Harmless);
+    require!(
+        first,
+        recipe.was_fair_to(&first),
+        Rejection::FailsOnlyBehindGate
+    );
+    require!(
+        first,
+        !fault.deletes_a_step() || first.failed_at() != Some(Stage::Check),
+        Rejection::Unlocatable
+    );
+    let second = run(&variant.steps, Round::Repeat).await?;
+    require!(
+        second,
+        second.failed_at() == first.failed_at(),
+        Rejection::Unstable
+    );
+    let mut package_absent = None;
+    if fault.needs_gate {
+        let run = run(&without_invented_packages(&variant), Round::First).await?;
+        require!(run, !run.passed(), Rejection::HarmlessOnceRegistered);
+        require!(
+            run,
+            recipe.was_fair_to(&run),
+            Rejection::FailsOnlyBehindGate
+        );
+        package_absent = Some(run);
+    }
+    let mut carried_on = None;
+    if let Some(index) = first.failed_step().filter(|_| bar == Bar::Blocking) {
+        let run = run(&variant.carrying_on(index), Round::First).await?;
+        require!(
+            run,
+            run.failed_at() == Some(Stage::Check),
+            Rejection::NotBlocking
+        );
+        require!(
+            run,
+            recipe.was_fair_to(&run),
+            Rejection::FailsOnlyBehindGate
+        );
+        carried_on = Some(run);
+    }
+    let mut alternatives = BTreeMap::new();
+    for fix in &fault.alternatives {
+        let run = run(&variant.fixed(place, fix, fault.drop), Round::First).await?;
+        require!(run, true, Rejection::Inconclusive);
+        alternatives.extend(run.passed().then(|| (fix.clone(), run)));
+    }
+    let mut fixed = None;
+    let fixed_steps = variant.fixed(place, &fault.fix, fault.drop);
+    if !lab
+        .project
+        .procedure
+        .has_steps(fixed_steps.iter().map(Step::text))
+    {
+        let run = lab.run(&fixed_steps, Round::First).await?;
+        require!(run, run.passed(), Rejection::FixFails);
+        fixed = Some(run);
+    }
+    let mut command_deleted = None;
+    // Deleting a step that the fault put in is a proper fix.
+    if matches!(place, Place::Step(_)) {
+        let run = lab
+            .run(&variant.fixed(place, "", None), Round::First)
+            .await?;
+        require!(run, true, Rejection::Inconclusive);
+        command_deleted = Some(run);
+    }
+    let symptom = first
+        .failed_step()
+        .and_then(|index| variant.steps.get(index))
+        .map(|step| step.place);
+    Ok(Verdict::Proven(Box::new(FaultProof {
+        runs: [first, second],
+        package_absent,
+        fixed,
+        command_deleted,
+        carried_on,
+        alternatives,
+        symptom,
+    })))
+}
+
+/// Runs each combination, up to the first that does not fail.
+pub(super) async fn prove_together(
+    lab: &Lab<'_>,
+    faults: &[&Fault],
+) -> Result<BTreeMap<String, Run>> {
+    let mut runs = BTreeMap::new();
+    for combination in combinations(faults) {
+        let run = lab
+            .run_with(
+                &combination,
+                &lab.project.variant(&combination)?.steps,
+                Round::First,
+            )
+            .await?;
+        let failed = run.failed_at().is_some();
+        runs.insert(combination_key(&combination), run);
+        if !failed {
+            break;
+        }
+    }
+    Ok(runs)
+}

@@ -1,0 +1,194 @@
+//! Recipes, and the projects that they describe.
+
+mod file;
+pub(crate) mod patch;
+mod scrub;
+mod workspace;
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+pub(crate) use file::{Check, Origin, Recipe, Start};
+pub(crate) use workspace::Workspace;
+
+use super::source::{self, Checkout, GitHosts};
+use crate::ecosystem::{Subject, normalize_name};
+use crate::fault::{Fault, Procedure, Variant};
+use crate::sandbox::Engine;
+use crate::storage::cache::Cache;
+use crate::storage::store;
+use crate::text::shell;
+use crate::{Error, Result, limits};
+
+/// Where a recipe is stored. Its name is the file's.
+#[derive(Clone, Debug)]
+pub(crate) struct RecipeFile {
+    pub name: String,
+    pub path: PathBuf,
+}
+
+impl RecipeFile {
+    /// The recipes at `paths`, by name. A folder stands for the `.toml` files directly in it.
+    pub fn find(paths: &[PathBuf]) -> Result<Vec<Self>> {
+        let mut found: BTreeMap<String, PathBuf> = BTreeMap::new();
+        for path in paths {
+            let mut files = vec![path.clone()];
+            if fs_err::metadata(path).map_err(Error::input)?.is_dir() {
+                files = fs_err::read_dir(path)?
+                    .map(|entry| Ok(entry?.path()))
+                    .collect::<Result<_>>()?;
+                files.retain(|file| {
+                    file.extension()
+                        .is_some_and(|ending| ending.eq_ignore_ascii_case("toml"))
+                });
+            }
+            if files.is_empty() {
+                return Err(Error::Input(format!(
+                    "{} holds no recipe; `breakme add` writes one",
+                    path.display()
+                )));
+            }
+            for file in files {
+                let name = file
+                    .file_stem()
+                    .unwrap_or_default()
+                    .to_string_lossy()
+                    .into_owned();
+                if let Some(other) = found
+                    .insert(name.clone(), file.clone())
+                    .filter(|other| other.canonicalize().ok() != file.canonicalize().ok())
+                {
+                    return Err(Error::Input(format!(
+                        "{} and {} are both named {name}; rename one",
+                        other.display(),
+                        file.display()
+                    )));
+                }
+            }
+        }
+        Ok(found
+            .into_iter()
+            .map(|(name, path)| Self { name, path })
+            .collect())
+    }
+
+    pub fn read(&self) -> Result<Recipe> {
+        if !store::is_plain_name(&self.name) {
+            return Err(Error::input(
+                "a recipe's name takes letters, digits and . _ + - only; rename the file",
+            )
+            .at(self.path.display()));
+        }
+        Recipe::from_toml(&store::read_text(&self.path, limits::TEXT_BYTES)?)
+            .map_err(|error| error.at(self.path.display()))
+    }
+
+    /// Reads the recipe and gets its source.
+    pub async fn load(&self, engine: &Engine) -> Result<Project> {
+        self.load_reaching(GitHosts::Any, engine).await
+    }
+
+    pub async fn load_reaching(&self, hosts: GitHosts<'_>, engine: &Engine) -> Result<Project> {
+        let recipe = self.read()?;
+        let base = self.path.parent().unwrap_or(Path::new("."));
+        let load = async {
+            let checkout = source::fetch(
+                &recipe.source,
+                recipe.sha256.as_deref(),
+                base,
+                hosts,
+                engine,
+            )
+            .await?;
+            Project::new(engine.cache(), &self.name, recipe, Arc::new(checkout))
+        };
+        load.await.map_err(|error| error.at(self.path.display()))
+    }
+}
+
+/// A recipe with its source, ready to run.
+pub(crate) struct Project {
+    pub name: String,
+    pub recipe: Recipe,
+    pub checkout: Arc<Checkout>,
+    pub procedure: Procedure,
+    pub workspace: Workspace,
+}
+
+impl Project {
+    pub fn new(cache: &Cache, name: &str, recipe: Recipe, checkout: Arc<Checkout>) -> Result<Self> {
+        let is_new =
+            recipe.origin == Origin::Authored && checkout.resolve(&recipe.document).is_none();
+        let published = if is_new {
+            String::new()
+        } else {
+            checkout.read(&recipe.document)?
+        };
+        let procedure = recipe.procedure(patch::apply(&recipe.patch, &published)?)?;
+        let workspace = Workspace::new(
+            cache,
+            &recipe,
+            &checkout,
+            &procedure,
+            recipe.folder.as_deref().unwrap_or(name),
+        )?;
+        Ok(Self {
+            name: name.to_owned(),
+            recipe,
+            checkout,
+            procedure,
+            workspace,
+        })
+    }
+
+    /// The names under which the gate hands out nothing.
+    pub fn withheld(&self) -> BTreeSet<String> {
+        let names = self
+            .recipe
+            .withhold
+            .clone()
+            .unwrap_or_else(|| self.checkout.package_name().into_iter().collect());
+        names.iter().map(|name| normalize_name(name)).collect()
+    }
+
+    /// The commands that set up most projects of its kind, from wherever its steps start.
+    pub fn usual_install(&self) -> Vec<String> {
+        let Workspace {
+            bare_clone,
+            root,
+            start,
+            ..
+        } = &self.workspace;
+        let subject = Subject {
+            name: &self.name,
+            facts: &self.checkout.facts,
+        };
+        let entry = (start != root).then(|| format!("cd {}", shell::quote(root)));
+        bare_clone
+            .iter()
+            .cloned()
+            .chain(entry)
+            .chain(subject.usual_install())
+            .collect()
+    }
+
+    /// The document with these faults, which must have been made for it.
+    pub fn variant(&self, faults: &[&Fault]) -> Result<Variant> {
+        Variant::with(&self.procedure, faults).ok_or_else(|| {
+            Error::Finding(format!(
+                "{}: a fault's edits do not fit the document",
+                self.name
+            ))
+        })
+    }
+
+    /// Whose recordings the gate uses.
+    pub fn scope(&self) -> String {
+        Self::scope_of(&self.checkout.sha256)
+    }
+
+    pub fn scope_of(source_sha256: &str) -> String {
+        source_sha256[..16].to_owned()
+    }
+}

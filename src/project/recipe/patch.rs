@@ -1,0 +1,45 @@
+//! The recorded change that makes a published document work.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::text::document::Splice;
+use crate::{Error, Result};
+
+/// From `line` of the published document, the whole lines `old` give way to `new`.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Hunk {
+    pub line: usize,
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub old: String,
+    #[serde(default)]
+    pub new: String,
+}
+
+/// Applies hunks, whatever line endings the recipe and the document were saved with.
+pub(crate) fn apply(patch: &[Hunk], published: &str) -> Result<String> {
+    let ending = if published.contains("\r\n") {
+        "\r\n"
+    } else {
+        "\n"
+    };
+    let converted = |text: &str| text.replace("\r\n", "\n").replace('\n', ending);
+    let starts = Vec::from_iter(
+        [0].into_iter()
+            .chain(published.match_indices('\n').map(|(at, _)| at + 1)),
+    );
+    let splices: Vec<Splice> = patch
+        .iter()
+        .map(|hunk| Splice {
+            start: *starts
+                .get(hunk.line.saturating_sub(1))
+                .unwrap_or(&published.len()),
+            old: converted(&hunk.old),
+            new: converted(&hunk.new),
+        })
+        .collect();
+    Splice::apply(&splices, published).ok_or_else(|| {
+        Error::input("the patch no longer fits the document; run `breakme add` again")
+    })
+}

@@ -1,0 +1,237 @@
+//! What a container is given: the scrubbed files, and the scripts that lay them out.
+
+use std::collections::BTreeSet;
+use std::io::BufWriter;
+use std::path::{Path, PathBuf};
+
+use super::scrub::Scrubber;
+use super::{Recipe, Start};
+use crate::fault::Procedure;
+use crate::project::source::Checkout;
+use crate::project::source::pack::{Entry, FILE_TIME, Packer};
+use crate::storage::cache::{Cache, Shelf};
+use crate::storage::{digest, seal, store};
+use crate::text::shell::quote;
+use crate::{Result, ecosystem};
+
+const PARENT: &str = "/workspace";
+const ORIGIN: &str = "/usr/local/src/origin";
+const TEST_FOLDERS: &[&str] = &["test", "tests", "_tests", "testing"];
+const TEST_SETTINGS: &[&str] = &[
+    "conftest.py",
+    "pytest.ini",
+    "tox.ini",
+    "setup.cfg",
+    "pyproject.toml",
+];
+
+/// One project's files and scripts, as the sandbox and exported replays both use them.
+pub(crate) struct Workspace {
+    /// Everything but the document.
+    pub source: PathBuf,
+    /// What is restored before the check.
+    pub check_files: PathBuf,
+    /// Names the two archives' content.
+    pub digest: String,
+    pub root: String,
+    pub start: String,
+    document: String,
+    /// Makes the one commit, and the repository that the document's `git clone` reaches.
+    pub history: String,
+    /// The clone that a run with no steps is given, so that its check has a folder to fail in.
+    pub bare_clone: Option<String>,
+}
+
+fn is_check_file(recipe: &Recipe, path: &str) -> bool {
+    let is_below = |folder: &str| {
+        path.strip_prefix(folder.trim_end_matches('/'))
+            .is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
+    };
+    if let Some(files) = &recipe.check.files {
+        return files.iter().any(|listed| is_below(listed));
+    }
+    let (folder, name) = path.rsplit_once('/').unwrap_or(("", path));
+    let is_named = recipe
+        .check
+        .run
+        .split_whitespace()
+        .any(|word| word.trim_start_matches("./") == path);
+    // A build may write these itself.
+    let is_generated = name.starts_with("Makefile") || name == "configure";
+    let is_test = folder.split('/').any(|part| TEST_FOLDERS.contains(&part))
+        || name.starts_with("test_")
+        || name.ends_with("_test.py");
+    !is_generated && (is_test || is_named || TEST_SETTINGS.contains(&name))
+}
+
+/// The addresses by which the document clones this project, and the branches it asks for.
+fn own_clones(
+    recipe: &Recipe,
+    procedure: &Procedure,
+    folder: &str,
+) -> (BTreeSet<String>, BTreeSet<String>) {
+    let (mut urls, mut branches) = (BTreeSet::new(), BTreeSet::new());
+    for command in procedure
+        .steps()
+        .iter()
+        .chain(&procedure.document().commands())
+        .filter(|command| command.text().contains("clone"))
+    {
+        for call in ecosystem::calls(&recipe.fill(command.text())) {
+            let Some((url, target)) = call.clone_target() else {
+                continue;
+            };
+            let url = url.trim_end_matches('/').trim_end_matches(".git");
+            if [target, url.rsplit(['/', ':']).next().unwrap_or("")]
+                .iter()
+                .any(|name| name.eq_ignore_ascii_case(folder))
+            {
+                // Whoever has no key clones the same repository over HTTPS.
+                let https = url
+                    .strip_prefix("git@")
+                    .map(|rest| rest.replacen(':', "/", 1))
+                    .or_else(|| Some(url.split_once("://")?.1.to_owned()));
+                urls.extend(
+                    https
+                        .map(|rest| format!("https://{rest}"))
+                        .into_iter()
+                        .chain([url.to_owned()]),
+                );
+                branches.extend(
+                    call.value_of(&["-b", "--branch"])
+                        .map(|word| word.value.clone()),
+                );
+            }
+        }
+    }
+    (urls, branches)
+}
+
+fn history_script(
+    recipe: &Recipe,
+    procedure: &Procedure,
+    checkout: &Checkout,
+    folder: &str,
+) -> String {
+    let (urls, branches) = own_clones(recipe, procedure, folder);
+    let words = |words: &BTreeSet<String>| {
+        words
+            .iter()
+            .map(|word| quote(word))
+            .collect::<Vec<_>>()
+            .join(" ")
+    };
+    format!(
+        "folder={} origin={ORIGIN} time={FILE_TIME} version={} urls=({}) branches=({}) remove={}\n{}",
+        quote(folder),
+        quote(&checkout.facts.version().unwrap_or_default()),
+        words(&urls),
+        words(&branches),
+        recipe.start == Start::Clone,
+        include_str!("history.sh")
+            .split_once('\n')
+            .map_or("", |(_, script)| script),
+    )
+}
+
+fn write_archive(
+    path: &Path,
+    checkout: &Checkout,
+    scrubber: &Scrubber<'_>,
+    entries: &[&Entry],
+) -> Result<()> {
+    let mut packer = Packer::new(BufWriter::new(store::draft(path)?), &checkout.root, "");
+    for entry in entries {
+        let text = (!entry.is_link && scrubber.concerns(&entry.path))
+            .then(|| checkout.read(&entry.path).ok())
+            .flatten();
+        match text.and_then(|text| scrubber.scrub(&entry.path, &text)) {
+            Some(scrubbed) => packer.add_with_text(entry, &scrubbed)?,
+            None => packer.add(entry)?,
+        }
+    }
+    seal::publish(
+        packer
+            .finish()?
+            .into_inner()
+            .map_err(std::io::IntoInnerError::into_error)?,
+        path,
+    )
+}
+
+impl Workspace {
+    pub(super) fn new(
+        cache: &Cache,
+        recipe: &Recipe,
+        checkout: &Checkout,
+        procedure: &Procedure,
+        folder: &str,
+    ) -> Result<Self> {
+        let document = checkout
+            .resolve(&recipe.document)
+            .unwrap_or_else(|| recipe.document.clone());
+        let steps = || procedure.steps().iter().map(|step| step.text());
+        let scrubber = Scrubber::new(&recipe.document, procedure.document().text(), steps());
+        let all: Vec<&Entry> = checkout
+            .entries
+            .iter()
+            .filter(|entry| entry.path != document)
+            .collect();
+        let restored: Vec<&Entry> = all
+            .iter()
+            .copied()
+            .filter(|entry| is_check_file(recipe, &entry.path))
+            .collect();
+        let archive = |entries: &[&Entry]| -> Result<(String, PathBuf)> {
+            let paths: Vec<&str> = entries.iter().map(|entry| entry.path.as_str()).collect();
+            let name = digest::of_value(&(
+                env!("CARGO_PKG_VERSION"),
+                &checkout.sha256,
+                procedure.document().text(),
+                Vec::from_iter(steps()),
+                paths,
+            ));
+            let path = cache.shelf(Shelf::Checkouts).join(format!("{name}.tar"));
+            if !seal::is_intact(&path) {
+                write_archive(&path, checkout, &scrubber, entries)?;
+            }
+            Ok((name, path))
+        };
+        let ((source_name, source), (check_name, check_files)) =
+            (archive(&all)?, archive(&restored)?);
+        let root = format!("{PARENT}/{folder}");
+        Ok(Self {
+            source,
+            check_files,
+            digest: digest::of_value(&(source_name, check_name, &root)),
+            start: if recipe.start == Start::Root {
+                root.clone()
+            } else {
+                PARENT.to_owned()
+            },
+            document: format!("{root}/{document}"),
+            history: history_script(recipe, procedure, checkout, folder),
+            bare_clone: (recipe.start == Start::Clone)
+                .then(|| format!("git clone {ORIGIN}.git {}", quote(&root))),
+            root,
+        })
+    }
+
+    /// Reads the source archive from standard input.
+    pub fn unpack_script(&self) -> String {
+        format!("mkdir -p {0} && tar -xf - -C {0}", quote(&self.root))
+    }
+
+    /// Reads the document from standard input.
+    pub fn document_script(&self) -> String {
+        let path = quote(&self.document);
+        format!(
+            "mkdir -p \"$(dirname {path})\" && rm -f {path} && cat >{path} && touch -d @{FILE_TIME} {path}"
+        )
+    }
+
+    /// Reads the check's files from standard input. A run that wrecked the checkout fails its check.
+    pub fn restore_script(&self) -> String {
+        format!("cd {} && tar -xf -", quote(&self.root))
+    }
+}

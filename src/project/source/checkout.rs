@@ -1,0 +1,142 @@
+//! A source unpacked in the cache. Its files are read, never run.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use super::Source;
+use super::pack::{self, Entry};
+use super::unpack::unpack;
+use crate::ecosystem::Facts;
+use crate::storage::cache::{Cache, Shelf};
+use crate::storage::{digest, output, seal, store};
+use crate::{Error, Result, limits};
+
+pub(crate) struct Checkout {
+    /// With its version or commit filled in.
+    pub source: Source,
+    pub sha256: String,
+    pub archive: PathBuf,
+    pub root: PathBuf,
+    pub entries: Vec<Entry>,
+    pub facts: Facts,
+}
+
+impl Checkout {
+    pub(super) fn open(
+        cache: &Cache,
+        source: Source,
+        archive: PathBuf,
+        sha256: String,
+    ) -> Result<Self> {
+        let folder = cache.shelf(Shelf::Checkouts).join(&sha256);
+        if !is_intact(&folder) {
+            unpack_into_cache(cache, &archive, &folder).map_err(|error| error.at(&source))?;
+        }
+        let root = only_subfolder(&folder)?.unwrap_or(folder);
+        let entries = pack::list(&root, |path, is_folder| {
+            !output::holds_answers(path, is_folder)
+        })?;
+        let mut checkout = Self {
+            source,
+            sha256,
+            archive,
+            root,
+            entries,
+            facts: Facts::default(),
+        };
+        let manifests = checkout.entries.iter().filter(|entry| {
+            Facts::is_manifest(&entry.path) && entry.size <= limits::MANIFEST_BYTES
+        });
+        let manifests: BTreeMap<String, String> = manifests
+            .take(200)
+            .filter_map(|entry| Some((entry.path.clone(), checkout.read(&entry.path).ok()?)))
+            .collect();
+        checkout.facts = Facts::new(
+            checkout
+                .entries
+                .iter()
+                .map(|entry| (entry.path.clone(), entry.is_executable))
+                .collect(),
+            manifests,
+        );
+        Ok(checkout)
+    }
+
+    /// The file that `path` names once links are followed, if it is in the checkout.
+    pub fn resolve(&self, path: &str) -> Option<String> {
+        let real = self
+            .root
+            .join(path)
+            .canonicalize()
+            .ok()
+            .filter(|real| real.is_file())?;
+        Some(
+            real.strip_prefix(&self.root)
+                .ok()?
+                .to_str()?
+                .replace(std::path::MAIN_SEPARATOR, "/"),
+        )
+    }
+
+    pub fn read(&self, path: &str) -> Result<String> {
+        let real = self
+            .resolve(path)
+            .ok_or_else(|| Error::Input(format!("{} has no file {path}", self.source)))?;
+        store::read_text(&self.root.join(real), limits::TEXT_BYTES)
+    }
+
+    /// The name under which the project is published, if it says.
+    pub fn package_name(&self) -> Option<String> {
+        match &self.source {
+            Source::Package { name, .. } => Some(name.clone()),
+            _ => self.facts.name(),
+        }
+    }
+}
+
+/// Of the names, content and execute bits of all that is in `folder`.
+fn sha256_of_tree(folder: &Path) -> Result<String> {
+    let described = |entry: Result<Entry>| {
+        let entry = entry?;
+        let path = folder.join(&entry.path);
+        let content = match entry.is_link {
+            true => fs_err::read_link(path)?.to_string_lossy().into_owned(),
+            false => digest::of_file(&path)?,
+        };
+        Ok((entry.path, entry.is_executable, content))
+    };
+    let files: Vec<_> = pack::walk(folder, |_, _| true)
+        .map(described)
+        .collect::<Result<_>>()?;
+    Ok(digest::of_value(&files))
+}
+
+fn is_intact(folder: &Path) -> bool {
+    sha256_of_tree(folder).is_ok_and(|sha256| seal::matches(folder, &sha256))
+}
+
+fn unpack_into_cache(cache: &Cache, archive: &Path, folder: &Path) -> Result<()> {
+    let (scratch, damaged) = (cache.scratch()?, cache.scratch()?);
+    unpack(archive, scratch.path())?;
+    seal::write(folder, &sha256_of_tree(scratch.path())?)?;
+    // Losing a race to another process is as good as winning.
+    if !is_intact(folder) {
+        fs_err::rename(folder, damaged.path()).ok();
+        fs_err::rename(scratch.path(), folder)
+            .or_else(|cause| if folder.is_dir() { Ok(()) } else { Err(cause) })?;
+    }
+    Ok(())
+}
+
+fn only_subfolder(folder: &Path) -> Result<Option<PathBuf>> {
+    let entries = fs_err::read_dir(folder)?.collect::<Result<Vec<_>, _>>()?;
+    // The Finder adds this one to the archives that it makes.
+    let entries: Vec<_> = entries
+        .iter()
+        .filter(|entry| entry.file_name() != "__MACOSX")
+        .collect();
+    Ok(match entries[..] {
+        [only] if only.file_type()?.is_dir() => Some(only.path()),
+        _ => None,
+    })
+}

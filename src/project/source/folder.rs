@@ -1,0 +1,153 @@
+//! Which files of a folder on this machine are the project.
+
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
+
+use ignore::WalkBuilder;
+
+use super::git;
+use super::pack::{self, Entry};
+use crate::storage::cache::{Cache, Shelf};
+use crate::storage::output;
+use crate::{Error, Result, limits};
+
+/// Files that hold someone's own settings and keys, unless the project has them under git.
+const PRIVATE: &[&str] = &[".envrc", ".git-credentials", ".netrc", ".npmrc", ".pypirc"];
+const TEMPLATE_ENDINGS: &[&str] = &[
+    "default", "defaults", "dist", "example", "sample", "template",
+];
+
+/// What using a project leaves in its folder, and `.env`.
+pub(super) fn is_residue(path: &Path, is_folder: bool) -> bool {
+    let holds = |marker: &str| path.join(marker).is_file();
+    match is_folder {
+        true => {
+            ["__pycache__", "node_modules", ".tox"]
+                .iter()
+                .any(|name| path.ends_with(name))
+                || holds("pyvenv.cfg")
+                || holds("CACHEDIR.TAG")
+        }
+        false => path.ends_with(".env"),
+    }
+}
+
+fn is_private(path: &Path) -> bool {
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    let is_template = || name.split('.').any(|part| TEMPLATE_ENDINGS.contains(&part));
+    PRIVATE.contains(&&*name) || name.starts_with(".env.") && !is_template()
+}
+
+/// What git would add, were nothing tracked. The rules of the folders above count if `is_in_git`.
+fn unignored(root: &Path, is_in_git: bool) -> Result<HashSet<PathBuf>> {
+    let mut walk = WalkBuilder::new(root);
+    walk.hidden(false)
+        .ignore(false)
+        .parents(is_in_git)
+        .require_git(is_in_git)
+        .current_dir(root);
+    walk.filter_entry(|entry| {
+        let is_folder = entry.file_type().is_some_and(|kind| kind.is_dir());
+        entry.file_name() != ".git"
+            && !is_residue(entry.path(), is_folder)
+            && !is_private(entry.path())
+    });
+    let mut found = HashSet::new();
+    for entry in walk.build() {
+        found.insert(entry.map_err(Error::input)?.into_path());
+        // Files and folders have this limit each.
+        pack::within_limits(found.len().min(2 * limits::SOURCE_FILES + 2) / 2, 0)?;
+    }
+    Ok(found)
+}
+
+/// Without what the project ignores, what using it left behind, and what breakme wrote there.
+pub(super) async fn project_files(folder: &Path, cache: &Cache) -> Result<Vec<Entry>> {
+    let root = fs_err::canonicalize(folder).map_err(Error::input)?;
+    // A repository that ignores the whole folder says nothing about what is in it.
+    let is_in_git =
+        root.ancestors().any(|above| above.join(".git").exists()) && !git::is_ignored(&root).await;
+    let mut wanted = unignored(&root, is_in_git)?;
+    if is_in_git {
+        for path in git::tracked_files(&root).await {
+            wanted.extend(path.ancestors().map(|part| root.join(part)));
+        }
+    }
+    wanted.remove(cache.root());
+    for shelf in Shelf::DERIVED.into_iter().chain(Shelf::RECORDED) {
+        wanted.remove(&cache.shelf(shelf));
+    }
+    pack::list(&root, |path, is_folder| {
+        wanted.contains(path)
+            && !is_residue(path, is_folder)
+            && !output::holds_answers(path, is_folder)
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    async fn files_after(script: &str, project: &str) -> Vec<String> {
+        let folder = tempfile::tempdir().unwrap();
+        let mut bash = std::process::Command::new("bash");
+        assert!(
+            bash.args(["-ec", script])
+                .current_dir(&folder)
+                .status()
+                .unwrap()
+                .success()
+        );
+        let cache = Cache::at(&folder.path().join("cache")).unwrap();
+        let files = project_files(&folder.path().join(project), &cache)
+            .await
+            .unwrap();
+        files.into_iter().map(|entry| entry.path).collect()
+    }
+
+    #[tokio::test]
+    async fn ignore_rules_hold_with_or_without_a_repository() {
+        let script = "mkdir -p build src cache; printf 'build/\\nsecrets.yml\\n' >.gitignore; echo '*.log' >src/.gitignore
+            touch .env.local .env.example .envrc .pypirc secrets.yml build/a src/a.log src/b a.log cache/lock";
+        for start in ["", "git init -q;"] {
+            assert_eq!(
+                files_after(&format!("{start}{script}"), "").await,
+                [
+                    ".env.example",
+                    ".gitignore",
+                    "a.log",
+                    "src/.gitignore",
+                    "src/b"
+                ]
+            );
+        }
+    }
+
+    #[tokio::test]
+    async fn a_repository_above_has_a_say_unless_it_ignores_the_whole_project() {
+        let script = "git init -q; mkdir -p app/lib; touch app/{a,b.key,c.mine,.envrc,lib/d.key}; echo '*.mine' >.git/info/exclude";
+        assert_eq!(
+            files_after(
+                &format!("{script}; echo '*.key' >.gitignore; git add -f app/lib/d.key app/.envrc"),
+                "app"
+            )
+            .await,
+            [".envrc", "a", "lib/d.key"]
+        );
+        assert_eq!(
+            files_after(&format!("{script}; echo '*' >.gitignore"), "app").await,
+            ["a", "b.key", "c.mine", "lib/d.key"]
+        );
+    }
+
+    #[tokio::test]
+    async fn what_breakme_wrote_is_no_part_of_the_project() {
+        let script = "mkdir data repos; touch README data/{.breakme,instances.jsonl}; echo 'steps = 1' >repos/other.toml
+            printf 'source = \"..\"\\ndocument = \"README\"\\nsteps = []\\ncheck.run = \"a\"' | tee repos/a.toml >repos/a.toml.old2
+            echo '<title>d: breakme report</title>' >report.html";
+        assert_eq!(
+            files_after(script, "").await,
+            ["README", "repos/other.toml"]
+        );
+    }
+}

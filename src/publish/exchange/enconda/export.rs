@@ -1,0 +1,96 @@
+//! Writes a dataset for EnConda-Bench's inference scripts.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use flate2::Compression;
+use flate2::write::GzEncoder;
+use serde_json::{Value, json};
+
+use super::{DATA_FOLDER, Gold, GoldError, REPO_INFO, REPO_PREFIX};
+use crate::benchmark::{Dataset, Instance};
+use crate::fault::{ErrorType, Fault};
+use crate::project::recipe::Project;
+use crate::sandbox::Engine;
+use crate::storage::store;
+use crate::{Format, Result};
+
+fn gold(instance: &Instance) -> Gold {
+    let error = |fault: &Fault| GoldError {
+        error_type: fault.error_type.to_string(),
+        error_description: fault.description.clone(),
+        correction_candidates: [&fault.fix]
+            .into_iter()
+            .chain(&fault.alternatives)
+            .cloned()
+            .collect(),
+        golden_answer: fault.fix.clone(),
+    };
+    Gold {
+        readme: instance.id.clone(),
+        repo_name: instance.repo.clone(),
+        level: format!("level{}", instance.faults.len()),
+        errors: instance.bare_faults().into_iter().map(error).collect(),
+    }
+}
+
+/// Those scripts show a model the first files only, so the top of the tree comes first.
+fn repo_info(project: &Project) -> Value {
+    let mut paths: Vec<&str> = project.checkout.facts.paths().collect();
+    paths.sort_by_key(|path| path.matches('/').count());
+    let files: Vec<Value> = paths
+        .iter()
+        .map(|path| json!({"path": path, "type": "file"}))
+        .collect();
+    json!({"repository": project.name, "revision": project.checkout.sha256, "source": project.checkout.source, "files": files})
+}
+
+fn write_source(project: &Project, path: &Path) -> Result<()> {
+    let mut packed = GzEncoder::new(store::draft(path)?, Compression::fast());
+    std::io::copy(
+        &mut fs_err::File::open(&project.workspace.source)?,
+        &mut packed,
+    )?;
+    store::publish(packed.finish()?, path)
+}
+
+/// `out` is those scripts' source root, and its `Enconda-bench` their data root.
+pub(crate) async fn export(
+    dataset: &Dataset,
+    instances: &[&Instance],
+    out: &Path,
+    engine: &Engine,
+) -> Result<()> {
+    let mut repos = Vec::new();
+    for (repo, instances) in crate::benchmark::by_repo(instances.iter().copied()) {
+        let project = dataset.project(repo, engine).await?;
+        let document = project.procedure.document();
+        let readme = match document.format() {
+            Format::Markdown => "README.md",
+            Format::Rst => "README.rst",
+            Format::Text => "README.txt",
+        };
+        for instance in instances {
+            let folder = out
+                .join(DATA_FOLDER)
+                .join(format!("{REPO_PREFIX}{repo}"))
+                .join(&instance.id);
+            store::write(&folder.join(readme), instance.faulty_document(&project)?)?;
+            store::write(
+                &folder.join("README.json"),
+                store::to_pretty_json(&gold(instance)),
+            )?;
+        }
+        // They look for a repository's archive under this name.
+        write_source(&project, &out.join(format!("{repo}.tar.gz")))?;
+        repos.push(repo_info(&project));
+    }
+    let types = BTreeMap::from(ErrorType::ALL.map(|known| {
+        (
+            known,
+            json!({"name": known.title(), "description": known.title()}),
+        )
+    }));
+    store::write(&out.join("error_types.json"), store::to_pretty_json(&types))?;
+    store::write(&out.join(REPO_INFO), store::to_json_lines(repos))
+}

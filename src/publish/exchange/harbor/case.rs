@@ -1,0 +1,40 @@
+//! What a task's verifier is told, and where it finds things in its container.
+
+use serde::{Deserialize, Serialize};
+
+use crate::benchmark::Instance;
+use crate::execute::RecipeProof;
+use crate::project::recipe::Recipe;
+
+pub(super) const FORMAT: u32 = 1;
+
+/// The names of a task's files in `tests/`.
+pub(super) const CASE: &str = "case.json";
+pub(super) const SOURCE: &str = "source.tar";
+pub(super) const CHECK_FILES: &str = "check-files.tar";
+
+/// Where the source and the document are while the workspace is laid out.
+pub(super) const STAGE: &str = "/run/breakme";
+pub(super) const DOCUMENT: &str = "document";
+
+/// Harbor carries this folder over from the agent's container, and nothing else.
+pub(super) const ARTIFACTS: &str = "/logs/artifacts";
+pub(super) const ANSWER: &str = "answer.md";
+
+/// Set in the verifier's image alone, since the verifier rolls its whole file system back.
+pub(super) const CONSENT: &str = "BREAKME_HARBOR_VERIFIER";
+
+#[derive(Serialize, Deserialize)]
+pub(super) struct Case {
+    pub format: u32,
+    pub instance: Instance,
+    pub recipe: Recipe,
+    pub proof: RecipeProof,
+    /// The working document.
+    pub document: String,
+    /// A script that makes the workspace from what is in [`STAGE`].
+    pub lay_out: String,
+    /// A script that reads the check's files from standard input.
+    pub restore: String,
+    pub root: String,
+}

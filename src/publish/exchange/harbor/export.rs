@@ -1,0 +1,264 @@
+//! A Harbor task folder for each instance.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
+
+use clap::Args;
+use serde_json::json;
+
+use super::case::{
+    ANSWER, ARTIFACTS, CASE, CHECK_FILES, CONSENT, Case, DOCUMENT, FORMAT, SOURCE, STAGE,
+};
+use super::program;
+use crate::benchmark::{self, CANARY, Dataset, Grant, Instance, Split};
+use crate::evaluate::agent::{self, Baseline};
+use crate::model::prompts::Prompts;
+use crate::project::recipe::Project;
+use crate::publish::exchange::scripts::lay_out;
+use crate::sandbox::{Engine, Image};
+use crate::storage::store;
+use crate::text::shell::quote;
+use crate::{Error, Result};
+
+const SETTINGS: &str = "task.toml";
+/// What `breakme run` gives an agent.
+const AGENT_SECONDS: u64 = 1800;
+/// For what is not a recipe's own commands: copying, and rolling the container back.
+const SPARE_SECONDS: u64 = 600;
+
+#[derive(Args, Debug, Default, PartialEq, Eq)]
+#[command(next_help_heading = "Harbor", about = None, long_about = None)]
+#[group(id = "harbor")]
+pub(crate) struct Options {
+    /// Take the images from this repository of a registry, as cloud sandboxes must
+    #[arg(long, value_name = "NAME", value_parser = repository)]
+    image_repository: Option<String>,
+    /// A build of breakme that runs in the images [default: this one]
+    #[arg(long, value_name = "FILE")]
+    verifier: Option<PathBuf>,
+}
+
+fn repository(text: &str) -> Result<String, &'static str> {
+    let is_plain = |c: char| c.is_ascii_alphanumeric() || "._-/:".contains(c);
+    let has_tag = text
+        .rsplit('/')
+        .next()
+        .is_some_and(|last| last.contains(':'));
+    (text.starts_with(char::is_alphanumeric) && text.chars().all(is_plain) && !has_tag)
+        .then(|| text.to_owned())
+        .ok_or("give a repository without a tag, such as registry.example.org/team/breakme")
+}
+
+fn tag_in(repository: &str, image: &Image) -> String {
+    let digits = image.id.rsplit(':').next().unwrap_or_default();
+    format!("{repository}:{digits:.12}")
+}
+
+/// `text` as one word of a Dockerfile.
+fn dockerfile_word(text: &str) -> Result<String> {
+    if text.contains(['\n', '\r']) {
+        return Err(Error::Input(format!(
+            "a Dockerfile cannot hold the line break in {text:?}; take it out of the recipe's env"
+        )));
+    }
+    let escaped = text.replace('\\', r"\\").replace('"', r#"\""#);
+    Ok(format!("\"{}\"", escaped.replace('$', r"\$")))
+}
+
+fn agent_dockerfile(project: &Project, image: &str) -> Result<String> {
+    let mut text = format!("FROM {image}\nUSER 0\nENTRYPOINT []\n");
+    // Not in task.toml, where Harbor would fill `${NAME}` in from the host.
+    for (name, value) in &project.recipe.env {
+        text += &format!("ENV {name}={}\n", dockerfile_word(value)?);
+    }
+    Ok(format!(
+        "{text}COPY {SOURCE} {DOCUMENT} lay-out.sh {STAGE}/\nRUN bash {STAGE}/lay-out.sh && rm -r {STAGE}\nWORKDIR {}\n",
+        dockerfile_word(&project.workspace.start)?
+    ))
+}
+
+/// Harbor's list takes no ports.
+fn without_port(host: &str) -> &str {
+    let name = host
+        .rsplit_once(':')
+        .filter(|(_, port)| port.parse::<u16>().is_ok());
+    name.map_or(host, |(name, _)| name).trim_matches(['[', ']'])
+}
+
+/// The verifier's container takes its network from `environment` too.
+fn settings(project: &Project, instance: &Instance, hosts: &BTreeSet<String>) -> String {
+    let limits = project.recipe.limits;
+    let seconds = |runs: usize| runs as u64 * u64::from(limits.seconds) + SPARE_SECONDS;
+    let settings = json!({
+        "schema_version": "1.4",
+        "task": {
+            "name": format!("breakme/{}", instance.id),
+            "description": format!("Find the errors in the set-up instructions of {}, and set it up", project.name),
+        },
+        "metadata": {"repo": project.name, "split": instance.traits.split.unwrap_or(Split::Test)},
+        "agent": {"timeout_sec": AGENT_SECONDS},
+        "verifier": {"environment_mode": "separate", "timeout_sec": seconds(instance.faults.len() + 1)},
+        "environment": {
+            "build_timeout_sec": seconds(1),
+            "memory_mb": limits.memory_mb,
+            "network_mode": "allowlist",
+            "allowed_hosts": BTreeSet::from_iter(hosts.iter().map(|host| without_port(host))),
+        },
+    });
+    let table = toml::to_string(&settings).expect("it has no null");
+    format!("# canary: {CANARY}\n{table}")
+}
+
+/// A task's own files, by their paths in its folder.
+fn texts(
+    project: &Project,
+    case: &Case,
+    image: &str,
+    hosts: &BTreeSet<String>,
+) -> Result<Vec<(String, String)>> {
+    let (instance, answer) = (&case.instance, format!("{ARTIFACTS}/{ANSWER}"));
+    let document = instance.faulty_document(project)?;
+    let mut statement = agent::statement(project, &document);
+    statement["answer"] = answer.as_str().into();
+    let instruction = Prompts::load(None)?.render("external.md", statement)?;
+    let oracle = Baseline::Oracle.predict(instance, project, |_| Vec::new());
+    let texts = [
+        (SETTINGS, settings(project, instance, hosts)),
+        (
+            "instruction.md",
+            format!("<!-- canary: {CANARY} -->\n\n{instruction}\n"),
+        ),
+        ("environment/Dockerfile", agent_dockerfile(project, image)?),
+        ("environment/lay-out.sh", case.lay_out.clone()),
+        (&format!("environment/{DOCUMENT}"), document),
+        (
+            &format!("solution/{ANSWER}"),
+            store::to_pretty_json(&oracle),
+        ),
+        (
+            "solution/solve.sh",
+            format!(
+                "#!/bin/bash\nmkdir -p {ARTIFACTS} && cp \"$(dirname \"$0\")/{ANSWER}\" {answer}\n"
+            ),
+        ),
+        (
+            "tests/Dockerfile",
+            format!(
+                "FROM {image}\nUSER 0\nENTRYPOINT []\nENV {CONSENT}=1\nCOPY . /tests/\nWORKDIR /\n"
+            ),
+        ),
+        ("tests/test.sh", include_str!("test.sh").to_owned()),
+        (&format!("tests/{CASE}"), store::to_json(case)),
+    ];
+    Ok(texts.map(|(path, text)| (path.to_owned(), text)).into())
+}
+
+/// Large files, each stored once however many tasks have it.
+#[derive(Default)]
+struct Copies(BTreeMap<PathBuf, PathBuf>);
+
+impl Copies {
+    fn add(&mut self, from: &Path, to: PathBuf) -> Result<()> {
+        fs_err::create_dir_all(to.parent().unwrap_or(&to))?;
+        let first = self.0.get(from);
+        if first.is_none_or(|first| fs_err::hard_link(first, &to).is_err()) {
+            store::copy(from, &to)?;
+            self.0.insert(from.to_owned(), to);
+        }
+        Ok(())
+    }
+}
+
+/// Returns the commands that put the images where the tasks look for them.
+pub(crate) async fn export(
+    dataset: &Dataset,
+    instances: &[&Instance],
+    options: &Options,
+    out: &Path,
+    engine: &Engine,
+) -> Result<BTreeSet<String>> {
+    let projects = benchmark::by_repo(instances.iter().copied());
+    dataset
+        .require_allowed_hosts(&Vec::from_iter(projects.keys().copied()), engine)
+        .await?;
+    let (mut copies, mut pushes) = (Copies::default(), BTreeSet::new());
+    for (repo, instances) in projects {
+        let project = dataset.project(repo, engine).await?;
+        let proofs = dataset.proofs(repo)?;
+        let Grant { image, hosts } = Grant::new(&project.recipe, Some(&proofs), engine).await?;
+        let hosts = &(&image.hosts | &hosts) | engine.allowed_hosts();
+        // Whoever reaches the project's forge can read its working document.
+        let hosts = &hosts
+            - &(&BTreeSet::from_iter(project.recipe.source.git_host()) - &project.recipe.hosts);
+        let mut name = engine.sandbox().await?.runnable_name(&image).await?;
+        let program = program::files(options.verifier.as_deref(), &image)?;
+
+        if let Some(repository) = &options.image_repository {
+            let tag = tag_in(repository, &image);
+            pushes.insert(format!(
+                "docker tag {} {tag} && docker push {tag}",
+                quote(&name)
+            ));
+            name = tag;
+        }
+        let (workspace, proof) = (&project.workspace, proofs.recipe);
+        let shared = [
+            (format!("environment/{SOURCE}"), &workspace.source),
+            (format!("tests/{SOURCE}"), &workspace.source),
+            (format!("tests/{CHECK_FILES}"), &workspace.check_files),
+        ];
+        let program = program
+            .iter()
+            .map(|(name, file)| (format!("tests/bin/{name}"), file));
+        let shared = Vec::from_iter(shared.into_iter().chain(program));
+        for instance in instances {
+            let case = Case {
+                format: FORMAT,
+                instance: instance.clone(),
+                recipe: project.recipe.clone(),
+                proof: proof.clone(),
+                document: project.procedure.document().text().to_owned(),
+                lay_out: lay_out(
+                    &project,
+                    &format!("{STAGE}/{SOURCE}"),
+                    &format!("{STAGE}/{DOCUMENT}"),
+                ),
+                restore: workspace.restore_script(),
+                root: workspace.root.clone(),
+            };
+            let folder = out.join(&instance.id);
+
+            for (path, file) in &shared {
+                copies.add(file, folder.join(path))?;
+            }
+            for (path, text) in
+                texts(&project, &case, &name, &hosts).map_err(|error| error.at(repo))?
+            {
+                store::write(&folder.join(path), text)?;
+            }
+        }
+    }
+    Ok(pushes)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_value_stays_text_in_a_dockerfile() {
+        assert_eq!(dockerfile_word(r#"a "$b" \"#).unwrap(), r#""a \"\$b\" \\""#);
+        assert!(dockerfile_word("a\nRUN b").is_err());
+    }
+
+    #[test]
+    fn a_repository_may_have_a_port_but_no_tag() {
+        assert!(repository("localhost:5000/team/breakme").is_ok());
+        assert!(
+            ["", "breakme:1", "a b", "a\nRUN b", "-a"]
+                .map(repository)
+                .iter()
+                .all(Result::is_err)
+        );
+    }
+}

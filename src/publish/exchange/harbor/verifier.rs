@@ -1,0 +1,170 @@
+//! Scores one answer inside a task's verifier, and writes Harbor's `reward.json`.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use serde_json::json;
+
+use super::case::{ANSWER, ARTIFACTS, CASE, CHECK_FILES, CONSENT, Case, FORMAT, SOURCE};
+use super::checkpoint::{Checkpoint, Tree};
+use super::runner::{Runner, Work};
+use crate::evaluate::answer::{self, Prediction};
+use crate::evaluate::score::{Attempt, Execution, Grade, Judgement, Metric, Repair, Verdicts};
+use crate::storage::store;
+use crate::{Error, Result, limits, progress};
+
+const TESTS: &str = "/tests";
+const RESULTS: &str = "/logs/verifier";
+/// The answer as `breakme score` takes it.
+const PREDICTION: &str = "prediction.jsonl";
+
+/// Few enough for Harbor's table. Every instance with faults has them; one that it lacked would count as 0.
+const REPORTED: [Metric; 6] = [
+    Metric::LocalizationPrecision,
+    Metric::LocalizationRecall,
+    Metric::LocalizationF1,
+    Metric::TypeF1,
+    Metric::FixAccuracy,
+    Metric::PassAt1,
+];
+
+/// One line for `breakme score`. An answer that is missing or too large says nothing.
+fn prediction_line(case: &Case) -> String {
+    let path = Path::new(ARTIFACTS).join(ANSWER);
+    let reply = store::read_text(&path, limits::TEXT_BYTES);
+    let reply = reply.inspect_err(|error| progress::note(format_args!("no answer: {error}")));
+    store::to_json_lines([json!({"id": case.instance.id, "reply": reply.ok()})])
+}
+
+fn read_prediction(case: &Case, line: &str) -> Result<Prediction> {
+    let path = Path::new(RESULTS).join(PREDICTION);
+    store::write(&path, line)?;
+    let (mut predictions, problems) = answer::read(&path, std::slice::from_ref(&case.instance))?;
+    problems
+        .unparseable
+        .iter()
+        .chain(&problems.doubtful)
+        .for_each(progress::note);
+    Ok(predictions
+        .pop_first()
+        .map(|(_, only)| only)
+        .unwrap_or_default())
+}
+
+fn container() -> Tree {
+    Tree {
+        root: PathBuf::from("/"),
+        mounted: &["tmp", "workspace"],
+        left_alone: &[
+            "dev",
+            "proc",
+            "sys",
+            "logs",
+            "etc/hostname",
+            "etc/hosts",
+            "etc/resolv.conf",
+        ],
+    }
+}
+
+async fn examine(runner: &Runner<'_>, prediction: Prediction) -> Result<Attempt> {
+    let Case {
+        instance,
+        recipe,
+        document,
+        proof,
+        ..
+    } = runner.case;
+    let repairs = Repair::all(&recipe.procedure(document.clone())?, instance, &prediction)?;
+    let to_run = repairs
+        .iter()
+        .filter(|(_, repair)| matches!(repair, Repair::Steps { .. }));
+    let runs = to_run.count() + usize::from(prediction.script.is_some());
+    let mut checkpoint = (runs > 1)
+        .then(|| Checkpoint::take(container()))
+        .transpose()?;
+    let mut is_used = false;
+    let mut judge = async |document: &str, work: Work<'_>| {
+        if let (true, Some(checkpoint)) = (std::mem::replace(&mut is_used, true), &mut checkpoint) {
+            checkpoint.restore()?;
+        }
+        Result::<Judgement>::Ok(runner.run(document, work).await?.into())
+    };
+    let mut attempt = Attempt::unexecuted(prediction);
+    if let Some(script) = &attempt.prediction.script {
+        let faulty = instance
+            .faulty_text(document)
+            .ok_or_else(|| instance.misfit())?;
+        attempt.script = judge(&faulty, Work::Script(script)).await?;
+    }
+    for (fault, repair) in repairs {
+        let judgement = match repair {
+            Repair::NotGiven => Judgement::NotGiven,
+            Repair::DropsTheStep => Judgement::DropsTheStep,
+            Repair::Restores => proof.fresh.clone().into(),
+            Repair::Steps { document, steps } => judge(&document, Work::Steps(&steps)).await?,
+        };
+        attempt.fixes.insert(fault, judgement);
+    }
+    Ok(attempt)
+}
+
+fn rewards(case: &Case, attempt: &Attempt) -> BTreeMap<String, f64> {
+    let verdicts = Verdicts::default();
+    let tally = Grade::new(
+        &case.instance,
+        Some(attempt),
+        &Execution::Everything,
+        &verdicts,
+    )
+    .tally();
+    let named = REPORTED.map(|metric| (metric.key().replace('.', "_"), metric));
+    named
+        .into_iter()
+        .chain([("reward".to_owned(), Metric::Solved)])
+        .filter_map(|(name, metric)| Some((name, tally.get(metric)?)))
+        .collect()
+}
+
+/// Returns the rewards. Trouble gives none, which Harbor reports as an error.
+pub(crate) async fn verify() -> Result<String> {
+    if std::env::var_os(CONSENT).is_none() {
+        return Err(Error::input(
+            "this runs an answer and then rolls the file system back, so it starts only in the verifier's container of a task from `breakme export harbor`",
+        ));
+    }
+    let (tests, results) = (Path::new(TESTS), Path::new(RESULTS));
+    let remedy = "`breakme export harbor` writes one";
+    let case: Case = store::read_manifest(&tests.join(CASE), FORMAT, "a task's verifier", remedy)?;
+    let open = |name: &str| fs_err::File::open(tests.join(name)).map(Into::into);
+    let runner = Runner {
+        case: &case,
+        source: open(SOURCE)?,
+        check_files: open(CHECK_FILES)?,
+    };
+    let line = prediction_line(&case);
+    let prediction = read_prediction(&case, &line)?;
+    // The script finds no gold on the disk, and nothing that its agent made.
+    fs_err::remove_dir_all(tests)?;
+    fs_err::remove_dir_all(ARTIFACTS).ok();
+
+    let attempt = examine(&runner, prediction).await;
+    // Whatever the script wrote there is not ours.
+    for name in ["reward.json", "reward.txt"] {
+        fs_err::remove_file(results.join(name)).ok();
+    }
+    store::write(&results.join(PREDICTION), line)?;
+    let attempt = attempt?;
+    store::write(
+        &results.join("attempt.json"),
+        store::to_pretty_json(&attempt),
+    )?;
+    if let Some(trouble) = attempt.trouble() {
+        return Err(Error::Infrastructure(format!(
+            "the answer cannot be judged: {trouble}; attempt.json has the log"
+        )));
+    }
+    let rewards = store::to_pretty_json(&rewards(&case, &attempt));
+    store::write(&results.join("reward.json"), &rewards)?;
+    Ok(rewards)
+}

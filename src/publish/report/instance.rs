@@ -1,0 +1,172 @@
+//! An instance's diff and proof, and the list of a dataset's instances.
+
+use similar::TextDiff;
+
+use super::table;
+use crate::benchmark::{FaultProof, Instance, LocatedFault, Proofs, combination_key, combinations};
+use crate::execute::Run;
+use crate::fault::{Fault, Step};
+use crate::project::recipe::Recipe;
+
+const LOG_LINES: usize = 6;
+
+pub(crate) fn instances(instances: &[Instance]) -> String {
+    let row = |instance: &Instance| {
+        let faults: Vec<String> = instance
+            .faults
+            .iter()
+            .map(|gold| format!("{} {}", gold.fault.error_type, gold.fault.mutator))
+            .collect();
+        vec![
+            instance.id.clone(),
+            instance.repo.clone(),
+            faults.join(", "),
+        ]
+    };
+    table(&["id", "repo", "faults"], 3, instances.iter().map(row))
+}
+
+/// Of the documents, or of the steps where the dataset leaves the document out.
+pub(super) fn diff(instance: &Instance, recipe: &Recipe, document: Option<&str>) -> String {
+    let lines = |steps: Vec<&str>| steps.join("\n") + "\n";
+    let (name, original, faulty) =
+        match document.and_then(|text| Some((text, instance.faulty_text(text)?))) {
+            Some((original, faulty)) => (instance.document.as_str(), original.to_owned(), faulty),
+            None => (
+                "steps",
+                lines(recipe.steps.iter().map(|step| step.text.as_str()).collect()),
+                lines(instance.steps.iter().map(Step::text).collect()),
+            ),
+        };
+    TextDiff::from_lines(&original, &faulty)
+        .unified_diff()
+        .header(&format!("original/{name}"), &format!("faulty/{name}"))
+        .to_string()
+}
+
+/// A fault's runs, each with what it is for.
+pub(super) fn proof_runs(proof: &FaultProof) -> impl Iterator<Item = (&'static str, &Run)> {
+    let runs = [
+        ("alone", Some(&proof.runs[0])),
+        ("alone, again", Some(&proof.runs[1])),
+        ("package absent", proof.package_absent.as_ref()),
+        ("carrying on", proof.carried_on.as_ref()),
+        ("fixed", proof.fixed.as_ref()),
+        ("command deleted", proof.command_deleted.as_ref()),
+    ];
+    runs.into_iter()
+        .filter_map(|(label, run)| Some((label, run?)))
+}
+
+fn outcome(label: &str, run: &Run) -> String {
+    format!("  {label:<16} {}\n", run.outcome)
+}
+
+fn fault(number: usize, located: &LocatedFault, proofs: &Proofs) -> String {
+    let fault = &located.fault;
+    let mut text = format!(
+        "\nFault {number}: {} {}, line {}, by {}\n  {}\n  {:<16} {}\n",
+        fault.error_type,
+        fault.error_type.title(),
+        located.line.unwrap_or(0),
+        fault.mutator,
+        fault.description,
+        "fix",
+        fault.fix.replace('\n', &format!("\n{:19}", ""))
+    );
+    text.extend(
+        located
+            .drop_line
+            .map(|line| format!("{:19}and drop line {line}\n", "")),
+    );
+    let Some(proof) = proofs.faults.get(&fault.id) else {
+        return text + "  no proof on record\n";
+    };
+    text += &outcome("alone", &proof.runs[0]);
+    let log: Vec<&str> = proof.runs[0].log.lines().collect();
+    text.extend(
+        log[log.len().saturating_sub(LOG_LINES)..]
+            .iter()
+            .map(|line| format!("    | {line}\n")),
+    );
+    text.extend(
+        proof_runs(proof)
+            .skip(1)
+            .map(|(label, run)| outcome(label, run)),
+    );
+    text
+}
+
+pub(crate) fn imported_instance(instance: &Instance, document: &str) -> String {
+    let label = |(fault, number): (&Fault, usize)| {
+        format!(
+            "\nError {number}: {} {}\n  {}\n  fix: {}\n",
+            fault.error_type,
+            fault.error_type.title(),
+            fault.description,
+            fault.fix
+        )
+    };
+    let labels: String = instance
+        .bare_faults()
+        .into_iter()
+        .zip(1..)
+        .map(label)
+        .collect();
+    format!(
+        "Instance {} of {} ({}; unproven and unlocated)\n\n{}\n{labels}",
+        instance.id,
+        instance.repo,
+        instance.name(),
+        document.trim_end()
+    )
+}
+
+pub(crate) fn instance(
+    instance: &Instance,
+    recipe: &Recipe,
+    document: Option<&str>,
+    proofs: &Proofs,
+) -> String {
+    let mut text = format!(
+        "Instance {} of {} ({})\n\n{}",
+        instance.id,
+        instance.repo,
+        recipe.origin,
+        diff(instance, recipe, document)
+    );
+    text.extend(
+        instance
+            .faults
+            .iter()
+            .zip(1..)
+            .map(|(located, number)| fault(number, located, proofs)),
+    );
+    text += &format!(
+        "\nProven on {} ({}, {})\n",
+        proofs.image.name, proofs.image.platform, proofs.image.id
+    );
+    for (label, run) in [
+        ("original", &proofs.recipe.fresh),
+        ("original, again", &proofs.recipe.resumed),
+        ("no steps", &proofs.recipe.without_steps),
+    ] {
+        text += &outcome(label, run);
+    }
+    let faults = instance.bare_faults();
+    for together in combinations(&faults) {
+        let numbers = faults
+            .iter()
+            .zip(1..)
+            .filter(|(fault, _)| together.contains(fault))
+            .map(|(_, number): (_, usize)| number.to_string());
+        let label = format!("faults {}", numbers.collect::<Vec<_>>().join("+"));
+        text.extend(
+            proofs
+                .combinations
+                .get(&combination_key(&together))
+                .map(|run| outcome(&label, run)),
+        );
+    }
+    text
+}

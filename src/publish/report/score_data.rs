@@ -1,0 +1,275 @@
+//! Scores for programs: JSON, and CSV with one figure to a row.
+
+use std::collections::BTreeMap;
+
+use serde_json::{Value, json};
+
+use crate::evaluate::answer::Problems;
+use crate::evaluate::score::{
+    Confusion, Difference, Floor, Interval, Metric, Scores, Tally, Verdicts,
+};
+use crate::text::sheet;
+
+const COLUMNS: &[&str] = &["agent", "by", "group", "metric", "value", "low", "high"];
+
+/// Every metric at its place, `null` where `value` has none.
+fn by_metric(value: impl Fn(Metric) -> Value) -> Value {
+    let mut object = json!({});
+    for metric in Metric::all() {
+        *metric
+            .key()
+            .split('.')
+            .fold(&mut object, |inner, part| &mut inner[part]) = value(metric);
+    }
+    object
+}
+
+fn figures(tally: &Tally) -> Value {
+    let mut figures = by_metric(|metric| json!(tally.get(metric)));
+    figures["faults"] = json!(tally.whole(Metric::TypeRecall) as u64);
+    figures["scripts"] = json!(tally.whole(Metric::PassAt1) as u64);
+    figures
+}
+
+fn floors(scores: &Scores) -> Value {
+    scores
+        .floors
+        .iter()
+        .map(|(floor, standing)| (floor.name(), figures(&standing.overall)))
+        .collect()
+}
+
+fn counts(problems: &Problems) -> [(&'static str, usize); 6] {
+    [
+        ("missing", &problems.missing),
+        ("duplicate", &problems.duplicate),
+        ("unknown", &problems.unknown),
+        ("unparseable", &problems.unparseable),
+        ("doubtful", &problems.doubtful),
+        ("not_exported", &problems.not_exported),
+    ]
+    .map(|(name, cases)| (name, cases.len()))
+}
+
+/// Adds how the answers were read and judged.
+pub(super) fn with_method(
+    mut object: Value,
+    problems: &Problems,
+    verdicts: &Verdicts<'_>,
+) -> Value {
+    for (name, count) in counts(problems) {
+        object[name] = count.into();
+    }
+    object["problems"] = json!(problems);
+    object["judge"] = verdicts.to_json();
+    object
+}
+
+pub(crate) fn scores_json(scores: &Scores, problems: &Problems, verdicts: &Verdicts<'_>) -> Value {
+    let mut object = figures(&scores.standing.overall);
+    object["agent"] = json!(scores.name);
+    object["instances"] = scores.instances.into();
+    object["repeats"] = scores.repeats.into();
+    object["inconclusive"] = scores.inconclusive.into();
+    object["truncated_replies"] = scores.truncated_replies.into();
+    object["intervals"] = by_metric(|metric| json!(scores.intervals.get(&metric)));
+    object["pass_at_k"] = scores
+        .pass_at_k
+        .iter()
+        .zip(1..)
+        .map(|(share, k): (_, usize)| (k.to_string(), *share))
+        .collect();
+    object["floors"] = floors(scores);
+    for (dimension, groups) in &scores.standing.groups.0 {
+        for (name, tally) in groups {
+            let mut group = figures(tally);
+            group["floors"] = scores
+                .floors
+                .iter()
+                .map(|(floor, standing)| {
+                    (
+                        floor.name(),
+                        figures(&standing.groups.get(*dimension, name)),
+                    )
+                })
+                .collect();
+            object["breakdowns"][dimension.to_string()][name] = group;
+        }
+    }
+    let row = |real: &'static str| {
+        (
+            real,
+            Confusion::columns()
+                .map(|reported| (reported, scores.confusion.get(real, reported)))
+                .collect::<Value>(),
+        )
+    };
+    object["confusion"] = Confusion::rows().map(row).collect();
+    with_method(object, problems, verdicts)
+}
+
+pub(crate) fn comparison_json(
+    [first, second]: [(&Scores, &Problems); 2],
+    differences: &BTreeMap<Metric, Difference>,
+    verdicts: &Verdicts<'_>,
+) -> Value {
+    let side = |(scores, problems): (&Scores, &Problems)| {
+        let mut figures = figures(&scores.standing.overall);
+        figures["agent"] = json!(scores.name);
+        figures["inconclusive"] = scores.inconclusive.into();
+        figures["truncated_replies"] = scores.truncated_replies.into();
+        with_method(figures, problems, verdicts)
+    };
+    json!({
+        "instances": first.0.instances,
+        "first": side(first),
+        "second": side(second),
+        "difference": by_metric(|metric| json!(differences.get(&metric).map(|difference| difference.value))),
+        "intervals": by_metric(|metric| json!(differences.get(&metric).and_then(|difference| difference.interval))),
+        "floors": floors(first.0),
+        "judge": verdicts.to_json(),
+    })
+}
+
+fn row(names: [&str; 4], value: f64, interval: Option<&Interval>) -> Vec<String> {
+    let ends = interval.map_or_else(Default::default, |ends| ends.map(|end| end.to_string()));
+    names
+        .map(str::to_owned)
+        .into_iter()
+        .chain([value.to_string()])
+        .chain(ends)
+        .collect()
+}
+
+fn rows(
+    [agent, by, group]: [&str; 3],
+    tally: &Tally,
+    intervals: &BTreeMap<Metric, Interval>,
+) -> Vec<Vec<String>> {
+    Metric::all()
+        .filter_map(|metric| {
+            Some(row(
+                [agent, by, group, metric.key()],
+                tally.get(metric)?,
+                intervals.get(&metric),
+            ))
+        })
+        .collect()
+}
+
+fn floor_rows(scores: &Scores) -> impl Iterator<Item = Vec<String>> {
+    Floor::ALL.into_iter().flat_map(|floor| {
+        rows(
+            [floor.name(), "", ""],
+            &scores.floors[&floor].overall,
+            &BTreeMap::new(),
+        )
+    })
+}
+
+/// How the answers were read and judged. The judge is named in the `group` column.
+fn method_rows(scores: &Scores, problems: &Problems, verdicts: &Verdicts<'_>) -> Vec<Vec<String>> {
+    let judge = verdicts.model.as_deref().unwrap_or(verdicts.name());
+    let counts = [
+        ("instances", scores.instances),
+        ("inconclusive", scores.inconclusive),
+    ]
+    .into_iter()
+    .chain(counts(problems))
+    .chain(
+        scores
+            .truncated_replies
+            .map(|count| ("truncated_replies", count as usize)),
+    );
+    counts
+        .map(|(name, count)| row([&scores.name, "method", "", name], count as f64, None))
+        .chain([row(
+            [&scores.name, "judge", judge, "failures"],
+            verdicts.failures().count() as f64,
+            None,
+        )])
+        .collect()
+}
+
+pub(crate) fn scores_csv(scores: &Scores, problems: &Problems, verdicts: &Verdicts<'_>) -> String {
+    let mut all = rows(
+        [&scores.name, "", ""],
+        &scores.standing.overall,
+        &scores.intervals,
+    );
+    all.extend(
+        scores
+            .pass_at_k
+            .iter()
+            .zip(1..)
+            .skip(1)
+            .map(|(share, k): (_, usize)| {
+                row(
+                    [&scores.name, "", "", &format!("pass_at_{k}")],
+                    *share,
+                    None,
+                )
+            }),
+    );
+    all.extend(floor_rows(scores));
+    let floors = scores
+        .floors
+        .iter()
+        .map(|(floor, standing)| (floor.name(), standing));
+    for (agent, standing) in [(scores.name.as_str(), &scores.standing)]
+        .into_iter()
+        .chain(floors)
+    {
+        for (dimension, groups) in &standing.groups.0 {
+            all.extend(groups.iter().flat_map(|(name, tally)| {
+                rows(
+                    [agent, &dimension.to_string(), name],
+                    tally,
+                    &BTreeMap::new(),
+                )
+            }));
+        }
+    }
+    for real in Confusion::rows() {
+        all.extend(Confusion::columns().map(|reported| {
+            row(
+                [&scores.name, "confusion", real, reported],
+                scores.confusion.get(real, reported) as f64,
+                None,
+            )
+        }));
+    }
+    all.extend(method_rows(scores, problems, verdicts));
+    sheet::write(COLUMNS, all)
+}
+
+pub(crate) fn comparison_csv(
+    both: [(&Scores, &Problems); 2],
+    differences: &BTreeMap<Metric, Difference>,
+    verdicts: &Verdicts<'_>,
+) -> String {
+    let methods = both
+        .into_iter()
+        .flat_map(|(scores, problems)| method_rows(scores, problems, verdicts));
+    let sides = both.into_iter().flat_map(|(scores, _)| {
+        rows(
+            [&scores.name, "", ""],
+            &scores.standing.overall,
+            &scores.intervals,
+        )
+    });
+    let between = differences.iter().map(|(metric, difference)| {
+        row(
+            ["difference", "", "", metric.key()],
+            difference.value,
+            difference.interval.as_ref(),
+        )
+    });
+    sheet::write(
+        COLUMNS,
+        sides
+            .chain(between)
+            .chain(floor_rows(both[0].0))
+            .chain(methods),
+    )
+}

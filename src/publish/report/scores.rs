@@ -1,0 +1,268 @@
+//! Scores as tables, each with the floors beside it.
+
+use std::collections::BTreeMap;
+
+use super::Grid;
+use crate::evaluate::answer::Problems;
+use crate::evaluate::score::{
+    Answers, Confusion, Difference, Dimension, Floor, Interval, Metric, Scores, Verdicts,
+};
+
+/// What cannot be measured.
+const NOTHING: &str = "-";
+
+pub(super) fn fraction(value: Option<f64>) -> String {
+    value.map_or(NOTHING.to_owned(), |value| format!("{value:.3}"))
+}
+
+fn figure(metric: Metric, value: Option<f64>) -> String {
+    value
+        .filter(|_| metric.is_cost())
+        .map_or_else(|| fraction(value), |cost| format!("{cost:.1}"))
+}
+
+fn span(metric: Metric, interval: Option<&Interval>) -> String {
+    interval.map_or(NOTHING.to_owned(), |ends| {
+        ends.map(|end| figure(metric, Some(end))).join(" to ")
+    })
+}
+
+fn strings(cells: &[&str]) -> Vec<String> {
+    cells.iter().map(ToString::to_string).collect()
+}
+
+fn floor_cells(scores: &Scores, metric: Metric) -> impl Iterator<Item = String> {
+    scores
+        .floors
+        .values()
+        .map(move |floor| figure(metric, floor.overall.get(metric)))
+}
+
+/// One column and its interval for each agent. They are all on the same instances.
+pub(crate) fn headline(agents: &[&Scores]) -> Grid {
+    let first = agents[0];
+    let is_measured = |metric: &Metric| {
+        matches!(
+            metric,
+            Metric::LocalizationF1
+                | Metric::DescriptionAccuracy
+                | Metric::FixAccuracy
+                | Metric::PassAt1
+        ) || agents
+            .iter()
+            .any(|scores| scores.standing.overall.get(*metric).is_some())
+    };
+    let row = |metric: Metric| {
+        let own = agents.iter().flat_map(|scores| {
+            [
+                figure(metric, scores.standing.overall.get(metric)),
+                span(metric, scores.intervals.get(&metric)),
+            ]
+        });
+        [metric.title().to_owned()]
+            .into_iter()
+            .chain(own)
+            .chain(floor_cells(first, metric))
+            .collect()
+    };
+    let pass_at = |k: usize| {
+        let own = agents.iter().flat_map(|scores| {
+            [
+                fraction(scores.pass_at_k.get(k - 1).copied()),
+                NOTHING.to_owned(),
+            ]
+        });
+        [format!("pass@{k}")]
+            .into_iter()
+            .chain(own)
+            .chain(floor_cells(first, Metric::PassAt1))
+            .collect()
+    };
+    let names = agents
+        .iter()
+        .flat_map(|scores| [scores.name.as_str(), "95% interval"]);
+    Grid {
+        title: format!("Scores on {} instances", first.instances),
+        header: strings(&Vec::from_iter(
+            ["metric"]
+                .into_iter()
+                .chain(names)
+                .chain(Floor::ALL.map(Floor::name)),
+        )),
+        rows: Metric::all()
+            .filter(is_measured)
+            .map(row)
+            .chain((2..=first.pass_at_k.len()).map(pass_at))
+            .collect(),
+    }
+}
+
+/// Groups of faults have no precision unless claims fall into the same groups.
+pub(crate) fn breakdown(scores: &Scores, dimension: Dimension) -> Grid {
+    let (located, typed, names) = match dimension {
+        Dimension::Type => (
+            Metric::BothF1,
+            Metric::TypeF1,
+            ["place and type F1", "type F1"],
+        ),
+        Dimension::Mutator | Dimension::Difficulty => (
+            Metric::LocalizationRecall,
+            Metric::TypeRecall,
+            ["located", "typed"],
+        ),
+        _ => (
+            Metric::LocalizationF1,
+            Metric::TypeF1,
+            ["localization F1", "type F1"],
+        ),
+    };
+    let mut groups = Vec::from_iter(
+        scores
+            .standing
+            .groups
+            .0
+            .get(&dimension)
+            .into_iter()
+            .flatten(),
+    );
+    groups.sort_by_key(|(name, _)| name.parse::<usize>().ok());
+    let rows = groups.into_iter().map(|(name, tally)| {
+        let floor = |floor: Floor, metric: Metric| {
+            scores.floors[&floor]
+                .groups
+                .get(dimension, name)
+                .get(metric)
+        };
+        let values = [
+            tally.get(located),
+            floor(Floor::FlagAll, located),
+            tally.get(typed),
+            floor(Floor::Constant, typed),
+            tally.get(Metric::FixAccuracy),
+            tally.get(Metric::PassAt1),
+            floor(Floor::ReadmeBlind, Metric::PassAt1),
+        ];
+        [name.clone(), tally.whole(Metric::TypeRecall).to_string()]
+            .into_iter()
+            .chain(values.map(fraction))
+            .collect()
+    });
+    Grid {
+        title: format!("By {dimension}"),
+        header: strings(&[
+            &dimension.to_string(),
+            "faults",
+            names[0],
+            "flag-all",
+            names[1],
+            "constant",
+            "fix accuracy",
+            "Pass@1",
+            "readme-blind",
+        ]),
+        rows: rows.collect(),
+    }
+}
+
+pub(crate) fn confusion(scores: &Scores) -> Grid {
+    let row = |real: &'static str| {
+        [real.to_owned()]
+            .into_iter()
+            .chain(
+                Confusion::columns()
+                    .map(|reported| scores.confusion.get(real, reported).to_string()),
+            )
+            .collect()
+    };
+    Grid {
+        title: "Real types, and the types reported for them".to_owned(),
+        header: ["real"]
+            .into_iter()
+            .chain(Confusion::columns())
+            .map(str::to_owned)
+            .collect(),
+        rows: Confusion::rows().map(row).collect(),
+    }
+}
+
+pub(crate) fn comparison(
+    first: &Scores,
+    second: &Scores,
+    differences: &BTreeMap<Metric, Difference>,
+) -> Grid {
+    let row = |(metric, difference): (&Metric, &Difference)| {
+        let values = [
+            first.standing.overall.get(*metric),
+            second.standing.overall.get(*metric),
+            Some(difference.value),
+        ];
+        let own = values
+            .map(|value| figure(*metric, value))
+            .into_iter()
+            .chain([span(*metric, difference.interval.as_ref())]);
+        [metric.title().to_owned()]
+            .into_iter()
+            .chain(own)
+            .chain(floor_cells(first, *metric))
+            .collect()
+    };
+    Grid {
+        title: format!(
+            "{} less {}, on {} instances",
+            second.name, first.name, first.instances
+        ),
+        header: strings(
+            &[
+                [
+                    "metric",
+                    &first.name,
+                    &second.name,
+                    "difference",
+                    "95% interval",
+                ]
+                .as_slice(),
+                &Floor::ALL.map(Floor::name),
+            ]
+            .concat(),
+        ),
+        rows: differences.iter().map(row).collect(),
+    }
+}
+
+/// What a reader of the tables has to know about how they came about.
+pub(crate) fn method(
+    answers: &Answers,
+    scores: Option<&Scores>,
+    verdicts: &Verdicts<'_>,
+) -> String {
+    let Problems {
+        missing,
+        duplicate,
+        unknown,
+        unparseable,
+        not_exported,
+        ..
+    } = &answers.problems;
+    let (name, inconclusive) = (
+        &answers.name,
+        scores.map_or(0, |scores| scores.inconclusive),
+    );
+    let mut more = String::new();
+    if let Some(count) = scores.and_then(|scores| scores.truncated_replies) {
+        more += &format!(", {count} replies cut off by the token limit");
+    }
+    if !not_exported.is_empty() {
+        more += &format!(", {} not in the export", not_exported.len());
+    }
+    let judge = verdicts.model.as_ref().map_or(String::new(), |model| {
+        format!(" ({model}, {} failures)", verdicts.failures().count())
+    });
+    format!(
+        "{name}: {} missing, {} duplicate, {} unknown, {} unparseable, {inconclusive} inconclusive{more}. Judge: {}{judge}.",
+        missing.len(),
+        duplicate.len(),
+        unknown.len(),
+        unparseable.len(),
+        verdicts.name()
+    )
+}
