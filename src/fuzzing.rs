@@ -9,8 +9,8 @@ use crate::ecosystem::{self, Facts, MUTATORS, Subject};
 use crate::evaluate::trajectory::{self, Act, Audit, Trajectory};
 use crate::evaluate::{answer, review};
 use crate::fault::{self, Quote};
-use crate::generate::discover::{self, Liberties};
-use crate::generate::inject::Workbench;
+use crate::generate::discover::{self, AllowedEdits};
+use crate::generate::inject::FaultWriter;
 use crate::project::recipe::{Recipe, patch};
 use crate::project::source::Source;
 use crate::publish::report;
@@ -54,12 +54,12 @@ fn plan(name: &str, text: &str, facts: &Facts) {
         name: "kelp",
         facts,
     };
-    let liberties = Liberties {
+    let allowed_edits = AllowedEdits {
         repair: true,
         author: true,
     };
     let read = |_: &str| Ok(text.to_owned());
-    discover::sketches(&read, &recipe_for(name), &subject, liberties).ok();
+    discover::summaries(&read, &recipe_for(name), &subject, allowed_edits).ok();
 }
 
 fn spans_hold(document: &Document, commands: &[Command]) {
@@ -136,8 +136,8 @@ fn commands(text: &str) {
     let procedure = recipe
         .procedure(readme)
         .expect("a recipe can quote any command");
-    let bench = Workbench::new("kelp", &recipe, &procedure, &FACTS);
-    for fault in inject::candidates(&bench, &Vec::from_iter(MUTATORS), Vec::new(), 0) {
+    let writer = FaultWriter::new("kelp", &recipe, &procedure, &FACTS);
+    for fault in inject::candidates(&writer, &Vec::from_iter(MUTATORS), Vec::new(), 0) {
         let variant = fault::Variant::with(&procedure, &[&fault]);
         inject::without_invented_packages(&variant.expect("a candidate fits its document"));
     }

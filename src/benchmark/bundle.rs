@@ -8,7 +8,7 @@ use super::{BUNDLE, Dataset, OtherProjects, Records, Writer};
 use crate::progress::Task;
 use crate::project::source::pack;
 use crate::sandbox::Engine;
-use crate::storage::cache::Shelf;
+use crate::storage::cache::CachePart;
 use crate::storage::store;
 use crate::{Error, Result};
 
@@ -46,7 +46,9 @@ pub(crate) async fn bundle(dataset: &Dataset, out: &Path, engine: &Engine) -> Re
         if !project.recipe.source.is_local() {
             store::copy(
                 &project.checkout.archive,
-                &Shelf::Blobs.under(&folder).join(&project.checkout.sha256),
+                &CachePart::Blobs
+                    .under(&folder)
+                    .join(&project.checkout.sha256),
             )?;
         }
         let file = proofs.image.file_in(&folder);

@@ -24,9 +24,9 @@ fn project(name: &str, instances: &[&Instance], manifest: &Manifest) -> Value {
     let first = instances[0];
     json!({
         "name": name,
-        "split": first.traits.split,
+        "split": first.attributes.split,
         "origin": first.origin,
-        "needs_readme": first.traits.needs_readme,
+        "needs_readme": first.attributes.needs_readme,
         "instances": instances.iter().filter(|instance| !instance.faults.is_empty()).count(),
         "faults": distinct(instances.iter().flat_map(|instance| instance.bare_faults())),
         "licence": manifest.licences.get(name).map(|licence| for_markdown(licence)),
@@ -71,8 +71,8 @@ pub(crate) fn card(manifest: &Manifest, instances: &[Instance], rejected: &[Reje
         "faults": distinct(faults()),
         "authors": counted(faults().map(|fault| &fault.mutator)).len(),
         "needing_gate": faulty.iter().filter(|instance| instance.needs_gate).count(),
-        "needing_readme": faulty.iter().filter(|instance| instance.traits.needs_readme == Some(true)).count(),
-        "splits": counted(faulty.iter().filter_map(|instance| instance.traits.split)),
+        "needing_readme": faulty.iter().filter(|instance| instance.attributes.needs_readme == Some(true)).count(),
+        "splits": counted(faulty.iter().filter_map(|instance| instance.attributes.split)),
         "origins": counted(faulty.iter().filter_map(|instance| instance.origin)),
         "types": ErrorType::ALL.map(of_type),
         "delayed": share(&|fault| fault.difficulty.is_some_and(|difficulty| difficulty.distance > 0)),

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use super::{Dataset, Instance, Split};
 use crate::Result;
-use crate::storage::cache::{Cache, Shelf};
+use crate::storage::cache::{Cache, CachePart};
 use crate::storage::{digest, store};
 
 pub(crate) type Ids = BTreeSet<String>;
@@ -21,7 +21,9 @@ fn likeliest(answered: &Ids, exports: impl Iterator<Item = Ids>, usual: &[Ids]) 
 
 impl Dataset {
     fn exports_folder(&self, cache: &Cache) -> Result<PathBuf> {
-        Ok(cache.shelf(Shelf::Exports).join(self.instances_sha256()?))
+        Ok(cache
+            .part(CachePart::Exports)
+            .join(self.instances_sha256()?))
     }
 
     pub fn remember_export(&self, ids: &Ids, cache: &Cache) -> Result<()> {
@@ -51,7 +53,7 @@ impl Dataset {
             let chosen = self
                 .instances
                 .iter()
-                .filter(|instance| split.is_none_or(|_| instance.traits.split == split));
+                .filter(|instance| split.is_none_or(|_| instance.attributes.split == split));
             let (exported, left_out): (Vec<&Instance>, Vec<_>) = chosen.partition(|instance| {
                 !instance.needs_gate && (has_controls || !instance.faults.is_empty())
             });

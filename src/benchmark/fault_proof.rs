@@ -62,7 +62,7 @@ pub(crate) enum Rejection {
 
 /// What a fault has to break.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Bar {
+pub(crate) enum MustBreak {
     /// A step or the check.
     AnyFailure,
     /// The check, even when failing steps are passed over.
@@ -70,7 +70,7 @@ pub(crate) enum Bar {
 }
 
 impl FaultProof {
-    pub fn holds_for(&self, fault: &Fault, bar: Bar) -> bool {
+    pub fn holds_for(&self, fault: &Fault, must_break: MustBreak) -> bool {
         let [first, second] = &self.runs;
         let absence_breaks = self
             .package_absent
@@ -86,7 +86,7 @@ impl FaultProof {
                 .alternatives
                 .iter()
                 .all(|fix| self.alternatives.get(fix).is_some_and(Run::passed))
-            && (bar == Bar::AnyFailure
+            && (must_break == MustBreak::AnyFailure
                 || self.carried_on.as_ref().unwrap_or(first).failed_at() == Some(Stage::Check))
     }
 

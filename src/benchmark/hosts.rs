@@ -11,7 +11,7 @@ use crate::sandbox::{Engine, Image};
 use crate::{Error, Result};
 
 /// The image for a dataset's recipe, and those of the recipe's hosts that runs may use.
-pub(crate) struct Grant {
+pub(crate) struct ImageAndHosts {
     pub image: Image,
     pub hosts: BTreeSet<String>,
 }
@@ -41,7 +41,7 @@ pub(crate) fn require_allowed_source(recipe: &Recipe, engine: &Engine) -> Result
     refusal(&BTreeSet::from_iter(closed)).map_or(Ok(()), Err)
 }
 
-impl Grant {
+impl ImageAndHosts {
     /// With no proofs to show which hosts the steps use, all of the recipe's count as needed.
     pub async fn new(recipe: &Recipe, proofs: Option<&Proofs>, engine: &Engine) -> Result<Self> {
         let sandbox = engine.sandbox().await?;
@@ -106,7 +106,7 @@ impl RecipeFile {
 
     pub async fn image_for(&self, recipe: &Recipe, engine: &Engine) -> Result<Image> {
         match self.is_in_a_dataset() {
-            true => Ok(Grant::new(recipe, None, engine).await?.image),
+            true => Ok(ImageAndHosts::new(recipe, None, engine).await?.image),
             false => engine.sandbox().await?.image(&recipe.image).await,
         }
     }
@@ -150,7 +150,7 @@ impl Dataset {
                 .needed_hosts(&recipe, true)
                 .is_subset(engine.allowed_hosts())
                 && let Err(closed @ Error::Input(_)) =
-                    Grant::new(&recipe, Some(&proofs), engine).await
+                    ImageAndHosts::new(&recipe, Some(&proofs), engine).await
             {
                 return Err(closed.at(repo));
             }

@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::Traits;
+use super::RecipeAttributes;
 use crate::fault::{Fault, Passage, Place, Step, Variant};
 use crate::project::recipe::{Origin, Project};
 use crate::storage::digest;
@@ -35,7 +35,7 @@ pub(crate) struct Instance {
     pub faulty_sha256: String,
     pub needs_gate: bool,
     #[serde(flatten)]
-    pub traits: Traits,
+    pub attributes: RecipeAttributes,
     pub faults: Vec<LocatedFault>,
     /// The faulty document's steps, so that scoring needs no document.
     pub steps: Vec<Step>,
@@ -67,11 +67,11 @@ pub(crate) struct Original<'a> {
     pub origin: Origin,
     pub path: &'a str,
     pub text: &'a str,
-    pub traits: Traits,
+    pub attributes: RecipeAttributes,
 }
 
 impl<'a> Original<'a> {
-    pub fn of(project: &'a Project, traits: Traits) -> Self {
+    pub fn of(project: &'a Project, attributes: RecipeAttributes) -> Self {
         let Project {
             name,
             recipe,
@@ -83,7 +83,7 @@ impl<'a> Original<'a> {
             origin: recipe.origin,
             path: &recipe.document,
             text: procedure.document().text(),
-            traits,
+            attributes,
         }
     }
 }
@@ -117,7 +117,7 @@ impl Instance {
             original_sha256: digest::of_bytes(original.text),
             faulty_sha256: digest::of_bytes(&variant.text),
             needs_gate: faults.iter().any(|fault| fault.needs_gate),
-            traits: original.traits.clone(),
+            attributes: original.attributes.clone(),
             faults: located,
             steps: variant.steps,
             already_broken: variant.already_broken,

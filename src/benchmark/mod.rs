@@ -1,5 +1,6 @@
 //! The stored form of a benchmark: reading, writing, checking, merging and bundling it.
 
+mod attributes;
 mod bundle;
 mod card;
 mod card_notes;
@@ -18,7 +19,6 @@ mod rerun_log;
 mod selection;
 mod shard;
 mod staging;
-mod traits;
 mod verify;
 mod versions;
 mod writer;
@@ -26,14 +26,15 @@ mod writer;
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
+pub(crate) use attributes::{CANARY, RecipeAttributes, Split};
 pub(crate) use bundle::bundle;
 pub(crate) use card::card;
 pub(crate) use combination::{combination_key, combinations};
 pub(crate) use disclosure::Disclosure;
 pub(crate) use exports::Ids;
-pub(crate) use fault_proof::{Bar, FaultProof, Rejection};
+pub(crate) use fault_proof::{FaultProof, MustBreak, Rejection};
 pub(crate) use findings::{Finding, FindingKind, Verification};
-pub(crate) use hosts::{Grant, require_allowed_source};
+pub(crate) use hosts::{ImageAndHosts, require_allowed_source};
 pub(crate) use instance::{Imported, Instance, LocatedFault, Original};
 pub(crate) use merge::merge;
 use records::FORMAT;
@@ -42,7 +43,6 @@ pub(crate) use renewal::Records;
 pub(crate) use rerun_log::{RerunLog, RerunPlan, RerunRecord};
 pub(crate) use selection::Selection;
 pub(crate) use shard::Shard;
-pub(crate) use traits::{CANARY, Split, Traits};
 pub(crate) use verify::{document_flaw, verify, verify_or_refuse};
 pub(crate) use versions::{Changes, set_aside};
 pub(crate) use writer::{OtherProjects, Writer};
@@ -252,7 +252,8 @@ impl Dataset {
         engine: &'a Engine,
         conditions: &'a Conditions,
     ) -> Result<Lab<'a>> {
-        let Grant { image, hosts } = Grant::new(&project.recipe, Some(proofs), engine).await?;
+        let ImageAndHosts { image, hosts } =
+            ImageAndHosts::new(&project.recipe, Some(proofs), engine).await?;
         Ok(Lab::with_hosts(
             engine.sandbox().await?,
             project,

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Bar, Disclosure, FaultProof, Rejection, Shard};
+use super::{Disclosure, FaultProof, MustBreak, Rejection, Shard};
 use crate::ecosystem::MUTATORS;
 use crate::execute::{RecipeProof, Run};
 use crate::fault::Fault;
@@ -63,11 +63,11 @@ impl Default for Parameters {
 }
 
 impl Parameters {
-    pub fn bar(&self) -> Bar {
+    pub fn must_break(&self) -> MustBreak {
         if self.blocking {
-            Bar::Blocking
+            MustBreak::Blocking
         } else {
-            Bar::AnyFailure
+            MustBreak::AnyFailure
         }
     }
 }

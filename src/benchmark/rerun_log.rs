@@ -6,7 +6,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{Dataset, Shard, Verification};
-use crate::storage::output::{self, Claim};
+use crate::storage::output::{self, OutputLock};
 use crate::storage::store;
 use crate::{Error, Result};
 
@@ -107,12 +107,12 @@ impl RerunRecord {
 pub(crate) struct RerunLog {
     folder: PathBuf,
     record: RerunRecord,
-    _claim: Claim,
+    _lock: OutputLock,
 }
 
 impl RerunLog {
     pub fn begin(folder: &Path, plan: RerunPlan, shard: Shard) -> Result<Self> {
-        let claim = output::claim(folder, "verification")?;
+        let lock = output::lock(folder, "verification")?;
         let earlier = RerunRecord::is_in(folder)
             .then(|| RerunRecord::read(folder))
             .transpose()?;
@@ -132,7 +132,7 @@ impl RerunLog {
         Ok(Self {
             folder: folder.to_owned(),
             record,
-            _claim: claim,
+            _lock: lock,
         })
     }
 

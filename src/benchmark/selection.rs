@@ -43,7 +43,7 @@ impl Selection {
 
     fn admits(&self, instance: &Instance) -> bool {
         self.split
-            .is_none_or(|split| instance.traits.split == Some(split))
+            .is_none_or(|split| instance.attributes.split == Some(split))
             && (self.repo.is_empty() || self.repo.contains(&instance.repo))
             && (self.id.is_empty() || self.id.iter().any(|prefix| instance.id.starts_with(prefix)))
     }

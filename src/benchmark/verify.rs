@@ -6,9 +6,9 @@ use std::path::Path;
 use serde::de::IgnoredAny;
 
 use super::{
-    Bar, CARD, Dataset, FOLDERS, Finding, FindingKind, INSTANCES, Instance, MANIFEST, Manifest,
-    Original, Proofs, Shard, Verification, combination_key, combinations, labels, proofs_path,
-    read_manifest, recipe_path,
+    CARD, Dataset, FOLDERS, Finding, FindingKind, INSTANCES, Instance, MANIFEST, Manifest,
+    MustBreak, Original, Proofs, Shard, Verification, combination_key, combinations, labels,
+    proofs_path, read_manifest, recipe_path,
 };
 use crate::fault::{Fault, Procedure, Variant};
 use crate::project::source::pack;
@@ -144,7 +144,7 @@ fn verify_repo(
     }
     if instances
         .iter()
-        .any(|instance| instance.traits.split != instances[0].traits.split)
+        .any(|instance| instance.attributes.split != instances[0].attributes.split)
     {
         report.corrupt(format_args!("{repo}: the project is in two splits"));
     }
@@ -159,7 +159,7 @@ fn verify_repo(
         let mut flaws = proof_flaws(
             instance,
             &proofs,
-            dataset.manifest.parameters_of(repo).bar(),
+            dataset.manifest.parameters_of(repo).must_break(),
         );
         if let Some(procedure) = &procedure {
             let original = Original {
@@ -167,7 +167,7 @@ fn verify_repo(
                 origin: recipe.origin,
                 path: &recipe.document,
                 text: procedure.document().text(),
-                traits: instance.traits.clone(),
+                attributes: instance.attributes.clone(),
             };
             flaws.extend(document_flaw(instance, &original, procedure).map(str::to_owned));
         }
@@ -178,9 +178,9 @@ fn verify_repo(
     Ok(())
 }
 
-fn proof_flaws(instance: &Instance, proofs: &Proofs, bar: Bar) -> Vec<String> {
+fn proof_flaws(instance: &Instance, proofs: &Proofs, must_break: MustBreak) -> Vec<String> {
     let mut flaws = Vec::new();
-    if instance.traits.needs_readme != proofs.usual_install.as_ref().map(|run| !run.passed()) {
+    if instance.attributes.needs_readme != proofs.usual_install.as_ref().map(|run| !run.passed()) {
         flaws.push("the run on record disagrees on whether the usual install passes".to_owned());
     }
     let faults = instance.bare_faults();
@@ -190,7 +190,7 @@ fn proof_flaws(instance: &Instance, proofs: &Proofs, bar: Bar) -> Vec<String> {
             &instance.original_sha256,
             &fault.splices,
         ));
-        if !proof.is_some_and(|proof| proof.holds_for(fault, bar)) {
+        if !proof.is_some_and(|proof| proof.holds_for(fault, must_break)) {
             flaws.push(format!("no runs on record prove fault {}", fault.id));
         }
     }

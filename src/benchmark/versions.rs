@@ -18,7 +18,7 @@ pub(crate) struct Changes<'a> {
     pub added: BTreeMap<&'a str, Vec<&'a str>>,
     pub removed: BTreeMap<&'a str, Vec<&'a str>>,
     pub kept: usize,
-    /// Kept instances whose split or other traits differ.
+    /// Kept instances whose split or other attributes differ.
     pub reclassified: Vec<&'a str>,
     /// Recipes, proofs, documents and sources that both have, with other content.
     pub files: Vec<&'a str>,
@@ -72,7 +72,7 @@ impl<'a> Changes<'a> {
             removed: only_in(&before, &after),
             kept: kept().count(),
             reclassified: kept()
-                .filter(|(_, was, now)| was.traits != now.traits)
+                .filter(|(_, was, now)| was.attributes != now.attributes)
                 .map(|(id, ..)| id)
                 .collect(),
             files: files.map(|(path, _)| path.as_str()).collect(),

@@ -13,7 +13,7 @@ use super::{
 };
 use crate::project::recipe::{Project, Recipe};
 use crate::project::source::Source;
-use crate::storage::output::{self, Claim};
+use crate::storage::output::{self, OutputLock};
 use crate::storage::{digest, store};
 use crate::{Error, Result, limits};
 
@@ -30,7 +30,7 @@ pub(crate) struct Writer {
     staging: Staging,
     files: BTreeMap<String, String>,
     earlier: Option<Records>,
-    _claim: Claim,
+    _lock: OutputLock,
 }
 
 fn read_earlier(folder: &Path) -> Result<Records> {
@@ -50,7 +50,7 @@ impl Writer {
     /// `inputs` are the folders that the new dataset is made from.
     pub fn new(folder: &Path, inputs: &[&Path]) -> Result<Self> {
         output::require_apart(folder, inputs)?;
-        let claim = output::claim(folder, "dataset")?;
+        let lock = output::lock(folder, "dataset")?;
         let staging = Staging::in_folder(folder)?;
         let earlier = folder
             .join(MANIFEST)
@@ -64,7 +64,7 @@ impl Writer {
             earlier: earlier.map_err(|error| {
                 Error::Input(format!("the dataset that is there cannot be read, so it stays as it is: {error}; restore it, or name another folder"))
             })?,
-            _claim: claim,
+            _lock: lock,
         };
         // Before any long work.
         [INSTANCES, REJECTED]

@@ -9,7 +9,9 @@ use serde_json::json;
 
 use super::{SandboxOptions, print};
 use crate::execute::Reuse;
-use crate::generate::discover::{Adder, GivenUp, Liberties, Reason, Sketch, Wanted, read_list};
+use crate::generate::discover::{
+    Adder, AllowedEdits, GivenUp, Reason, RecipeSummary, Wanted, read_list,
+};
 use crate::project::recipe::Check;
 use crate::project::source::Source;
 use crate::publish::report;
@@ -69,18 +71,18 @@ impl Add {
             adder
                 .add(&source, check.as_ref())
                 .await
-                .map(|sketch| vec![sketch])
+                .map(|summary| vec![summary])
         };
         match (&outcome, self.json) {
-            (Ok(sketches), true) => {
-                let mut best = json!(sketches[0]);
+            (Ok(summaries), true) => {
+                let mut best = json!(summaries[0]);
                 if self.dry_run {
-                    best["candidates"] = json!(sketches);
+                    best["candidates"] = json!(summaries);
                 }
                 print(store::to_pretty_json(&best))?;
             }
-            (Ok(sketches), false) => {
-                print(sketches.iter().map(report::sketch).collect::<String>())?
+            (Ok(summaries), false) => {
+                print(summaries.iter().map(report::summary).collect::<String>())?
             }
             (Err(given_up), true) => print(store::to_pretty_json(given_up))?,
             (Err(_), false) => {}
@@ -88,16 +90,16 @@ impl Add {
         Ok(outcome.map(drop)?)
     }
 
-    async fn listed(&self, wanted: &Wanted, adder: &Adder<'_>) -> Result<Sketch, GivenUp> {
+    async fn listed(&self, wanted: &Wanted, adder: &Adder<'_>) -> Result<RecipeSummary, GivenUp> {
         let outcome = match &wanted.source {
             Ok(source) if self.dry_run => adder
                 .dry_run(source)
                 .await
-                .map(|mut sketches| sketches.swap_remove(0)),
+                .map(|mut summaries| summaries.swap_remove(0)),
             _ => adder.add_listed(wanted).await,
         };
         progress::note(match &outcome {
-            Ok(sketch) => report::sketch(sketch).trim_end().to_owned(),
+            Ok(summary) => report::summary(summary).trim_end().to_owned(),
             Err(given_up) => format!("{}: {}", wanted.label, Error::from(given_up.clone())),
         });
         outcome
@@ -121,7 +123,7 @@ impl Add {
             .await;
         let outcomes =
             Vec::from_iter(std::collections::BTreeMap::from_iter(outcomes).into_values());
-        let entry = |(label, outcome): &(&str, Result<Sketch, GivenUp>)| json!({"source": label, "recipe": outcome.as_ref().ok(), "given_up": outcome.as_ref().err()});
+        let entry = |(label, outcome): &(&str, Result<RecipeSummary, GivenUp>)| json!({"source": label, "recipe": outcome.as_ref().ok(), "given_up": outcome.as_ref().err()});
         print(if self.json {
             store::to_pretty_json(&outcomes.iter().map(entry).collect::<Vec<_>>())
         } else {
@@ -158,7 +160,7 @@ impl Add {
                         .as_deref()
                         .and_then(Path::parent)
                         .unwrap_or(Path::new("")),
-                    liberties: Liberties {
+                    allowed_edits: AllowedEdits {
                         repair: self.repair,
                         author: self.author,
                     },

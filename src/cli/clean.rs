@@ -5,7 +5,7 @@ use clap::Args;
 use super::{SandboxOptions, print};
 use crate::Result;
 use crate::sandbox::Engine;
-use crate::storage::cache::Shelf;
+use crate::storage::cache::CachePart;
 
 /// Remove this cache's leftover containers, snapshots and run results
 #[derive(Args, Debug)]
@@ -23,11 +23,11 @@ impl Clean {
             "removed {} containers\n",
             sandbox.remove_leftovers().await?
         ))?;
-        let shelves = Shelf::DERIVED
+        let parts = CachePart::DERIVED
             .into_iter()
-            .chain(Shelf::RECORDED.into_iter().filter(|_| self.all));
-        for folder in shelves
-            .map(|shelf| engine.cache().shelf(shelf))
+            .chain(CachePart::RECORDED.into_iter().filter(|_| self.all));
+        for folder in parts
+            .map(|part| engine.cache().part(part))
             .filter(|folder| folder.exists())
         {
             fs_err::remove_dir_all(&folder)?;

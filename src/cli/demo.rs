@@ -8,7 +8,7 @@ use include_dir::{Dir, DirEntry, include_dir};
 use super::{SandboxOptions, print};
 use crate::benchmark::{self, Parameters, Selection};
 use crate::evaluate::agent::{self, Agent, Baseline, Plan};
-use crate::evaluate::score::{Scores, Verdicts};
+use crate::evaluate::score::{JudgeReplies, Scores};
 use crate::execute::Reuse;
 use crate::generate::{Request, generate};
 use crate::project::recipe::RecipeFile;
@@ -62,7 +62,7 @@ fn unpack(folder: &Dir<'_>, target: &Path) -> Result<()> {
 impl Demo {
     async fn pipeline(&self, engine: &Engine) -> Result<()> {
         engine.sandbox().await?;
-        let _claim = output::claim(&self.out, "demo")?;
+        let _lock = output::lock(&self.out, "demo")?;
         let (repos, folder) = (self.out.join("repos"), self.out.join("dataset"));
         unpack(&EXAMPLES, &repos)?;
         let parameters = Parameters {
@@ -94,7 +94,7 @@ impl Demo {
             Result::<_>::Ok(Scores::new(
                 &everything.of(&dataset)?,
                 &answers,
-                &Verdicts::default(),
+                &JudgeReplies::default(),
             ))
         };
         let (oracle, unchanged) =

@@ -127,7 +127,7 @@ impl Export {
         );
         let to_do = SandboxOptions::from(&self.hosts)
             .with_engine(dataset.bundle(), async |engine| {
-                let folder = ExportFolder::claim(&self.out, kind)?;
+                let folder = ExportFolder::lock(&self.out, kind)?;
                 let to_do = self
                     .write(&dataset, &instances, &folder.staging, engine)
                     .await?;

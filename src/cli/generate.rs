@@ -10,7 +10,7 @@ use crate::Result;
 use crate::benchmark::{Disclosure, Parameters, Shard};
 use crate::ecosystem::MUTATORS;
 use crate::execute::Reuse;
-use crate::generate::{Advisor, MOST_ERRORS, Request, generate};
+use crate::generate::{MOST_ERRORS, ModelInjector, Request, generate};
 use crate::model::Model;
 use crate::project::recipe::RecipeFile;
 use crate::publish::report;
@@ -122,14 +122,16 @@ impl Generate {
     }
 
     pub async fn run(self) -> Result<()> {
-        let mut advisor = None;
+        let mut model_injector = None;
         if self.llm_filter || self.injector.contains(&Injector::Llm) {
-            advisor = Some(Advisor {
+            model_injector = Some(ModelInjector {
                 prompts: self.model.prompts()?,
                 model: self.model.connect(None, self.seed)?,
             });
         }
-        let model = advisor.as_ref().map(|advisor| &advisor.model);
+        let model = model_injector
+            .as_ref()
+            .map(|model_injector| &model_injector.model);
         let request = Request {
             recipes: RecipeFile::find(&self.recipes)?,
             out: &self.out,
@@ -139,7 +141,7 @@ impl Generate {
                 documents: (self.documents || self.no_documents).then_some(self.documents),
                 hosts: self.hosts,
             },
-            advisor: advisor.as_ref(),
+            model_injector: model_injector.as_ref(),
             custom: &[],
         };
         let conditions = self.sandbox.conditions(Reuse::Everything)?;

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 
 use clap::Args;
 
-use crate::execute::{Conditions, Meter, Reuse};
+use crate::execute::{Conditions, Reuse, RunCounter};
 use crate::sandbox::{Engine, Mode, Settings};
 use crate::storage::cache::Cache;
 use crate::{Error, Result};
@@ -99,7 +99,7 @@ impl SandboxOptions {
             reuse: if self.no_reuse { Reuse::Nothing } else { reuse },
 
             seconds: self.timeout.map(NonZeroU32::get),
-            meter: Meter::new(self.trace.as_deref())?,
+            counter: RunCounter::new(self.trace.as_deref())?,
         })
     }
 

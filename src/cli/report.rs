@@ -8,9 +8,9 @@ use clap::Args;
 use super::print;
 use crate::benchmark::{self, Dataset, Instance};
 use crate::evaluate::agent;
-use crate::evaluate::score::{Answers, Scores, Verdicts};
+use crate::evaluate::score::{Answers, JudgeReplies, Scores};
 use crate::evaluate::trajectory::Audit;
-use crate::publish::report::{Entrant, Page, Source};
+use crate::publish::report::{Page, ReportedAgent, Source};
 use crate::storage::output::Single;
 use crate::storage::store;
 use crate::{Error, Result, progress};
@@ -27,7 +27,7 @@ pub(super) struct Report {
     out: PathBuf,
 }
 
-fn entrant(run: &Path, answers: Answers, instances: &[&Instance]) -> Result<Entrant> {
+fn agent(run: &Path, answers: Answers, instances: &[&Instance]) -> Result<ReportedAgent> {
     let mut trajectories = BTreeMap::new();
     for id in answers.attempts.keys() {
         trajectories.extend(agent::trajectory_of(run, id)?.map(|trajectory| {
@@ -35,8 +35,8 @@ fn entrant(run: &Path, answers: Answers, instances: &[&Instance]) -> Result<Entr
             (id.clone(), (trajectory, audit))
         }));
     }
-    Ok(Entrant {
-        scores: Scores::new(instances, &answers, &Verdicts::default()),
+    Ok(ReportedAgent {
+        scores: Scores::new(instances, &answers, &JudgeReplies::default()),
         answers,
         trajectories,
     })
@@ -62,20 +62,20 @@ pub(super) fn write(dataset: &Dataset, runs: &[PathBuf], out: &Path) -> Result<(
         .iter()
         .map(|(_, answers)| answers.name.clone())
         .collect();
-    let mut entrants = Vec::new();
+    let mut agents = Vec::new();
     for (run, mut answers) in all {
         if names.iter().filter(|name| **name == answers.name).count() > 1 {
             answers.name = run.display().to_string();
         }
         answers.narrow_to(&common);
-        let entrant = entrant(run, answers, &common)?;
-        if let Some(flaw) = entrant.flaw() {
+        let agent = agent(run, answers, &common)?;
+        if let Some(flaw) = agent.flaw() {
             progress::note(format_args!(
                 "warning: {} is not ranked ({flaw}); run its command again",
                 run.display()
             ));
         }
-        entrants.push(entrant);
+        agents.push(agent);
     }
     let mut sources = BTreeMap::new();
     for (repo, instances) in dataset
@@ -102,7 +102,7 @@ pub(super) fn write(dataset: &Dataset, runs: &[PathBuf], out: &Path) -> Result<(
             .iter()
             .filter(|rejected| rejected.faults.len() == 1)
             .count(),
-        entrants,
+        agents,
     };
     store::write(out, page.render())
 }

@@ -9,8 +9,8 @@ use super::score::print_scores;
 use super::scoring::require_no_trouble;
 use super::{ModelOptions, OutputOptions, SandboxOptions};
 use crate::benchmark::{Selection, Shard};
-use crate::evaluate::agent::{self, Agent, Allowance, Plan, Thinker};
-use crate::evaluate::score::{Dimension, Verdicts};
+use crate::evaluate::agent::{self, Agent, AttemptLimits, ModelAgent, Plan};
+use crate::evaluate::score::{Dimension, JudgeReplies};
 use crate::execute::Reuse;
 use crate::model::{Model, Tools};
 use crate::sandbox::Engine;
@@ -43,7 +43,7 @@ pub(super) struct Run {
     #[command(flatten)]
     selection: Selection,
     #[command(flatten)]
-    allowance: Allowance,
+    attempt_limits: AttemptLimits,
     #[command(flatten)]
     model: ModelOptions,
     #[command(flatten)]
@@ -55,11 +55,11 @@ impl Run {
         let dataset = crate::benchmark::verify_or_refuse(&self.dataset)?;
         let selection = self.selection.on(self.shard);
         let equip = |method| {
-            Ok(Thinker {
+            Ok(ModelAgent {
                 method,
                 model: Arc::new(self.model.connect(None, 0)?),
                 prompts: self.model.prompts()?,
-                allowance: self.allowance,
+                attempt_limits: self.attempt_limits,
             })
         };
         let agent = Agent::named(
@@ -87,7 +87,7 @@ impl Run {
             .model()
             .into_iter()
             .for_each(|model| progress::note(format_args!("model: {}", model.usage())));
-        let (instances, verdicts) = (selection.of(&dataset)?, Verdicts::default());
+        let (instances, verdicts) = (selection.of(&dataset)?, JudgeReplies::default());
         if instances.is_empty() {
             progress::note(format_args!("no project falls to shard {}", self.shard));
             return Ok(());

@@ -9,7 +9,7 @@ use super::OutputOptions;
 use super::scoring::{ScoringOptions, open_dataset, require_no_trouble};
 use crate::benchmark::Instance;
 use crate::evaluate::score::enconda::Evaluation;
-use crate::evaluate::score::{Answers, Dimension, Scores, Verdicts};
+use crate::evaluate::score::{Answers, Dimension, JudgeReplies, Scores};
 use crate::publish::report;
 use crate::storage::output::Single;
 use crate::storage::store;
@@ -69,7 +69,7 @@ pub(super) struct Score {
 pub(super) fn print_scores<'a>(
     instances: &[&'a Instance],
     answers: &'a Answers,
-    verdicts: &Verdicts<'a>,
+    verdicts: &JudgeReplies<'a>,
     by: &[Dimension],
     output: &OutputOptions,
 ) -> Result<()> {
@@ -94,7 +94,7 @@ impl Score {
         &self,
         evaluation: &Evaluation<'_>,
         answers: &Answers,
-        verdicts: &Verdicts<'_>,
+        verdicts: &JudgeReplies<'_>,
     ) -> Result<()> {
         let folder = self
             .output_dir

@@ -8,7 +8,7 @@ use clap::{Args, ValueEnum};
 use super::{ModelOptions, SandboxOptions};
 use crate::benchmark::{Dataset, Instance, Selection};
 use crate::evaluate::intake::{self, Scope};
-use crate::evaluate::score::{Answers, Execution, Question, Verdicts};
+use crate::evaluate::score::{Answers, Execution, JudgeReplies, Question};
 use crate::execute::Reuse;
 use crate::model::Model;
 use crate::project::recipe::RecipeFile;
@@ -60,7 +60,7 @@ pub(super) struct ScoringOptions {
 }
 
 /// Fails if trouble has lowered the scores, or left verdicts out of them.
-pub(super) fn require_no_trouble(answers: &[&Answers], verdicts: &Verdicts<'_>) -> Result<()> {
+pub(super) fn require_no_trouble(answers: &[&Answers], verdicts: &JudgeReplies<'_>) -> Result<()> {
     intake::require_verdicts(answers)?;
     verdicts.failures().next().map_or(Ok(()), |first| {
         let count = verdicts.failures().count();
@@ -138,13 +138,13 @@ impl ScoringOptions {
         &self,
         judge: Option<&Model>,
         questions: impl FnOnce() -> BTreeSet<Question<'a>>,
-    ) -> Result<Verdicts<'a>> {
+    ) -> Result<JudgeReplies<'a>> {
         let Some(model) = judge else {
-            return Ok(Verdicts::default());
+            return Ok(JudgeReplies::default());
         };
         let verdicts = Model::unless_denied(
             judge,
-            Verdicts::ask(questions(), model, &self.model.prompts()?),
+            JudgeReplies::ask(questions(), model, &self.model.prompts()?),
         )
         .await?;
         progress::note(format_args!("judge: {}", model.usage()));

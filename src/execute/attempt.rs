@@ -39,7 +39,7 @@ impl Lab<'_> {
         self.works_now.set(true).ok();
     }
 
-    /// For a caller that holds a berth. The pass on record may rest on downloads that have gone.
+    /// For a caller that holds a container slot. The pass on record may rest on downloads that have gone.
     async fn works_now(&self) -> bool {
         let passes = async || {
             let steps = self.original();
@@ -121,7 +121,7 @@ impl Lab<'_> {
             check,
             guards,
         ));
-        let _turn = self.turns.take(key.clone()).await;
+        let _lock = self.locks.lock(key.clone()).await;
         if let Some(run) = self.results.get(&key) {
             return Ok(run);
         }
@@ -129,7 +129,7 @@ impl Lab<'_> {
             image,
             ..self.agent_trial(document, work, invented)
         };
-        let _berth = self.sandbox.berth().await;
+        let _slot = self.sandbox.container_slot().await;
         let run = self.run_fairly(&trial).await;
         // What a host lacked today it may have tomorrow.
         if run.passed() || run.judges_an_agent() && !run.traffic.missed_a_download {

@@ -7,7 +7,7 @@ use tokio::time::Instant;
 use super::protocol::{self, in_subshell};
 use super::trial::{INHERITED, Progress, Stop};
 use super::{Lab, Stage, bluff};
-use crate::sandbox::{Container, Ending, Session};
+use crate::sandbox::{Container, Exit, Session};
 use crate::text::shell::quote;
 
 impl Lab<'_> {
@@ -80,10 +80,7 @@ impl Lab<'_> {
             .await?;
         let output = progress.session.log.text();
         if !recipe.check.is_satisfied_by(&output) {
-            progress
-                .session
-                .rule_out_trouble(Ending::Returned(0))
-                .await?;
+            progress.session.rule_out_trouble(Exit::Returned(0)).await?;
             return Err(Stop::Failed(0));
         }
         Ok(())

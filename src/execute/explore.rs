@@ -51,7 +51,7 @@ impl Lab<'_> {
         examine: impl AsyncFn(&mut Prober<'_, '_>) -> Result<T, Trouble>,
     ) -> (Run, Option<T>) {
         let steps = self.instructions(steps);
-        let _berth = self.sandbox.berth().await;
+        let _slot = self.sandbox.container_slot().await;
         retry(Patience::Trial, async || {
             let mut found = None;
             let (run, _) = self

@@ -8,13 +8,13 @@ use tokio::sync::OnceCell;
 use super::results::Results;
 use super::retry::{Patience, retry};
 use super::trial::{Instruction, Origin, Paused, Trial, Work};
-use super::{Meter, Outcome, Reuse, Run, Stage};
+use super::{Outcome, Reuse, Run, RunCounter, Stage};
 use crate::Result;
 use crate::fault::{Edit, Fault, Step, Variant};
 use crate::project::recipe::Project;
 use crate::sandbox::{Hosts, Image, Limits, Policy, Sandbox, Trouble};
 use crate::storage::digest;
-use crate::storage::turns::Turns;
+use crate::storage::keyed_lock::KeyedLock;
 
 /// Which package hosts a run may use.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -35,7 +35,7 @@ pub(crate) struct Conditions {
 
     /// In place of each recipe's own time limit.
     pub seconds: Option<u32>,
-    pub meter: Meter,
+    pub counter: RunCounter,
 }
 
 /// A run, or its deliberate repeat.
@@ -62,7 +62,7 @@ pub(crate) struct Lab<'a> {
     pub(super) limits: Limits,
     pub(super) conditions: &'a Conditions,
     pub(super) results: Results,
-    pub(super) turns: Turns,
+    pub(super) locks: KeyedLock,
     pub(super) root_key: String,
     /// The hosts that the working recipe used, once that is known.
     pub(super) used_hosts: OnceLock<BTreeSet<String>>,
@@ -130,7 +130,7 @@ impl<'a> Lab<'a> {
             extra_hosts,
             limits,
             conditions,
-            turns: Turns::default(),
+            locks: KeyedLock::default(),
             used_hosts: OnceLock::new(),
             baseline: OnceLock::new(),
             snapshots_checked: OnceCell::new(),
@@ -192,26 +192,26 @@ impl<'a> Lab<'a> {
     ) -> Result<Run> {
         let keys = self.keys(steps);
         let whole = round.key(&keys[steps.len() + 1]);
-        let _turn = self.turns.take(whole.clone()).await;
+        let _lock = self.locks.lock(whole.clone()).await;
         let known = || {
             keys[1..]
                 .iter()
                 .find_map(|key| self.results.get(&round.key(key)))
         };
         // Looked up again after the wait, in which another run may have failed inside this prefix.
-        let _berth = match known() {
+        let _slot = match known() {
             Some(_) => None,
-            None => Some(self.sandbox.berth().await),
+            None => Some(self.sandbox.container_slot().await),
         };
         if let Some(run) = known() {
             self.conditions
-                .meter
+                .counter
                 .count(&self.project.name, steps, &run, false)?;
             return Ok(run);
         }
         let run = executed(&keys).await?;
         self.conditions
-            .meter
+            .counter
             .count(&self.project.name, steps, &run, true)?;
         let key = match run.failed_at() {
             Some(Stage::Step(number)) => round.key(&keys[number]),
@@ -268,7 +268,7 @@ impl<'a> Lab<'a> {
         })
         .await;
         let skipped = run.resumed_after.first().map_or(0, |after| *after);
-        self.conditions.meter.time(
+        self.conditions.counter.time(
             keys.iter().skip(skipped + 1).map(|key| round.key(key)),
             &run,
         );

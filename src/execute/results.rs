@@ -6,7 +6,7 @@ use std::sync::{Mutex, PoisonError};
 
 use super::Run;
 use crate::Result;
-use crate::storage::cache::{Cache, Shelf};
+use crate::storage::cache::{Cache, CachePart};
 use crate::storage::store;
 
 /// How much earlier work a lab may use.
@@ -30,7 +30,7 @@ pub(super) enum Results {
 impl Results {
     pub fn new(cache: &Cache, reuse: Reuse) -> Self {
         match reuse {
-            Reuse::Everything => Self::Cached(cache.shelf(Shelf::Runs)),
+            Reuse::Everything => Self::Cached(cache.part(CachePart::Runs)),
             Reuse::ThisInvocation => Self::Remembered(Mutex::default()),
             Reuse::Nothing => Self::Forgotten,
         }

@@ -8,7 +8,7 @@ use tempfile::NamedTempFile;
 use tokio::time::Instant;
 
 use super::{Lab, Outcome, Run, Stage, protocol};
-use crate::sandbox::{Blueprint, Container, Ending, Policy, Session, Trouble};
+use crate::sandbox::{Container, ContainerSpec, Exit, Policy, Session, Trouble};
 use crate::text::shell::{self, quote};
 
 /// Where a script finds the files that it brought along.
@@ -102,8 +102,8 @@ impl Progress<'_> {
 
     pub async fn require(&mut self, command: &str, may_exit: bool) -> Result<(), Stop> {
         match self.session.run(command, self.deadline).await? {
-            Ending::Returned(0) => Ok(()),
-            Ending::ShellExited(0) if may_exit => Ok(()),
+            Exit::Returned(0) => Ok(()),
+            Exit::ShellExited(0) if may_exit => Ok(()),
             ending => {
                 self.session.rule_out_trouble(ending).await?;
                 Err(Stop::Failed(ending.code()))
@@ -113,7 +113,7 @@ impl Progress<'_> {
 }
 
 impl Lab<'_> {
-    /// Runs `trial`, for a caller that holds a berth. If it pauses, the run so far counts as passed.
+    /// Runs `trial`, for a caller that holds a container slot. If it pauses, the run so far counts as passed.
     pub(super) async fn try_once(&self, trial: &Trial<'_>) -> (Run, Option<Paused>) {
         self.try_with(
             trial,
@@ -145,13 +145,13 @@ impl Lab<'_> {
         }
         let mut at = Stage::Start;
         let ended = async {
-            let blueprint = Blueprint {
+            let spec = ContainerSpec {
                 image: trial.image.unwrap_or(&self.image.id),
                 volumes: self.image.volumes(),
                 limits: self.limits,
                 policy: trial.policy.clone(),
             };
-            let container = Container::start(self.sandbox, blueprint).await?;
+            let container = Container::start(self.sandbox, spec).await?;
             let session = Session::open(&container, &self.project.recipe.env).await?;
             let _job = self.sandbox.job().await;
             let now = Instant::now();
@@ -173,7 +173,7 @@ impl Lab<'_> {
                 if let Err(Stop::Trouble(Trouble::Engine(_))) = changed {
                     // What the steps left running may have used up the processes or the memory.
                     let shell = steps.as_mut().unwrap_or(&mut progress.session);
-                    shell.rule_out_trouble(Ending::Returned(0)).await?;
+                    shell.rule_out_trouble(Exit::Returned(0)).await?;
                 }
                 run.left_running = changed?;
                 finish(&mut progress).await

@@ -9,7 +9,7 @@ use tokio::time::Instant;
 use super::lab::Reach;
 use super::trial::{Stop, Work};
 use super::{Lab, Run};
-use crate::sandbox::{Ending, Hosts, Limit, Limits, ModelRoute, Session, Trouble};
+use crate::sandbox::{Exit, Hosts, Limit, Limits, ModelRoute, Session, Trouble};
 use crate::text::shell::quote;
 
 /// What an agent's container has.
@@ -36,8 +36,8 @@ impl Seat<'_, '_> {
         patience: Duration,
     ) -> Result<(Option<i32>, String), Trouble> {
         let (code, what) = match self.session.run(command, Instant::now() + patience).await {
-            Ok(Ending::Returned(code)) => return Ok((Some(code), self.session.log.text())),
-            Ok(Ending::ShellExited(code)) => (Some(code), "the shell has exited".to_owned()),
+            Ok(Exit::Returned(code)) => return Ok((Some(code), self.session.log.text())),
+            Ok(Exit::ShellExited(code)) => (Some(code), "the shell has exited".to_owned()),
             Err(Trouble::Limit(Limit::Time)) => (
                 None,
                 format!(
@@ -72,7 +72,7 @@ impl Lab<'_> {
     ) -> Run {
         let mut trial = self.agent_trial(visit.document, Work::Live, visit.invented);
         (trial.image, trial.policy.model) = (visit.image, visit.model);
-        let _berth = self.sandbox.berth().await;
+        let _slot = self.sandbox.container_slot().await;
         let (environment, start) = (
             &self.project.recipe.env,
             self.project.workspace.start.as_str(),

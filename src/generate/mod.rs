@@ -1,23 +1,23 @@
 //! Recipes in, a proven dataset out.
 
-mod advisor;
 mod compose;
 pub(crate) mod discover;
-mod harvest;
+mod fault_counts;
 pub(crate) mod inject;
+mod model_injector;
+mod one_recipe;
 mod prove;
 mod rerun;
 mod rounds;
-mod tally;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
-pub(crate) use advisor::Advisor;
+pub(crate) use fault_counts::{Counts, FaultCounts};
 use futures_util::StreamExt;
+pub(crate) use model_injector::ModelInjector;
 pub(crate) use rerun::rerun;
 use serde::Serialize;
-pub(crate) use tally::{Counts, Tally};
 
 use crate::benchmark::{
     Disclosure, Manifest, OtherProjects, Parameters, Records, Rejection, Shard, Writer,
@@ -28,8 +28,8 @@ use crate::progress::{self, Task};
 use crate::project::recipe::{Project, RecipeFile};
 use crate::sandbox::Engine;
 use crate::{Error, Result};
-use harvest::{Crop, Harvest};
 use inject::CustomMutator;
+use one_recipe::{RecipeGeneration, RecipeResult};
 
 /// The most faults in one instance.
 pub(crate) const MOST_ERRORS: usize = 10;
@@ -41,7 +41,7 @@ pub(crate) struct Request<'a> {
     pub shard: Shard,
     pub disclosure: Disclosure,
     /// Needed if the parameters name a model.
-    pub advisor: Option<&'a Advisor>,
+    pub model_injector: Option<&'a ModelInjector>,
     /// Used besides the built-in mutators that the parameters name.
     pub custom: &'a [CustomMutator],
 }
@@ -55,7 +55,7 @@ impl<'a> Request<'a> {
             parameters,
             shard: Shard::WHOLE,
             disclosure: Disclosure::default(),
-            advisor: None,
+            model_injector: None,
             custom: &[],
         }
     }
@@ -67,7 +67,7 @@ pub(crate) struct Summary {
     pub instances: BTreeMap<String, usize>,
     pub skipped: BTreeMap<String, String>,
     #[serde(flatten)]
-    pub tally: Tally,
+    pub fault_counts: FaultCounts,
     pub runs: Totals,
     pub model: Option<Usage>,
     /// The gravest thing that went wrong.
@@ -98,47 +98,49 @@ impl Summary {
     }
 }
 
-async fn harvest(
+async fn one_recipe(
     file: &RecipeFile,
     parameters: &Parameters,
-    advisor: Option<&Advisor>,
+    model_injector: Option<&ModelInjector>,
     custom: &[CustomMutator],
     engine: &Engine,
     conditions: &Conditions,
-) -> Result<(Project, Crop)> {
+) -> Result<(Project, RecipeResult)> {
     let task = Task::new(&file.name);
     task.stage("getting the source", 0);
     let mut project = file.project(engine).await?;
     let gather = async {
         // Asked before anything is run, so that a bad key costs no time.
         let mut injector = None;
-        if let Some(advisor) =
-            advisor.filter(|_| parameters.injector.is_some() && parameters.errors > 0)
+        if let Some(model_injector) =
+            model_injector.filter(|_| parameters.injector.is_some() && parameters.errors > 0)
         {
             task.stage("asking the model", 0);
             injector = Some((
-                advisor,
-                advisor.open(&project, parameters.errors, &[]).await?,
+                model_injector,
+                model_injector
+                    .open(&project, parameters.errors, &[])
+                    .await?,
             ));
         }
         let sandbox = engine.sandbox().await?;
         let image = file.image_for(&project.recipe, engine).await?;
         let lab = Lab::new(sandbox, &project, image, conditions);
-        Harvest::begin(&lab, parameters, advisor, &task)
+        RecipeGeneration::begin(&lab, parameters, model_injector, &task)
             .await?
             .gather(custom, injector)
             .await
     };
-    let harvest = gather
+    let one_recipe = gather
         .await
         .map_err(|error| error.at(file.path.display()))?;
     // Whoever reruns or scores needs what the flags allowed.
     let recipe = &mut project.recipe;
     recipe
         .hosts
-        .extend(&harvest.proofs.recipe.fresh.traffic.hosts - &harvest.proofs.image.hosts);
+        .extend(&one_recipe.proofs.recipe.fresh.traffic.hosts - &one_recipe.proofs.image.hosts);
     recipe.limits.seconds = conditions.seconds.unwrap_or(recipe.limits.seconds);
-    Ok((project, harvest))
+    Ok((project, one_recipe))
 }
 
 /// Why a recipe gave nothing, for a dataset that others will read. The error itself may name this
@@ -166,7 +168,7 @@ pub(crate) async fn generate(
         parameters,
         shard,
         disclosure,
-        advisor,
+        model_injector,
         custom,
     } = request;
     let offered = recipes.iter().map(|file| file.name.clone()).collect();
@@ -191,13 +193,21 @@ pub(crate) async fn generate(
     let work = recipes.iter().map(async |file| {
         (
             file,
-            harvest(file, &parameters, advisor, custom, engine, conditions).await,
+            one_recipe(
+                file,
+                &parameters,
+                model_injector,
+                custom,
+                engine,
+                conditions,
+            )
+            .await,
         )
     });
     let mut harvests = futures_util::stream::iter(work).buffer_unordered(engine.projects_at_once());
     while let Some((file, result)) = harvests.next().await {
         let name = &file.name;
-        let (project, mut harvest) = match result {
+        let (project, mut one_recipe) = match result {
             Ok(found) => found,
             Err(error) => {
                 progress::note(format_args!("error: {error}"));
@@ -213,15 +223,15 @@ pub(crate) async fn generate(
         };
 
         licences.insert(name.clone(), project.checkout.licence());
-        if let Some(silence) = harvest.silence {
-            summary.note_of(name, Error::from(silence).at(name));
+        if let Some(no_reply) = one_recipe.no_reply {
+            summary.note_of(name, Error::from(no_reply).at(name));
         }
         progress::note(format_args!(
             "{name}: {} instances from {} proven faults",
-            harvest.instances.len(),
-            harvest.proofs.faults.len()
+            one_recipe.instances.len(),
+            one_recipe.proofs.faults.len()
         ));
-        if let Some(unsettled) = harvest
+        if let Some(unsettled) = one_recipe
             .rejected
             .iter()
             .find(|rejected| rejected.reason == Rejection::Inconclusive)
@@ -234,17 +244,22 @@ pub(crate) async fn generate(
                 )),
             );
         }
-        writer.add_project(&project, &harvest.proofs, &mut harvest.rejected, disclosure)?;
+        writer.add_project(
+            &project,
+            &one_recipe.proofs,
+            &mut one_recipe.rejected,
+            disclosure,
+        )?;
         summary
             .instances
-            .insert(name.clone(), harvest.instances.len());
-        summary.tally.add(&harvest.tally);
-        instances.append(&mut harvest.instances);
-        rejected.append(&mut harvest.rejected);
+            .insert(name.clone(), one_recipe.instances.len());
+        summary.fault_counts.add(&one_recipe.fault_counts);
+        instances.append(&mut one_recipe.instances);
+        rejected.append(&mut one_recipe.rejected);
     }
     drop(harvests);
-    summary.runs = conditions.meter.totals();
-    summary.model = advisor.map(|advisor| advisor.model.usage());
+    summary.runs = conditions.counter.totals();
+    summary.model = model_injector.map(|model_injector| model_injector.model.usage());
     if instances.is_empty() && shard == Shard::WHOLE && summary.problem.is_none() {
         let remedy = if parameters.mutators.is_empty() {
             "more --rounds or another model"

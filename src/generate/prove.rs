@@ -3,13 +3,13 @@
 use super::inject::without_invented_packages;
 use std::collections::BTreeMap;
 
-use crate::benchmark::{Bar, FaultProof, Rejection, combination_key, combinations};
+use crate::benchmark::{FaultProof, MustBreak, Rejection, combination_key, combinations};
 use crate::execute::{Lab, RecipeProof, Round, Run, Stage};
 use crate::fault::{Difficulty, Fault, Place, Step, Variant};
 use crate::project::recipe::Project;
 use crate::{Error, Result};
 
-pub(crate) enum Verdict {
+pub(crate) enum ProofOutcome {
     Proven(Box<FaultProof>),
     Rejected(Rejection, Box<Run>),
 }
@@ -18,9 +18,12 @@ pub(crate) enum Verdict {
 macro_rules! require {
     ($run:ident, $holds:expr, $rejection:expr) => {
         if $run.trouble().is_some() {
-            return Ok(Verdict::Rejected(Rejection::Inconclusive, Box::new($run)));
+            return Ok(ProofOutcome::Rejected(
+                Rejection::Inconclusive,
+                Box::new($run),
+            ));
         } else if !$holds {
-            return Ok(Verdict::Rejected($rejection, Box::new($run)));
+            return Ok(ProofOutcome::Rejected($rejection, Box::new($run)));
         }
     };
 }
@@ -50,8 +53,8 @@ pub(super) async fn prove_fault(
     lab: &Lab<'_>,
     fault: &Fault,
     recipe: &RecipeProof,
-    bar: Bar,
-) -> Result<Verdict> {
+    must_break: MustBreak,
+) -> Result<ProofOutcome> {
     let run = async |steps: &[Step], round: Round| lab.run_with(&[fault], steps, round).await;
     let variant = lab.project.variant(&[fault])?;
     let place = *fault
@@ -88,7 +91,10 @@ pub(super) async fn prove_fault(
         package_absent = Some(run);
     }
     let mut carried_on = None;
-    if let Some(index) = first.failed_step().filter(|_| bar == Bar::Blocking) {
+    if let Some(index) = first
+        .failed_step()
+        .filter(|_| must_break == MustBreak::Blocking)
+    {
         let run = run(&variant.carrying_on(index), Round::First).await?;
         require!(
             run,
@@ -132,7 +138,7 @@ pub(super) async fn prove_fault(
         .failed_step()
         .and_then(|index| variant.steps.get(index))
         .map(|step| step.place);
-    Ok(Verdict::Proven(Box::new(FaultProof {
+    Ok(ProofOutcome::Proven(Box::new(FaultProof {
         runs: [first, second],
         package_absent,
         fixed,

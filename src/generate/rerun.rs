@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use futures_util::future::try_join_all;
 use futures_util::{StreamExt, TryStreamExt};
 
-use super::prove::{self, Verdict};
+use super::prove::{self, ProofOutcome};
 use crate::benchmark::{
     Dataset, FindingKind, Instance, Original, RerunLog, Verification, by_repo, document_flaw,
     require_allowed_source,
@@ -97,7 +97,10 @@ async fn rerun_repo<'a>(
             None => flaw.into_error(&project),
         }
     })?;
-    let (bar, mut problems) = (dataset.manifest.parameters_of(repo).bar(), Vec::new());
+    let (must_break, mut problems) = (
+        dataset.manifest.parameters_of(repo).must_break(),
+        Vec::new(),
+    );
 
     let faults: BTreeMap<&str, &Fault> = instances
         .iter()
@@ -108,7 +111,7 @@ async fn rerun_repo<'a>(
     let verdicts = try_join_all(
         faults
             .values()
-            .map(|fault| task.count(prove::prove_fault(&lab, fault, &recipe, bar))),
+            .map(|fault| task.count(prove::prove_fault(&lab, fault, &recipe, must_break))),
     )
     .await?;
     for (fault, verdict) in faults.values().zip(verdicts) {
@@ -117,19 +120,20 @@ async fn rerun_repo<'a>(
             .get(&fault.id)
             .and_then(|proof| proof.runs[0].failed_at());
         let problem = match verdict {
-            Verdict::Proven(proof) if proof.runs[0].failed_at() != was => Error::Finding(format!(
-                "it now {}, not where it did",
-                proof.runs[0].outcome
-            )),
-            Verdict::Proven(proof) if !proof.holds_for(fault, bar) => Error::Finding(
+            ProofOutcome::Proven(proof) if proof.runs[0].failed_at() != was => Error::Finding(
+                format!("it now {}, not where it did", proof.runs[0].outcome),
+            ),
+            ProofOutcome::Proven(proof) if !proof.holds_for(fault, must_break) => Error::Finding(
                 "deleting its command, or an alternative fix, no longer does what it did"
                     .to_owned(),
             ),
-            Verdict::Proven(_) => continue,
-            Verdict::Rejected(_, run) if run.trouble().is_some() => {
+            ProofOutcome::Proven(_) => continue,
+            ProofOutcome::Rejected(_, run) if run.trouble().is_some() => {
                 Error::Infrastructure(run.outcome.to_string())
             }
-            Verdict::Rejected(reason, _) => Error::Finding(format!("no longer proven: {reason}")),
+            ProofOutcome::Rejected(reason, _) => {
+                Error::Finding(format!("no longer proven: {reason}"))
+            }
         };
         let touched = dataset
             .instances
@@ -155,7 +159,7 @@ async fn rerun_repo<'a>(
             });
         let unfit = document_flaw(
             instance,
-            &Original::of(&project, instance.traits.clone()),
+            &Original::of(&project, instance.attributes.clone()),
             &project.procedure,
         )
         .map(|flaw| Error::Finding(flaw.to_owned()));

@@ -1,22 +1,22 @@
 //! The LLM injector: a model proposes faults, and hears why any were rejected.
 
-use super::advisor::{Advisor, Talk};
-use super::harvest::Harvest;
-use super::inject::{Flaw, Suggestion, Workbench};
+use super::inject::{FaultWriter, Flaw, Suggestion};
+use super::model_injector::{Conversation, ModelInjector};
+use super::one_recipe::RecipeGeneration;
 use crate::Result;
 
-impl Harvest<'_> {
+impl RecipeGeneration<'_> {
     /// Proves what the model suggests, and says of each whether it was accepted.
     async fn weigh(
         &mut self,
-        bench: &Workbench<'_>,
+        writer: &FaultWriter<'_>,
         model: &str,
         suggestions: &[Suggestion],
     ) -> Result<Vec<String>> {
         let mut outcomes = Vec::new();
         for (suggestion, number) in suggestions.iter().zip(1..) {
             let written = suggestion
-                .write(bench, model)
+                .write(writer, model)
                 .and_then(|fault| self.admit(fault));
             let objection = match written {
                 Ok(fault) => self
@@ -26,7 +26,7 @@ impl Harvest<'_> {
                     .flatten()
                     .map(|reason| reason.to_string()),
                 Err(flaw) => {
-                    self.crop.tally.flawed += 1;
+                    self.result.fault_counts.flawed += 1;
                     Some(Flaw::to_string(&flaw))
                 }
             };
@@ -42,28 +42,28 @@ impl Harvest<'_> {
     /// its rounds. Returns how many it gave.
     pub(super) async fn converse(
         &mut self,
-        advisor: &Advisor,
-        bench: &Workbench<'_>,
-        mut talk: Talk,
+        model_injector: &ModelInjector,
+        writer: &FaultWriter<'_>,
+        mut conversation: Conversation,
     ) -> Result<usize> {
         let (wanted, before) = (self.parameters.errors, self.proven.len());
         for round in 1.. {
             let missing = wanted - (self.proven.len() - before);
-            let outcomes = match &talk.answer {
+            let outcomes = match &conversation.answer {
                 Ok(Ok(suggestions)) if suggestions.is_empty() => {
                     vec!["The list of errors was empty.".to_owned()]
                 }
                 Ok(Ok(suggestions)) => {
                     self.weigh(
-                        bench,
-                        &advisor.model.settings.name,
+                        writer,
+                        &model_injector.model.settings.name,
                         &suggestions[..missing.min(suggestions.len())],
                     )
                     .await?
                 }
                 Ok(Err(unusable)) => vec![format!("That cannot be used: {unusable}.")],
-                Err(silence) => {
-                    self.crop.silence = Some(silence.clone());
+                Err(no_reply) => {
+                    self.result.no_reply = Some(no_reply.clone());
                     break;
                 }
             };
@@ -72,7 +72,9 @@ impl Harvest<'_> {
                 break;
             }
             self.task.stage("asking the model again", 0);
-            talk = advisor.go_on(talk, &outcomes, missing).await?;
+            conversation = model_injector
+                .go_on(conversation, &outcomes, missing)
+                .await?;
         }
         Ok(self.proven.len() - before)
     }

@@ -7,7 +7,7 @@ use std::path::Path;
 use super::with_engine;
 use crate::benchmark::{self, Selection};
 use crate::evaluate::intake::{self, Scope};
-use crate::evaluate::score::{self, Answers, Verdicts};
+use crate::evaluate::score::{self, Answers, JudgeReplies};
 use crate::execute::Conditions;
 use crate::publish::exchange;
 use crate::{Metric, Result};
@@ -81,14 +81,14 @@ impl Scores {
     fn new(instances: &[&benchmark::Instance], answers: &Answers) -> Result<Self> {
         intake::require_verdicts(&[answers])?;
         Ok(Self {
-            all: score::Scores::new(instances, answers, &Verdicts::default()),
+            all: score::Scores::new(instances, answers, &JudgeReplies::default()),
             missing: answers.problems.missing.len(),
         })
     }
 
     /// `None` where there is nothing to measure it on.
     pub fn get(&self, metric: Metric) -> Option<f64> {
-        self.all.standing.overall.get(metric)
+        self.all.grouped.overall.get(metric)
     }
 
     /// Its 95% interval, from resampling whole projects. One project gives none.

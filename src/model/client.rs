@@ -1,4 +1,4 @@
-//! Asks a model: from the cache if it can, within the limits, and again after a passing mishap.
+//! Asks a model: from the cache if it can, within the limits, and again after a passing failure.
 
 use std::fmt;
 use std::path::PathBuf;
@@ -14,10 +14,10 @@ use serde_json::Value;
 use tokio::sync::{Semaphore, SetOnce};
 
 use super::chat::{Echo, Message, Reply, Tokens, Tools, Unusable};
-use super::transport::{Mishap, Relayed, Transport};
+use super::transport::{Relayed, RequestFailure, Transport};
 use super::{Api, Endpoint, anthropic, openai};
-use crate::storage::cache::{Cache, Shelf};
-use crate::storage::turns::Turns;
+use crate::storage::cache::{Cache, CachePart};
+use crate::storage::keyed_lock::KeyedLock;
 use crate::storage::{digest, store};
 use crate::text::json;
 use crate::{Error, Result};
@@ -97,7 +97,7 @@ impl fmt::Display for Usage {
 
 /// Why there is no reply.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-pub(crate) enum Silence {
+pub(crate) enum NoReply {
     /// Of the key, the model or the account. It ends the command.
     #[error("{0}")]
     Denied(String),
@@ -110,12 +110,12 @@ pub(crate) enum Silence {
     OverBudget,
 }
 
-impl From<Silence> for Error {
-    fn from(silence: Silence) -> Self {
-        match silence {
-            Silence::Denied(_) | Silence::Rejected(_) => Self::input(silence),
-            Silence::Unavailable(_) | Silence::OverBudget => {
-                Self::Infrastructure(silence.to_string())
+impl From<NoReply> for Error {
+    fn from(no_reply: NoReply) -> Self {
+        match no_reply {
+            NoReply::Denied(_) | NoReply::Rejected(_) => Self::input(no_reply),
+            NoReply::Unavailable(_) | NoReply::OverBudget => {
+                Self::Infrastructure(no_reply.to_string())
             }
         }
     }
@@ -140,7 +140,7 @@ pub(crate) struct Model {
     pub settings: Settings,
     transport: Transport,
     replies: PathBuf,
-    turns: Turns,
+    locks: KeyedLock,
     slots: Semaphore,
     usage: Mutex<Usage>,
     lost_in_a_row: AtomicU32,
@@ -152,8 +152,8 @@ impl Model {
     pub fn new(settings: Settings, cache: &Cache) -> Result<Self> {
         Ok(Self {
             transport: Transport::new(settings.endpoint.clone(), settings.timeout)?,
-            replies: cache.shelf(Shelf::Replies),
-            turns: Turns::default(),
+            replies: cache.part(CachePart::Replies),
+            locks: KeyedLock::default(),
             slots: Semaphore::new(settings.jobs),
             usage: Mutex::default(),
             lost_in_a_row: AtomicU32::new(0),
@@ -189,32 +189,36 @@ impl Model {
     }
 
     /// Whose doing a request is that got no reply.
-    fn silence(&self, mishap: Mishap) -> Silence {
+    fn no_reply(&self, failure: RequestFailure) -> NoReply {
         let mut reception = self.reception();
-        let is_invalid = matches!(mishap, Mishap::Invalid(_));
+        let is_invalid = matches!(failure, RequestFailure::Invalid(_));
         let deny = |message: String| {
             self.denial.set(message.clone()).ok();
-            Silence::Denied(message)
+            NoReply::Denied(message)
         };
-        match mishap {
-            Mishap::Fatal(message) => deny(message),
-            Mishap::Rejected(message) if reception.has_answered || reception.had_answered => {
-                Silence::Rejected(message)
+        match failure {
+            RequestFailure::Fatal(message) => deny(message),
+            RequestFailure::Rejected(message)
+                if reception.has_answered || reception.had_answered =>
+            {
+                NoReply::Rejected(message)
             }
-            Mishap::Rejected(message) | Mishap::Invalid(message) if !reception.has_answered => {
+            RequestFailure::Rejected(message) | RequestFailure::Invalid(message)
+                if !reception.has_answered =>
+            {
                 reception.refusal.get_or_insert_with(|| message.clone());
                 reception.invalid += u32::from(is_invalid);
                 match reception.invalid >= MOST_INVALID {
                     true => deny(refuses_all(&message)),
-                    false => Silence::Unavailable(message),
+                    false => NoReply::Unavailable(message),
                 }
             }
-            Mishap::Passing(message, _)
-            | Mishap::Lasting(message)
-            | Mishap::Rejected(message)
-            | Mishap::Invalid(message) => {
+            RequestFailure::Passing(message, _)
+            | RequestFailure::Lasting(message)
+            | RequestFailure::Rejected(message)
+            | RequestFailure::Invalid(message) => {
                 self.lost_in_a_row.fetch_add(1, Ordering::Relaxed);
-                Silence::Unavailable(message)
+                NoReply::Unavailable(message)
             }
         }
     }
@@ -246,25 +250,25 @@ impl Model {
             .map_or(result, |denial| Err(Error::Input(denial)))
     }
 
-    /// Sends within the limits, and again after a passing mishap. Also gives the delay before the
+    /// Sends within the limits, and again after a passing failure. Also gives the delay before the
     /// request that was answered.
-    async fn persist<T, F: Future<Output = Result<T, Mishap>>>(
+    async fn send_with_retries<T, F: Future<Output = Result<T, RequestFailure>>>(
         &self,
         send: impl Fn() -> F,
-    ) -> Result<(T, Duration), Silence> {
+    ) -> Result<(T, Duration), NoReply> {
         let asked = Instant::now();
         let _slot = self.slots.acquire().await.expect("it is never closed");
         let usage = self.usage();
         if let Some(denial) = self.denial.get() {
-            return Err(Silence::Denied(denial.clone()));
+            return Err(NoReply::Denied(denial.clone()));
         } else if self
             .settings
             .budget
             .is_some_and(|budget| usage.input_tokens.saturating_add(usage.output_tokens) >= budget)
         {
-            return Err(Silence::OverBudget);
+            return Err(NoReply::OverBudget);
         } else if self.lost_in_a_row.load(Ordering::Relaxed) >= MOST_LOST {
-            return Err(Silence::Unavailable(format!(
+            return Err(NoReply::Unavailable(format!(
                 "{} has stopped answering",
                 self.settings.endpoint.address()
             )));
@@ -280,13 +284,13 @@ impl Model {
             .with_jitter();
         let sent = send
             .retry(backoff)
-            .when(|mishap| matches!(mishap, Mishap::Passing(..)))
-            .adjust(|mishap, planned| match mishap {
-                Mishap::Passing(_, Some(asked)) => planned.map(|_| *asked),
+            .when(|failure| matches!(failure, RequestFailure::Passing(..)))
+            .adjust(|failure, planned| match failure {
+                RequestFailure::Passing(_, Some(asked)) => planned.map(|_| *asked),
                 _ => planned,
             })
             .notify(|_, _| self.count().retries += 1);
-        let reply = sent.await.map_err(|mishap| self.silence(mishap))?;
+        let reply = sent.await.map_err(|failure| self.no_reply(failure))?;
         self.reception().has_answered = true;
         self.lost_in_a_row.store(0, Ordering::Relaxed);
         Ok(reply)
@@ -298,9 +302,9 @@ impl Model {
         usage.output_tokens = usage.output_tokens.saturating_add(tokens.output);
     }
 
-    async fn fetch(&self, request: &Value) -> Result<(Reply, Duration), Silence> {
+    async fn fetch(&self, request: &Value) -> Result<(Reply, Duration), NoReply> {
         let (mut reply, delay) = self
-            .persist(|| self.transport.send(request))
+            .send_with_retries(|| self.transport.send(request))
             .await
             .inspect_err(|_| self.count().unanswered += 1)?;
         self.spend(
@@ -315,8 +319,10 @@ impl Model {
     pub(super) async fn pass_on(
         &self,
         request: &Value,
-    ) -> Result<(Relayed, Tokens, Duration), Silence> {
-        let (answer, delay) = self.persist(|| self.transport.relay(request)).await?;
+    ) -> Result<(Relayed, Tokens, Duration), NoReply> {
+        let (answer, delay) = self
+            .send_with_retries(|| self.transport.relay(request))
+            .await?;
         let tokens = Tokens::stated_in(&answer.body)
             .unwrap_or_else(|| Tokens::estimate(request, &answer.body));
         self.spend(tokens);
@@ -330,7 +336,7 @@ impl Model {
         &self,
         messages: &[Message],
         tools: Tools,
-    ) -> Result<(Reply, Duration), Silence> {
+    ) -> Result<(Reply, Duration), NoReply> {
         let (mut reply, delay) = self.fetch(&self.request(messages, tools).0).await?;
         if tools == Tools::None {
             reply.echo.clear();
@@ -361,9 +367,9 @@ impl Model {
     pub async fn ask<T: DeserializeOwned>(
         &self,
         messages: &mut Vec<Message>,
-    ) -> Result<Result<T, Unusable>, Silence> {
+    ) -> Result<Result<T, Unusable>, NoReply> {
         let (request, path) = self.request(messages, Tools::None);
-        let _turn = self.turns.take(path.display().to_string()).await;
+        let _lock = self.locks.lock(path.display().to_string()).await;
         let cached = store::read_json::<Reply>(&path).ok();
         let reply = match cached.clone() {
             Some(reply) => {
@@ -388,7 +394,7 @@ impl Model {
                     .await;
             stored
                 .unwrap_or(Err(Error::Interrupted))
-                .map_err(|cause| Silence::Unavailable(cause.to_string()))?;
+                .map_err(|cause| NoReply::Unavailable(cause.to_string()))?;
         }
         let mut usage = self.count();
         match &answer {

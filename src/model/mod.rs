@@ -11,6 +11,6 @@ mod stream;
 mod transport;
 
 pub(crate) use chat::{Message, Reply, Tools, Unusable};
-pub(crate) use client::{Model, Settings, Silence, Usage};
+pub(crate) use client::{Model, NoReply, Settings, Usage};
 pub(crate) use endpoint::{Api, Endpoint, TokenField};
 pub(crate) use relay::Relay;

@@ -1,4 +1,4 @@
-//! Passes one attempt's requests from an agent in a container to the model, within its allowance.
+//! Passes one attempt's requests from an agent in a container to the model, within its limits.
 
 use std::fmt;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
@@ -9,7 +9,7 @@ use futures_util::future::BoxFuture;
 use serde_json::{Value, json};
 
 use super::transport::Relayed;
-use super::{Api, Model, Silence};
+use super::{Api, Model, NoReply};
 use crate::sandbox::{MODEL_HOST, ModelAnswer, ModelRoute};
 
 #[derive(Clone, Debug, Default)]
@@ -20,10 +20,10 @@ pub(crate) struct Spent {
     pub truncated_replies: u32,
     /// Of its requests, by queueing and retries.
     pub delay: Duration,
-    /// Whether a request was turned down for going past the allowance.
+    /// Whether a request was turned down for going past those limits.
     pub is_over: bool,
     /// Why the latest request got no reply, if it did not.
-    pub silence: Option<Silence>,
+    pub no_reply: Option<NoReply>,
 }
 
 pub(crate) struct Relay {
@@ -97,7 +97,7 @@ impl Relay {
         }
         let passed = self.model.pass_on(&request).await;
         let mut spent = self.spent();
-        spent.silence = passed.as_ref().err().cloned();
+        spent.no_reply = passed.as_ref().err().cloned();
         match passed {
             Ok((
                 Relayed {
@@ -117,7 +117,7 @@ impl Relay {
                     body: body.into(),
                 }
             }
-            Err(silence) => refusal(&silence.to_string()),
+            Err(no_reply) => refusal(&no_reply.to_string()),
         }
     }
 }

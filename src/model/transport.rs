@@ -45,7 +45,7 @@ const ABOUT_THE_CONVERSATION: &[&str] = &[
 ];
 
 #[derive(Debug, PartialEq, Eq)]
-pub(super) enum Mishap {
+pub(super) enum RequestFailure {
     /// Worth another try, after this long if the server says.
     Passing(String, Option<Duration>),
     /// The server's fault, and it asks for no other try.
@@ -64,7 +64,12 @@ fn error_in(body: &str) -> Value {
     parsed.get(0).unwrap_or(&parsed)["error"].clone()
 }
 
-fn mishap(endpoint: &Endpoint, status: StatusCode, headers: &HeaderMap, body: &str) -> Mishap {
+fn failure(
+    endpoint: &Endpoint,
+    status: StatusCode,
+    headers: &HeaderMap,
+    body: &str,
+) -> RequestFailure {
     let error = error_in(body);
     let said = error["message"].as_str().or(error.as_str()).unwrap_or(body);
     let said: String = said
@@ -83,26 +88,29 @@ fn mishap(endpoint: &Endpoint, status: StatusCode, headers: &HeaderMap, body: &s
     )
     .to_lowercase();
     let tells = |signs: &[&str]| signs.iter().any(|sign| gist.contains(sign));
-    let passing = |message| Mishap::Passing(message, retry_after(headers, SystemTime::now()));
+    let passing =
+        |message| RequestFailure::Passing(message, retry_after(headers, SystemTime::now()));
     let should_retry = headers.get("x-should-retry").map(HeaderValue::as_bytes);
     match status.as_u16() {
-        401..=403 => Mishap::Fatal(format!("{message}; check {key}")),
-        400 if tells(BAD_KEY) => Mishap::Fatal(format!("{message}; check {key}")),
+        401..=403 => RequestFailure::Fatal(format!("{message}; check {key}")),
+        400 if tells(BAD_KEY) => RequestFailure::Fatal(format!("{message}; check {key}")),
         400 | 429 if tells(SPENT_ACCOUNT) => {
-            Mishap::Fatal(format!("{message}; the account of {key} has no quota left"))
+            RequestFailure::Fatal(format!("{message}; the account of {key} has no quota left"))
         }
-        400 if tells(UNKNOWN_MODEL) => Mishap::Fatal(format!("{message}; check --model")),
-        300..=399 | 404 | 405 => Mishap::Fatal(format!("{message}; check --model and {url}")),
-        407 => Mishap::Lasting(format!("{message}; check HTTPS_PROXY")),
+        400 if tells(UNKNOWN_MODEL) => RequestFailure::Fatal(format!("{message}; check --model")),
+        300..=399 | 404 | 405 => {
+            RequestFailure::Fatal(format!("{message}; check --model and {url}"))
+        }
+        407 => RequestFailure::Lasting(format!("{message}; check HTTPS_PROXY")),
         413 if headers.contains_key("retry-after") => passing(message),
         408 | 409 | 421 | 423..=425 | 429 | 498.. if should_retry == Some(b"false") => {
-            Mishap::Lasting(message)
+            RequestFailure::Lasting(message)
         }
         408 | 409 | 421 | 423..=425 | 429 | 498.. => passing(message),
         _ if should_retry == Some(b"true") => passing(message),
-        413 => Mishap::Rejected(message),
-        400 | 422 if tells(ABOUT_THE_CONVERSATION) => Mishap::Rejected(message),
-        _ => Mishap::Invalid(message),
+        413 => RequestFailure::Rejected(message),
+        400 | 422 if tells(ABOUT_THE_CONVERSATION) => RequestFailure::Rejected(message),
+        _ => RequestFailure::Invalid(message),
     }
 }
 
@@ -152,10 +160,10 @@ impl Transport {
     }
 
     /// The content type and body of a successful answer, without the key.
-    async fn post(&self, request: &Value) -> Result<(String, String), Mishap> {
+    async fn post(&self, request: &Value) -> Result<(String, String), RequestFailure> {
         let endpoint = &self.endpoint;
         let lost = |cause: reqwest::Error| {
-            Mishap::Passing(
+            RequestFailure::Passing(
                 format!(
                     "{}: {}",
                     endpoint.address(),
@@ -179,7 +187,7 @@ impl Transport {
                 if !response.status().is_success() {
                     break;
                 }
-                return Err(Mishap::Lasting(format!(
+                return Err(RequestFailure::Lasting(format!(
                     "{} answered with over {} MiB",
                     endpoint.address(),
                     limits::TEXT_BYTES >> 20
@@ -188,7 +196,7 @@ impl Transport {
         }
         let body = endpoint.redact(&store::decode(&body));
         if !response.status().is_success() {
-            return Err(mishap(
+            return Err(failure(
                 endpoint,
                 response.status(),
                 response.headers(),
@@ -203,11 +211,11 @@ impl Transport {
     }
 
     /// A gateway that has already sent its 200 reports a failure in the body.
-    fn not_a_reply(&self, body: &str, cause: impl std::fmt::Display) -> Mishap {
+    fn not_a_reply(&self, body: &str, cause: impl std::fmt::Display) -> RequestFailure {
         let stated = error_in(body)["code"].as_u64();
         match stated.and_then(|code| StatusCode::from_u16(code.try_into().ok()?).ok()) {
-            Some(status) => mishap(&self.endpoint, status, &HeaderMap::new(), body),
-            None => Mishap::Passing(
+            Some(status) => failure(&self.endpoint, status, &HeaderMap::new(), body),
+            None => RequestFailure::Passing(
                 format!(
                     "{}: its answer is not a chat reply: {cause}",
                     self.endpoint.address()
@@ -217,7 +225,7 @@ impl Transport {
         }
     }
 
-    fn reply_in(&self, body: &str) -> Result<Reply, Mishap> {
+    fn reply_in(&self, body: &str) -> Result<Reply, RequestFailure> {
         let reply = match self.endpoint.api {
             Api::Openai => openai::reply(body.as_bytes()),
             Api::Anthropic => anthropic::reply(body.as_bytes()),
@@ -225,12 +233,12 @@ impl Transport {
         reply.map_err(|cause| self.not_a_reply(body, cause))
     }
 
-    pub async fn send(&self, request: &Value) -> Result<Reply, Mishap> {
+    pub async fn send(&self, request: &Value) -> Result<Reply, RequestFailure> {
         self.reply_in(&self.post(request).await?.1)
     }
 
     /// As [`Transport::send`], for an answer that is passed on as it came.
-    pub async fn relay(&self, request: &Value) -> Result<Relayed, Mishap> {
+    pub async fn relay(&self, request: &Value) -> Result<Relayed, RequestFailure> {
         let (content_type, body) = self.post(request).await?;
         let is_truncated = match body.trim_start().starts_with(['{', '[']) {
             true => self.reply_in(&body)?.flaw == Some(Unusable::Truncated),
@@ -312,7 +320,7 @@ mod tests {
                 should_retry.parse().unwrap(),
             );
             let status = StatusCode::from_u16(status).unwrap();
-            let found = mishap(&endpoint, status, &HeaderMap::from_iter([header]), &body);
+            let found = failure(&endpoint, status, &HeaderMap::from_iter([header]), &body);
             assert!(format!("{found:?}").starts_with(expected), "{found:?}");
         }
     }

@@ -38,7 +38,7 @@ const TIMEOUT_VARIABLES: &[&str] = &[
 ];
 
 /// What a container is made from.
-pub(crate) struct Blueprint<'a> {
+pub(crate) struct ContainerSpec<'a> {
     pub image: &'a str,
     /// Folders kept off the layered file system, which is slow on some engines.
     pub volumes: &'a [&'a str],
@@ -58,13 +58,13 @@ pub(crate) struct Container {
 struct Removal {
     docker: Docker,
     id: String,
-    chores: TaskTracker,
+    unfinished: TaskTracker,
 }
 
 impl Drop for Removal {
     fn drop(&mut self) {
         let (docker, id) = (self.docker.clone(), std::mem::take(&mut self.id));
-        self.chores
+        self.unfinished
             .spawn(async move { docker::remove(&docker, &id).await });
     }
 }
@@ -77,13 +77,13 @@ fn strings(words: &[&str]) -> Vec<String> {
     words.iter().map(ToString::to_string).collect()
 }
 
-fn configuration(sandbox: &Sandbox, blueprint: &Blueprint<'_>) -> ContainerCreateBody {
+fn configuration(sandbox: &Sandbox, spec: &ContainerSpec<'_>) -> ContainerCreateBody {
     let labels = HashMap::from([
         (docker::KIND_LABEL.to_owned(), "container".to_owned()),
         (docker::CACHE_LABEL.to_owned(), sandbox.cache.id()),
         (
             docker::PROCESS_LABEL.to_owned(),
-            sandbox.presence.name.clone(),
+            sandbox.process_folder.name.clone(),
         ),
     ]);
     let volume = |target: &&str| Mount {
@@ -95,7 +95,7 @@ fn configuration(sandbox: &Sandbox, blueprint: &Blueprint<'_>) -> ContainerCreat
         }),
         ..Default::default()
     };
-    let memory = Some(i64::from(blueprint.limits.memory_mb) << 20);
+    let memory = Some(i64::from(spec.limits.memory_mb) << 20);
     let host_config = HostConfig {
         // With the relay ending when its input does, this cleans up even after `kill -9`.
         auto_remove: Some(true),
@@ -107,22 +107,22 @@ fn configuration(sandbox: &Sandbox, blueprint: &Blueprint<'_>) -> ContainerCreat
         }),
         memory,
         memory_swap: memory,
-        mounts: Some(blueprint.volumes.iter().map(volume).collect()),
+        mounts: Some(spec.volumes.iter().map(volume).collect()),
         network_mode: Some("none".to_owned()),
-        pids_limit: Some(blueprint.limits.processes.into()),
+        pids_limit: Some(spec.limits.processes.into()),
         security_opt: Some(strings(&["no-new-privileges"])),
         ..Default::default()
     };
     ContainerCreateBody {
-        image: Some(blueprint.image.to_owned()),
+        image: Some(spec.image.to_owned()),
         entrypoint: Some(strings(&[""])),
         cmd: Some(strings(&[
             "perl",
             "-e",
             relay::SCRIPT,
             &relay::PORT.to_string(),
-            &(u64::from(blueprint.limits.disk_mb) << 20).to_string(),
-            sandbox.gatehouse.certificate(),
+            &(u64::from(spec.limits.disk_mb) << 20).to_string(),
+            sandbox.gates.certificate(),
         ])),
         // A name that resolves without a network, which sudo and many tests need.
         hostname: Some("localhost".to_owned()),
@@ -159,12 +159,12 @@ fn gate_environment() -> Vec<String> {
 }
 
 impl Container {
-    pub async fn start(sandbox: &Sandbox, blueprint: Blueprint<'_>) -> Result<Self, Trouble> {
+    pub async fn start(sandbox: &Sandbox, spec: ContainerSpec<'_>) -> Result<Self, Trouble> {
         let docker = sandbox.docker.clone();
-        let body = configuration(sandbox, &blueprint);
+        let body = configuration(sandbox, &spec);
         // Its own task, so that Ctrl-C cannot lose a container whose creation is under way.
-        let created = sandbox.chores.spawn({
-            let (docker, chores) = (docker.clone(), sandbox.chores.clone());
+        let created = sandbox.unfinished.spawn({
+            let (docker, unfinished) = (docker.clone(), sandbox.unfinished.clone());
             async move {
                 let created = docker
                     .create_container(None::<CreateContainerOptions>, body)
@@ -174,7 +174,7 @@ impl Container {
                         Removal {
                             docker,
                             id: created.id,
-                            chores,
+                            unfinished,
                         },
                         created.warnings,
                     )
@@ -190,7 +190,7 @@ impl Container {
                 progress::note(format_args!("warning: the engine says: {warning}"));
             }
         }
-        let gate = sandbox.gatehouse.open(blueprint.policy, blueprint.limits)?;
+        let gate = sandbox.gates.open(spec.policy, spec.limits)?;
         let streams = AttachContainerOptions {
             stream: true,
             stdin: true,
@@ -200,8 +200,11 @@ impl Container {
         };
         let attached = docker.attach_container(&removal.id, Some(streams)).await?;
         let (ready, is_ready) = oneshot::channel();
-        let relay =
-            AbortOnDropHandle::new(tokio::spawn(relay::serve(attached, gate.entrance(), ready)));
+        let relay = AbortOnDropHandle::new(tokio::spawn(relay::serve(
+            attached,
+            gate.connector(),
+            ready,
+        )));
         docker.start_container(&removal.id, None).await?;
         if let Err(complaint) = is_ready.await.unwrap_or(Err(String::new())) {
             return Err(Trouble::Engine(format!(
@@ -209,11 +212,11 @@ impl Container {
                 complaint.trim()
             )));
         }
-        let volumes = strings(blueprint.volumes);
+        let volumes = strings(spec.volumes);
         Ok(Self {
             docker,
             volumes,
-            limits: blueprint.limits,
+            limits: spec.limits,
             gate,
             removal,
             _relay: relay,

@@ -4,9 +4,9 @@ use std::collections::BTreeSet;
 
 use tokio::sync::OnceCell;
 
-use super::{Mode, Presence, Recordings, Sandbox, Settings};
+use super::{Mode, ProcessFolder, Recordings, Sandbox, Settings};
 use crate::Result;
-use crate::storage::cache::{Cache, Shelf};
+use crate::storage::cache::{Cache, CachePart};
 
 pub(crate) struct Engine {
     cache: Cache,
@@ -57,7 +57,8 @@ impl Engine {
 
     /// Removes this process's containers, and those of a dead one even if there was no work left for the engine.
     pub async fn close(&self) -> Result<()> {
-        let has_leftovers = || !Presence::abandoned(&self.cache.shelf(Shelf::Processes)).is_empty();
+        let has_leftovers =
+            || !ProcessFolder::abandoned(&self.cache.part(CachePart::Processes)).is_empty();
         if !self.sandbox.initialized() && has_leftovers() {
             self.sandbox().await.ok();
         }

@@ -6,7 +6,7 @@ mod engine;
 mod gate;
 mod image;
 mod log;
-mod presence;
+mod process_folder;
 mod relay;
 mod retry_after;
 mod session;
@@ -23,20 +23,20 @@ use bollard::Docker;
 use tokio::sync::{Mutex, OnceCell, Semaphore, SemaphorePermit};
 use tokio_util::task::TaskTracker;
 
-use crate::storage::cache::{Cache, Shelf};
-use crate::storage::turns::Turns;
+use crate::storage::cache::{Cache, CachePart};
+use crate::storage::keyed_lock::KeyedLock;
 use crate::{Error, Result};
-pub(crate) use container::{Blueprint, Container};
+pub(crate) use container::{Container, ContainerSpec};
 pub(crate) use engine::Engine;
-use gate::Gatehouse;
+use gate::GateFactory;
 pub(crate) use gate::{
     Hosts, MODEL_HOST, Mode, ModelAnswer, ModelRoute, Policy, Recordings, Traffic, host_of,
 };
 pub(crate) use image::{AgentInstall, Builtin, Image};
 pub(crate) use log::Log;
-use presence::Presence;
+use process_folder::ProcessFolder;
 pub(crate) use retry_after::retry_after;
-pub(crate) use session::{Ending, Session};
+pub(crate) use session::{Exit, Session};
 pub(crate) use snapshot::Snapshots;
 pub(crate) use trouble::{Limit, Limits, Trouble};
 pub(crate) use trust::host_certificates;
@@ -83,15 +83,15 @@ pub(crate) struct Sandbox {
     pub cache: Cache,
     pub settings: Settings,
     pub snapshots: Snapshots,
-    gatehouse: Arc<Gatehouse>,
-    presence: Presence,
+    gates: Arc<GateFactory>,
+    process_folder: ProcessFolder,
     /// What the engine has warned of, each told once.
     warnings: Mutex<BTreeSet<String>>,
     /// Creations and removals that must finish before we exit.
-    chores: TaskTracker,
+    unfinished: TaskTracker,
     images: Mutex<HashMap<String, Arc<OnceCell<Result<Image>>>>>,
-    builds: Turns,
-    berths: Semaphore,
+    builds: KeyedLock,
+    container_slots: Semaphore,
     jobs: Semaphore,
     lock: File,
 }
@@ -100,24 +100,24 @@ impl Sandbox {
     async fn connect(cache: Cache, settings: Settings) -> Result<Self> {
         let (docker, lock) = (docker::connect().await?, cache.lock_file()?);
         lock.lock_shared()?;
-        let presence = Presence::new(&cache.shelf(Shelf::Processes))?;
+        let process_folder = ProcessFolder::new(&cache.part(CachePart::Processes))?;
         let sandbox = Self {
             docker,
-            gatehouse: Gatehouse::new(
+            gates: GateFactory::new(
                 Recordings::new(&cache, settings.bundle.clone()),
                 settings.gate,
             )?,
             snapshots: Snapshots::new(
-                cache.shelf(Shelf::Snapshots),
-                presence.folder.clone(),
+                cache.part(CachePart::Snapshots),
+                process_folder.folder.clone(),
                 settings.snapshot_bytes,
             ),
-            presence,
+            process_folder,
             warnings: Mutex::default(),
-            chores: TaskTracker::new(),
+            unfinished: TaskTracker::new(),
             images: Mutex::default(),
-            builds: Turns::default(),
-            berths: Semaphore::new(settings.jobs + settings.jobs.div_ceil(2)),
+            builds: KeyedLock::default(),
+            container_slots: Semaphore::new(settings.jobs + settings.jobs.div_ceil(2)),
             jobs: Semaphore::new(settings.jobs),
             lock,
             cache,
@@ -128,18 +128,21 @@ impl Sandbox {
     }
 
     /// A container outlives a kill if it was not yet started, or if its relay was stopped.
-    async fn clear_up_after_others(&self) -> Result<Vec<Presence>> {
-        let abandoned = Presence::abandoned(&self.cache.shelf(Shelf::Processes));
-        for presence in &abandoned {
-            docker::sweep(&self.docker, docker::PROCESS_LABEL, &presence.name).await?;
+    async fn clear_up_after_others(&self) -> Result<Vec<ProcessFolder>> {
+        let abandoned = ProcessFolder::abandoned(&self.cache.part(CachePart::Processes));
+        for process_folder in &abandoned {
+            docker::sweep(&self.docker, docker::PROCESS_LABEL, &process_folder.name).await?;
         }
         Ok(abandoned)
     }
 
     /// The right to have a container. There are more of these than jobs, because starting one
     /// is mostly waiting.
-    pub async fn berth(&self) -> SemaphorePermit<'_> {
-        self.berths.acquire().await.expect("it is never closed")
+    pub async fn container_slot(&self) -> SemaphorePermit<'_> {
+        self.container_slots
+            .acquire()
+            .await
+            .expect("it is never closed")
     }
 
     /// The right to keep a core busy.
@@ -159,15 +162,20 @@ impl Sandbox {
 
     /// Removes this process's containers.
     async fn close(&self) -> Result<()> {
-        self.chores.close();
-        self.chores.wait().await;
-        docker::sweep(&self.docker, docker::PROCESS_LABEL, &self.presence.name).await?;
-        self.presence.forget();
+        self.unfinished.close();
+        self.unfinished.wait().await;
+        docker::sweep(
+            &self.docker,
+            docker::PROCESS_LABEL,
+            &self.process_folder.name,
+        )
+        .await?;
+        self.process_folder.forget();
         // Once more, since the engine may still have been making a container for the dead.
         self.clear_up_after_others()
             .await?
             .iter()
-            .for_each(Presence::forget);
+            .for_each(ProcessFolder::forget);
         Ok(())
     }
 

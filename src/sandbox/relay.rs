@@ -11,7 +11,7 @@ use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::sync::{mpsc, oneshot};
 use tokio::task::JoinSet;
 
-use super::gate::Entrance;
+use super::gate::GateConnector;
 use super::{Limit, Trouble};
 
 pub(super) const SCRIPT: &str = concat!(
@@ -27,7 +27,7 @@ const MOST_CONNECTIONS: usize = 256;
 /// Relays until the container ends. `ready` gets its complaint if it ends before it listens.
 pub(super) async fn serve(
     attached: AttachContainerResults,
-    entrance: Entrance,
+    connector: GateConnector,
     ready: oneshot::Sender<Result<(), String>>,
 ) {
     let AttachContainerResults {
@@ -72,7 +72,7 @@ pub(super) async fn serve(
             if let Some(ready) = ready.take() {
                 ready.send(Ok(())).ok();
             } else if id == 0 {
-                entrance.end_with(match &bytes[..] {
+                connector.end_with(match &bytes[..] {
                     b"limit" => Trouble::Limit(Limit::Disk),
                     _ => Trouble::disk("the engine's disk is nearly full"),
                 });
@@ -87,7 +87,7 @@ pub(super) async fn serve(
                     let (requests, received) = mpsc::channel(8);
                     requests.send(bytes).await.ok();
                     open.insert(id, requests);
-                    tasks.spawn(carry(id, entrance.clone(), received, replies.clone()));
+                    tasks.spawn(carry(id, connector.clone(), received, replies.clone()));
                 } else {
                     replies.send(frame(id, &[])).await.ok();
                 }
@@ -109,11 +109,11 @@ fn frame(id: u32, bytes: &[u8]) -> Bytes {
 
 async fn carry(
     id: u32,
-    entrance: Entrance,
+    connector: GateConnector,
     mut requests: mpsc::Receiver<Bytes>,
     replies: mpsc::Sender<Bytes>,
 ) {
-    if let Ok(mut stream) = entrance.connect().await {
+    if let Ok(mut stream) = connector.connect().await {
         let (mut from_gate, mut to_gate) = stream.split();
         let outward = async {
             while let Some(bytes) = requests.recv().await {

@@ -18,13 +18,13 @@ const PATIENCE: Duration = Duration::from_secs(300);
 
 /// How a command ended.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Ending {
+pub(crate) enum Exit {
     Returned(i32),
     /// It ended the shell as well.
     ShellExited(i32),
 }
 
-impl Ending {
+impl Exit {
     pub fn code(self) -> i32 {
         let (Self::Returned(code) | Self::ShellExited(code)) = self;
         code
@@ -62,15 +62,15 @@ impl<'a> Session<'a> {
     }
 
     /// Runs `command` with no standard input.
-    pub async fn run(&mut self, command: &str, deadline: Instant) -> Result<Ending, Trouble> {
+    pub async fn run(&mut self, command: &str, deadline: Instant) -> Result<Exit, Trouble> {
         self.exchange(&format!(" {command}"), tokio::io::empty(), deadline)
             .await
     }
 
     /// Runs a command of ours, which is expected to work.
     pub async fn expect(&mut self, command: &str) -> Result<(), Trouble> {
-        let ending = self.run(command, Instant::now() + PATIENCE).await;
-        self.require_success(ending)
+        let exit = self.run(command, Instant::now() + PATIENCE).await;
+        self.require_success(exit)
     }
 
     /// Runs a script of ours in a new process that reads `length` bytes of `input`.
@@ -85,10 +85,10 @@ impl<'a> Session<'a> {
             "<head -c {length} | (bash -c {}; s=$?; cat >/dev/null; exit $s)",
             quote(script)
         );
-        let ending = self
+        let exit = self
             .exchange(&command, input.take(length), Instant::now() + PATIENCE)
             .await;
-        self.require_success(ending)
+        self.require_success(exit)
     }
 
     pub async fn feed_file(&mut self, script: &str, path: &Path) -> Result<(), Trouble> {
@@ -99,9 +99,9 @@ impl<'a> Session<'a> {
         self.feed(script, file, length).await
     }
 
-    fn require_success(&self, ending: Result<Ending, Trouble>) -> Result<(), Trouble> {
-        match ending? {
-            Ending::Returned(0) => Ok(()),
+    fn require_success(&self, exit: Result<Exit, Trouble>) -> Result<(), Trouble> {
+        match exit? {
+            Exit::Returned(0) => Ok(()),
             other => Err(Trouble::Engine(format!(
                 "preparing the container ended with exit code {}: {}",
                 other.code(),
@@ -115,7 +115,7 @@ impl<'a> Session<'a> {
         command: &str,
         payload: impl AsyncRead + Unpin,
         deadline: Instant,
-    ) -> Result<Ending, Trouble> {
+    ) -> Result<Exit, Trouble> {
         self.log = Log::default();
         let Self {
             container,
@@ -168,8 +168,8 @@ impl<'a> Session<'a> {
             Err(cause) = send => return Err(Trouble::Engine(cause.to_string())),
         };
         match returned {
-            Some(code) => Ok(Ending::Returned(code)),
-            None => self.exit_code().await.map(Ending::ShellExited),
+            Some(code) => Ok(Exit::Returned(code)),
+            None => self.exit_code().await.map(Exit::ShellExited),
         }
     }
 
@@ -199,7 +199,7 @@ impl<'a> Session<'a> {
     }
 
     /// Called after a failure: fails if the machine rather than the command is to blame.
-    pub async fn rule_out_trouble(&mut self, ending: Ending) -> Result<(), Trouble> {
+    pub async fn rule_out_trouble(&mut self, exit: Exit) -> Result<(), Trouble> {
         const LIMITS: &str = include_str!("scripts/limits.sh");
         if self.log.text().contains("No space left on device") {
             return Err(Trouble::disk("no space left in the container"));
@@ -208,9 +208,9 @@ impl<'a> Session<'a> {
         let failure = std::mem::take(&mut self.log);
         let report = async {
             let mut spare;
-            let session = match ending {
-                Ending::Returned(_) => &mut *self,
-                Ending::ShellExited(_) => {
+            let session = match exit {
+                Exit::Returned(_) => &mut *self,
+                Exit::ShellExited(_) => {
                     spare = Session::open(self.container, &BTreeMap::new()).await?;
                     &mut spare
                 }

@@ -15,9 +15,9 @@ use futures_util::StreamExt;
 use tempfile::NamedTempFile;
 use tokio::time::Instant;
 
-use super::{Ending, Session, Trouble};
+use super::{Exit, Session, Trouble};
 use crate::Result;
-use crate::storage::{seal, store};
+use crate::storage::{checksum, store};
 use crate::text::shell::quote;
 
 impl Session<'_> {
@@ -32,7 +32,7 @@ impl Session<'_> {
         if self
             .run(&command, Instant::now() + Duration::from_secs(60))
             .await?
-            != Ending::Returned(0)
+            != Exit::Returned(0)
         {
             return Ok(false);
         }
@@ -101,7 +101,7 @@ impl Snapshots {
     pub fn find(&self, key: &str) -> Option<PathBuf> {
         let path = self.path(key);
         let mut checked = self.checked.lock().unwrap_or_else(PoisonError::into_inner);
-        if !checked.contains(key) && !seal::is_intact(&path) {
+        if !checked.contains(key) && !checksum::is_intact(&path) {
             return None;
         }
         checked.insert(key.to_owned());
@@ -118,7 +118,7 @@ impl Snapshots {
 
     pub fn keep(&self, key: &str, draft: NamedTempFile) -> Result<()> {
         fs_err::create_dir_all(&self.folder)?;
-        seal::publish(draft, &self.path(key))?;
+        checksum::publish(draft, &self.path(key))?;
         let mut kept: Vec<(SystemTime, u64, PathBuf)> = fs_err::read_dir(&self.folder)?
             .filter_map(|entry| {
                 let path = entry.ok()?.path();
@@ -133,7 +133,7 @@ impl Snapshots {
         let mut total: u64 = kept.iter().map(|(_, size, _)| size).sum();
         for (_, size, path) in kept {
             if total > self.budget {
-                seal::remove(&path);
+                checksum::remove(&path);
                 total -= size;
             }
         }

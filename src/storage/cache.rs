@@ -8,7 +8,7 @@ use crate::{Error, Result};
 
 /// A part of the cache. Nothing else in the folder is ours.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Shelf {
+pub(crate) enum CachePart {
     /// Source archives and recorded bodies, named by SHA-256.
     Blobs,
     /// What the gate was asked and answered, a folder per recipe.
@@ -28,7 +28,7 @@ pub(crate) enum Shelf {
     Processes,
 }
 
-impl Shelf {
+impl CachePart {
     /// What can be made again with the same result.
     pub const DERIVED: [Self; 5] = [
         Self::Checkouts,
@@ -93,13 +93,13 @@ impl Cache {
         &self.root
     }
 
-    pub fn shelf(&self, shelf: Shelf) -> PathBuf {
-        shelf.under(&self.root)
+    pub fn part(&self, part: CachePart) -> PathBuf {
+        part.under(&self.root)
     }
 
     pub fn scratch(&self) -> Result<tempfile::TempDir> {
-        fs_err::create_dir_all(self.shelf(Shelf::Scratch))?;
-        Ok(tempfile::tempdir_in(self.shelf(Shelf::Scratch))?)
+        fs_err::create_dir_all(self.part(CachePart::Scratch))?;
+        Ok(tempfile::tempdir_in(self.part(CachePart::Scratch))?)
     }
 
     /// Names this folder in container labels.

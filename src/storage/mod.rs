@@ -1,9 +1,9 @@
 //! Files that are read with limits, written safely and checked for damage.
 
 pub(crate) mod cache;
+pub(crate) mod checksum;
 pub(crate) mod digest;
+pub(crate) mod keyed_lock;
 pub(crate) mod links;
 pub(crate) mod output;
-pub(crate) mod seal;
 pub(crate) mod store;
-pub(crate) mod turns;

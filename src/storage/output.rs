@@ -87,12 +87,12 @@ pub(crate) fn holds_answers(path: &Path, is_folder: bool) -> bool {
 }
 
 /// Held while a command writes to a folder.
-pub(crate) struct Claim {
+pub(crate) struct OutputLock {
     _lock: File,
 }
 
 /// Takes `folder` for output of one `kind`, if it is new, empty or already holds that kind.
-pub(crate) fn claim(folder: &Path, kind: &str) -> Result<Claim> {
+pub(crate) fn lock(folder: &Path, kind: &str) -> Result<OutputLock> {
     fs_err::create_dir_all(folder).map_err(Error::of_named_path)?;
     let marker = folder.join(MARKER);
     let refusal = || {
@@ -125,7 +125,7 @@ pub(crate) fn claim(folder: &Path, kind: &str) -> Result<Claim> {
     }
     links::require_self_contained(folder)?;
     store::remove_drafts(folder);
-    Ok(Claim { _lock: lock })
+    Ok(OutputLock { _lock: lock })
 }
 
 /// Refuses to write into a folder that is also read.

@@ -3,13 +3,13 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-use super::conduct::Effort;
-use super::{AgentFile, Thinker};
+use super::attempt_state::AttemptState;
+use super::{AgentFile, ModelAgent};
 use crate::evaluate::answer::read_reply;
 use crate::evaluate::trajectory::{self, Ending};
 use crate::execute::Seat;
 use crate::limits;
-use crate::model::{Relay, Silence};
+use crate::model::{NoReply, Relay};
 use crate::sandbox::Trouble;
 use crate::storage::store;
 use crate::text::shell::quote;
@@ -21,8 +21,8 @@ const STAND_IN_KEY: &str = "added-by-the-gate";
 const DELAY_SHARE: u32 = 10;
 
 /// What the agent gets besides the image's and the recipe's variables.
-pub(super) fn variables(thinker: &Thinker, file: &AgentFile) -> BTreeMap<String, String> {
-    let settings = &thinker.model.settings;
+pub(super) fn variables(model_agent: &ModelAgent, file: &AgentFile) -> BTreeMap<String, String> {
+    let settings = &model_agent.model.settings;
     let api = settings.endpoint.api;
     let given = [
         ("BREAKME_TASK", TASK.to_owned()),
@@ -42,12 +42,12 @@ pub(super) fn variables(thinker: &Thinker, file: &AgentFile) -> BTreeMap<String,
 }
 
 pub(super) async fn attempt(
-    thinker: &Thinker,
+    model_agent: &ModelAgent,
     file: &AgentFile,
     relay: &Relay,
     prompt: &str,
     seat: &mut Seat<'_, '_>,
-    effort: &mut Effort,
+    state: &mut AttemptState,
 ) -> Result<(), Trouble> {
     seat.session
         .feed(
@@ -56,12 +56,12 @@ pub(super) async fn attempt(
             prompt.len() as u64,
         )
         .await?;
-    let assignments: String = variables(thinker, file)
+    let assignments: String = variables(model_agent, file)
         .iter()
         .map(|(name, value)| format!("{name}={} ", quote(value)))
         .collect();
     // Asked to stop at its limit, it may still write what it has.
-    let seconds = thinker.allowance.seconds;
+    let seconds = model_agent.attempt_limits.seconds;
     let command = format!(
         "{assignments}timeout --kill-after=10 {seconds} bash -c {}",
         quote(&file.run)
@@ -69,7 +69,7 @@ pub(super) async fn attempt(
     let (exit_code, log) = seat
         .run(&command, Duration::from_secs(u64::from(seconds) + 30))
         .await?;
-    let is_late = effort.elapsed().as_secs() >= seconds.into();
+    let is_late = state.elapsed().as_secs() >= seconds.into();
     let container = seat.session.container;
     let answer = read_reply(&store::decode(
         &container
@@ -77,20 +77,20 @@ pub(super) async fn attempt(
             .await?,
     ));
     if let Some(path) = &file.trajectory {
-        effort.native_trajectory = container.read_file(path, limits::TRAJECTORY_BYTES).await?;
-        if let Ok(own) = trajectory::read(&store::decode(&effort.native_trajectory), &|_| None) {
-            effort.trajectory.actions = own.actions;
+        state.native_trajectory = container.read_file(path, limits::TRAJECTORY_BYTES).await?;
+        if let Ok(own) = trajectory::read(&store::decode(&state.native_trajectory), &|_| None) {
+            state.trajectory.actions = own.actions;
         }
     }
     let spent = relay.spent().clone();
-    (effort.tokens, effort.truncated_replies) = (spent.tokens, spent.truncated_replies);
-    effort.ending = match (&answer, spent.silence) {
+    (state.tokens, state.truncated_replies) = (spent.tokens, spent.truncated_replies);
+    state.ending = match (&answer, spent.no_reply) {
         // What it wrote once its model had gone is not what it would have answered.
-        (Ok(_), None | Some(Silence::Rejected(_))) => Ending::Finished,
-        (_, Some(silence)) => silence.into(),
+        (Ok(_), None | Some(NoReply::Rejected(_))) => Ending::Finished,
+        (_, Some(no_reply)) => no_reply.into(),
         _ if spent.is_over => Ending::Limit(format!(
             "{} steps or {} tokens",
-            thinker.allowance.steps, thinker.allowance.tokens
+            model_agent.attempt_limits.steps, model_agent.attempt_limits.tokens
         )),
         _ if is_late && spent.delay > Duration::from_secs(seconds.into()) / DELAY_SHARE => {
             Ending::Harness(format!(
@@ -115,6 +115,6 @@ pub(super) async fn attempt(
             }
         }
     };
-    effort.answer = answer.ok().filter(|_| effort.ending == Ending::Finished);
+    state.answer = answer.ok().filter(|_| state.ending == Ending::Finished);
     Ok(())
 }

@@ -69,7 +69,7 @@ pub(crate) fn merge(folders: &[PathBuf], out: &Path) -> Result<usize> {
     }
     predictions.sort_by_key(Prediction::attempt_id);
     parts[0].2.instances = instances;
-    let (whole, _claim) = (&parts[0].2, output::claim(out, "run")?);
+    let (whole, _lock) = (&parts[0].2, output::lock(out, "run")?);
     if is_run(out) && read_manifest(out)? != *whole {
         return Err(Error::Input(format!(
             "{} holds another run; name another folder",

@@ -1,36 +1,36 @@
 //! Agents, and the runs that record their attempts.
 
+mod attempt_state;
 mod baseline;
-mod conduct;
 mod external;
 mod file;
 mod merge;
+mod model_agent;
 mod record;
 mod result;
 mod runner;
 mod shell;
 mod task;
-mod thinker;
 mod zero_shot;
 
+pub(crate) use attempt_state::AttemptLimits;
 pub(crate) use baseline::Baseline;
 use clap::ValueEnum;
-pub(crate) use conduct::Allowance;
 pub(crate) use file::AgentFile;
 pub(crate) use merge::merge;
+pub(crate) use model_agent::{Method, ModelAgent};
 pub(crate) use record::{
     Manifest as RunManifest, discard, is_run, mark_outages, read_run, trajectories, trajectory_of,
 };
 pub(crate) use runner::{Plan, run};
 pub(crate) use task::{statement, task_statement};
-pub(crate) use thinker::{Method, Thinker};
 
 use crate::model::{Model, Tools};
 use crate::{Error, Result};
 
 pub(crate) enum Agent {
     Baseline(Baseline),
-    Thinker(Box<Thinker>),
+    ModelAgent(Box<ModelAgent>),
 }
 
 impl Agent {
@@ -38,7 +38,7 @@ impl Agent {
     pub fn named(
         name: &str,
         tools: Tools,
-        equip: impl FnOnce(Method) -> Result<Thinker>,
+        equip: impl FnOnce(Method) -> Result<ModelAgent>,
     ) -> Result<Self> {
         if let Ok(baseline) = Baseline::from_str(name, true) {
             return Ok(Self::Baseline(baseline));
@@ -59,20 +59,20 @@ impl Agent {
                 ))
             })?),
         };
-        Ok(Self::Thinker(Box::new(equip(method)?)))
+        Ok(Self::ModelAgent(Box::new(equip(method)?)))
     }
 
     pub fn name(&self) -> String {
         match self {
             Self::Baseline(baseline) => baseline.to_string(),
-            Self::Thinker(thinker) => thinker.name().to_owned(),
+            Self::ModelAgent(model_agent) => model_agent.name().to_owned(),
         }
     }
 
     pub fn model(&self) -> Option<&Model> {
         match self {
             Self::Baseline(_) => None,
-            Self::Thinker(thinker) => Some(&thinker.model),
+            Self::ModelAgent(model_agent) => Some(&model_agent.model),
         }
     }
 }

@@ -11,7 +11,7 @@ use crate::benchmark::{Dataset, Instance, Selection};
 use crate::evaluate::answer::{AttemptId, Prediction, Problems};
 use crate::evaluate::score::{Answers, Attempt, Attempts, Execution};
 use crate::evaluate::trajectory::{self, Trajectory};
-use crate::storage::output::{self, Claim};
+use crate::storage::output::{self, OutputLock};
 use crate::storage::store;
 use crate::{Error, Result, limits, progress};
 
@@ -26,7 +26,7 @@ pub(super) struct Subject {
     pub agent: String,
     /// The SHA-256 of the dataset's `instances.jsonl`.
     pub dataset: String,
-    /// The model's settings, the allowance, the prompts' hashes and any agent file.
+    /// The model's settings, the limits on an attempt, the prompts' hashes and any agent file.
     #[serde(default, skip_serializing_if = "Value::is_null")]
     pub settings: Value,
     /// The first runs do not state them.
@@ -189,7 +189,7 @@ pub(crate) fn discard(run: &Path, agent: &str) -> Result<()> {
     if !read_manifest(run).is_ok_and(|manifest| manifest.subject.agent == agent) {
         return Ok(());
     }
-    let _claim = output::claim(run, "run")?;
+    let _lock = output::lock(run, "run")?;
     fs_err::remove_file(run.join(PREDICTIONS)).ok();
     Part::Attempt
         .files(run)?
@@ -240,8 +240,8 @@ pub(super) fn begin(
     dataset: &Dataset,
     selection: &Selection,
     repeats: usize,
-) -> Result<Claim> {
-    let claim = output::claim(folder, "run")?;
+) -> Result<OutputLock> {
+    let lock = output::lock(folder, "run")?;
     if is_run(folder) && has_answers(folder)? {
         let (earlier, name) = (read_manifest(folder)?, folder.display());
         // Ids are hashes, so an instance that another version of the dataset has is the same task.
@@ -252,7 +252,8 @@ pub(super) fn begin(
             .files(folder)?
             .first()
             .and_then(|path| store::read_json::<Attempt>(path).ok());
-        let seconds = first.and_then(|attempt| Some(attempt.conduct?.boundary.limits.seconds));
+        let seconds =
+            first.and_then(|attempt| Some(attempt.agent_outcome?.boundary.limits.seconds));
         let change = subject.change_from(&earlier.subject, seconds);
         if let Some(change) = change.or(still_there.is_empty().then_some("another dataset")) {
             return Err(Error::Input(format!(
@@ -288,7 +289,7 @@ pub(super) fn begin(
             ),
         }),
     )?;
-    Ok(claim)
+    Ok(lock)
 }
 
 /// The attempts that a run has made on `dataset`, and the instances that it was asked to. Verdicts

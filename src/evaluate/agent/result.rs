@@ -3,15 +3,15 @@
 use std::collections::BTreeSet;
 
 use crate::benchmark::Instance;
-use crate::evaluate::score::{Attempt, Execution, FaultGrade, Grade, Judgement, Verdicts};
-use crate::evaluate::trajectory::{Ending, FaultVerdict, Verdict};
+use crate::evaluate::score::{Attempt, Execution, FaultGrade, Grade, JudgeReplies, Judgement};
+use crate::evaluate::trajectory::{AttemptResult, Ending, FaultResult};
 
 pub(super) fn result_of(
     instance: &Instance,
     attempt: &Attempt,
     project: BTreeSet<String>,
-) -> Verdict {
-    let fault = |grade: &FaultGrade<'_>| FaultVerdict {
+) -> AttemptResult {
+    let fault = |grade: &FaultGrade<'_>| FaultResult {
         id: grade.fault.id.clone(),
         error_type: grade.fault.error_type,
         commands: instance
@@ -30,13 +30,17 @@ pub(super) fn result_of(
             .and_then(|claim| claim.fix.clone())
             .filter(|_| grade.fixed == Some(true)),
     };
-    let conduct = attempt.conduct.as_ref();
-    Verdict {
+    let agent_outcome = attempt.agent_outcome.as_ref();
+    AttemptResult {
         ending: attempt.trouble().map_or_else(
-            || conduct.map_or(Ending::Finished, |conduct| conduct.ending.clone()),
+            || {
+                agent_outcome.map_or(Ending::Finished, |agent_outcome| {
+                    agent_outcome.ending.clone()
+                })
+            },
             Ending::Harness,
         ),
-        passed_in_place: conduct.and_then(|conduct| conduct.passed_in_place),
+        passed_in_place: agent_outcome.and_then(|agent_outcome| agent_outcome.passed_in_place),
         script_passed: matches!(attempt.script, Judgement::Passed(_) | Judgement::Failed(_))
             .then(|| attempt.script.passed()),
         project,
@@ -44,7 +48,7 @@ pub(super) fn result_of(
             instance,
             Some(attempt),
             &Execution::Everything,
-            &Verdicts::default(),
+            &JudgeReplies::default(),
         )
         .faults
         .iter()

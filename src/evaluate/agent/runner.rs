@@ -8,11 +8,11 @@ use serde_json::{Value, json};
 
 use super::record::{self, Part, Subject, Surroundings};
 use super::result::result_of;
-use super::{Agent, Method, Thinker, read_run};
+use super::{Agent, Method, ModelAgent, read_run};
 use crate::Result;
 use crate::benchmark::{Dataset, Instance, Selection, Shard};
 use crate::evaluate::answer::{AttemptId, Prediction};
-use crate::evaluate::score::{self, Answers, Attempt, Attempts, Examiner, Unavailable};
+use crate::evaluate::score::{self, Answers, Attempt, Attempts, Grader, Unavailable};
 use crate::evaluate::trajectory;
 use crate::execute::Conditions;
 use crate::progress::Task;
@@ -36,10 +36,10 @@ impl Plan<'_> {
         stored.find(|attempt| attempt.outage().is_none())
     }
     /// An answer is stored before it is judged, so that no kill makes the model answer twice.
-    async fn think(
+    async fn ask_and_judge(
         &self,
-        thinker: &Thinker,
-        examiner: &Examiner<'_>,
+        model_agent: &ModelAgent,
+        grader: &Grader<'_>,
         instance: &Instance,
         id: &AttemptId,
         run: &Value,
@@ -49,20 +49,20 @@ impl Plan<'_> {
         let acted = match self.earlier_answer(id) {
             Some(acted) => acted,
             None => {
-                let (acted, effort) = thinker
-                    .act(examiner, instance, id.clone(), run, engine)
+                let (acted, state) = model_agent
+                    .act(grader, instance, id.clone(), run, engine)
                     .await?;
                 let atif = trajectory::to_atif(
-                    &effort.trajectory,
-                    thinker.name(),
-                    &thinker.model.settings.name,
-                    effort.tokens,
+                    &state.trajectory,
+                    model_agent.name(),
+                    &model_agent.model.settings.name,
+                    state.tokens,
                 );
                 store::write(&trajectory_path, store::to_pretty_json(&atif))?;
-                if !effort.native_trajectory.is_empty() {
+                if !state.native_trajectory.is_empty() {
                     store::write(
                         &Part::NativeTrajectory.path(self.folder, id),
-                        &effort.native_trajectory,
+                        &state.native_trajectory,
                     )?;
                 }
                 store::write(
@@ -73,10 +73,10 @@ impl Plan<'_> {
             }
         };
         let attempt = Attempt {
-            conduct: acted.conduct,
-            ..examiner.attempt(instance, &acted.prediction).await?
+            agent_outcome: acted.agent_outcome,
+            ..grader.attempt(instance, &acted.prediction).await?
         };
-        let verdict = result_of(instance, &attempt, examiner.lab.project.withheld());
+        let verdict = result_of(instance, &attempt, grader.lab.project.withheld());
         // The answer stands even if its trajectory has been damaged.
         if let Ok(trajectory) = store::read_json(&trajectory_path) {
             store::write(
@@ -98,18 +98,18 @@ impl Plan<'_> {
     }
 
     fn subject(&self, engine: &Engine, conditions: &Conditions) -> Result<Subject> {
-        let thinker = match self.agent {
-            Agent::Thinker(thinker) => Some(thinker),
+        let model_agent = match self.agent {
+            Agent::ModelAgent(model_agent) => Some(model_agent),
             Agent::Baseline(_) => None,
         };
-        let variables = thinker.and_then(|thinker| match &thinker.method {
+        let variables = model_agent.and_then(|model_agent| match &model_agent.method {
             Method::External(file) => Some(digest::of_value(&file.env)),
             _ => None,
         });
         Ok(Subject {
             agent: self.agent.name(),
             dataset: self.dataset.instances_sha256()?,
-            settings: thinker.map_or(Value::Null, |thinker| thinker.settings()),
+            settings: model_agent.map_or(Value::Null, |model_agent| model_agent.settings()),
             surroundings: Some(Surroundings {
                 seconds: conditions.seconds,
                 allowed_hosts: engine
@@ -163,26 +163,25 @@ impl Plan<'_> {
         dataset
             .require_allowed_hosts(&Vec::from_iter(projects.keys().copied()), engine)
             .await?;
-        let attempt =
-            async |examiner: &Examiner<'_>, instance: &Instance, id: &AttemptId| match agent {
-                Agent::Baseline(baseline) => {
-                    let prediction = Prediction {
-                        repeat: id.1,
-                        ..baseline.predict(instance, examiner.lab.project, &flag_all)
-                    };
-                    examiner.attempt(instance, &prediction).await
-                }
-                Agent::Thinker(thinker) => {
-                    self.think(thinker, examiner, instance, id, run, engine)
-                        .await
-                }
-            };
+        let attempt = async |grader: &Grader<'_>, instance: &Instance, id: &AttemptId| match agent {
+            Agent::Baseline(baseline) => {
+                let prediction = Prediction {
+                    repeat: id.1,
+                    ..baseline.predict(instance, grader.lab.project, &flag_all)
+                };
+                grader.attempt(instance, &prediction).await
+            }
+            Agent::ModelAgent(model_agent) => {
+                self.ask_and_judge(model_agent, grader, instance, id, run, engine)
+                    .await
+            }
+        };
         let projects = projects.iter().map(async |(repo, open)| {
             let task = Task::new(repo);
             task.stage(format_args!("attempts by {}", agent.name()), open.len());
-            let examined = Examiner::on(dataset, repo, engine, conditions, async |examiner| {
+            let examined = Grader::on(dataset, repo, engine, conditions, async |grader| {
                 let attempts = open.iter().map(async |(instance, id)| {
-                    self.keep(&task.count(attempt(examiner, instance, id)).await?)
+                    self.keep(&task.count(attempt(grader, instance, id)).await?)
                 });
                 stream::iter(attempts)
                     .buffer_unordered(engine.projects_at_once())
@@ -227,7 +226,7 @@ pub(crate) async fn run(
     let instances = selection.of(dataset)?;
     let subject = plan.subject(engine, conditions)?;
     let run = json!(subject);
-    let _claim = record::begin(folder, subject, dataset, selection, repeats)?;
+    let _lock = record::begin(folder, subject, dataset, selection, repeats)?;
     let made = || Result::<_>::Ok(read_run(folder, dataset)?.0);
     let earlier = made()?.attempts;
     if let Some(model) = agent.model().filter(|_| {

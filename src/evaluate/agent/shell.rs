@@ -4,8 +4,8 @@ use std::time::Duration;
 
 use serde_json::json;
 
-use super::Thinker;
-use super::conduct::Effort;
+use super::ModelAgent;
+use super::attempt_state::AttemptState;
 use super::zero_shot::answer_in;
 use crate::evaluate::answer::fenced_script;
 use crate::evaluate::trajectory::{Act, Ending};
@@ -37,16 +37,16 @@ fn abridged(output: &str) -> String {
 }
 
 struct Loop<'a, 's, 'c> {
-    thinker: &'a Thinker,
+    model_agent: &'a ModelAgent,
     seat: &'a mut Seat<'s, 'c>,
-    effort: &'a mut Effort,
+    state: &'a mut AttemptState,
     messages: Vec<Message>,
 }
 
 impl Loop<'_, '_, '_> {
     fn time_left(&self) -> Duration {
-        Duration::from_secs(self.thinker.allowance.seconds.into())
-            .saturating_sub(self.effort.elapsed())
+        Duration::from_secs(self.model_agent.attempt_limits.seconds.into())
+            .saturating_sub(self.state.elapsed())
     }
 
     /// Returns what to tell the model.
@@ -61,7 +61,7 @@ impl Loop<'_, '_, '_> {
             exit_code.map_or("none".to_owned(), |code| code.to_string())
         );
         let action = self
-            .effort
+            .state
             .trajectory
             .push(Act::Shell(command.to_owned()), thought);
         (action.exit_code, action.output) = (exit_code, output);
@@ -87,15 +87,15 @@ impl Loop<'_, '_, '_> {
             fenced_script(&reply.text).filter(|_| is_command),
         ) {
             (Ok(answer), _) => {
-                self.effort.answer = Some(answer);
-                self.effort.trajectory.push(Act::Finish, &reply.text);
+                self.state.answer = Some(answer);
+                self.state.trajectory.push(Act::Finish, &reply.text);
             }
             (Err(_), Some(command)) => {
                 let told = self.run(command.trim(), &reply.text).await?;
                 self.messages.push(Message::User(told));
             }
             (Err(reason), None) => {
-                self.effort.trajectory.push(Act::Say, &reply.text);
+                self.state.trajectory.push(Act::Say, &reply.text);
                 return Ok(Err(reason));
             }
         }
@@ -103,29 +103,29 @@ impl Loop<'_, '_, '_> {
     }
 
     async fn until_done(&mut self, tools: Tools) -> Result<Ending, Trouble> {
-        let Thinker {
+        let ModelAgent {
             model,
             prompts,
-            allowance,
+            attempt_limits,
             ..
-        } = self.thinker;
+        } = self.model_agent;
         let mut unusable = 0;
-        for _ in 0..allowance.steps {
-            if self.effort.tokens >= allowance.tokens {
-                return Ok(Ending::Limit(format!("{} tokens", allowance.tokens)));
+        for _ in 0..attempt_limits.steps {
+            if self.state.tokens >= attempt_limits.tokens {
+                return Ok(Ending::Limit(format!("{} tokens", attempt_limits.tokens)));
             }
             if self.time_left().is_zero() {
-                return Ok(Ending::Limit(format!("{} seconds", allowance.seconds)));
+                return Ok(Ending::Limit(format!("{} seconds", attempt_limits.seconds)));
             }
             let (reply, delay) = match model.sample(&self.messages, tools).await {
                 Ok(sampled) => sampled,
-                Err(silence) => return Ok(silence.into()),
+                Err(no_reply) => return Ok(no_reply.into()),
             };
-            self.effort.excuse(delay);
-            self.effort.count(&reply);
+            self.state.excuse(delay);
+            self.state.count(&reply);
             self.messages.push(reply.turn());
             match self.follow(&reply).await? {
-                Ok(()) if self.effort.answer.is_some() => return Ok(Ending::Finished),
+                Ok(()) if self.state.answer.is_some() => return Ok(Ending::Finished),
                 Ok(()) => unusable = 0,
                 Err(reason) if unusable + 1 == MOST_UNUSABLE => {
                     return Ok(Ending::ToolError(format!(
@@ -141,26 +141,26 @@ impl Loop<'_, '_, '_> {
                 },
             }
         }
-        Ok(Ending::Limit(format!("{} steps", allowance.steps)))
+        Ok(Ending::Limit(format!("{} steps", attempt_limits.steps)))
     }
 }
 
 pub(super) async fn attempt(
-    thinker: &Thinker,
+    model_agent: &ModelAgent,
     tools: Tools,
     prompt: &str,
     seat: &mut Seat<'_, '_>,
-    effort: &mut Effort,
+    state: &mut AttemptState,
 ) -> Result<(), Trouble> {
     let ending = Loop {
-        thinker,
+        model_agent,
         seat,
-        effort,
+        state,
         messages: vec![Message::User(prompt.to_owned())],
     }
     .until_done(tools)
     .await?;
-    effort.ending = ending;
+    state.ending = ending;
     Ok(())
 }
 

@@ -1,7 +1,7 @@
 //! The document and the file tree in, errors and a script out, in one call.
 
-use super::Thinker;
-use super::conduct::Effort;
+use super::ModelAgent;
+use super::attempt_state::AttemptState;
 use crate::evaluate::answer::{Prediction, read_reply};
 use crate::evaluate::trajectory::{Act, Ending};
 use crate::model::{Message, Reply, Tools};
@@ -14,22 +14,22 @@ pub(super) fn answer_in(reply: &Reply) -> Result<Prediction, String> {
         .map_or_else(|| read_reply(&reply.text), |flaw| Err(flaw.to_string()))
 }
 
-pub(super) async fn attempt(thinker: &Thinker, prompt: &str, effort: &mut Effort) {
-    let reply = match thinker
+pub(super) async fn attempt(model_agent: &ModelAgent, prompt: &str, state: &mut AttemptState) {
+    let reply = match model_agent
         .model
         .sample(&[Message::User(prompt.to_owned())], Tools::None)
         .await
     {
         Ok((reply, delay)) => {
-            effort.excuse(delay);
+            state.excuse(delay);
             reply
         }
-        Err(silence) => return effort.ending = silence.into(),
+        Err(no_reply) => return state.ending = no_reply.into(),
     };
-    effort.count(&reply);
+    state.count(&reply);
     match answer_in(&reply) {
-        Ok(answer) => effort.answer = Some(answer),
-        Err(reason) => effort.ending = Ending::ToolError(reason),
+        Ok(answer) => state.answer = Some(answer),
+        Err(reason) => state.ending = Ending::ToolError(reason),
     }
-    effort.trajectory.push(Act::Finish, &reply.text);
+    state.trajectory.push(Act::Finish, &reply.text);
 }

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::Conduct;
+use super::AgentOutcome;
 use crate::evaluate::answer::{AttemptId, Prediction};
 use crate::evaluate::trajectory::Ending;
 use crate::execute::Run;
@@ -56,7 +56,8 @@ pub(crate) struct Attempt {
     pub unjudged: Option<String>,
     /// Of an agent that breakme ran.
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub conduct: Option<Conduct>,
+    #[serde(rename = "conduct")]
+    pub agent_outcome: Option<AgentOutcome>,
 }
 
 pub(crate) type Attempts = BTreeMap<AttemptId, Attempt>;
@@ -70,22 +71,22 @@ impl Attempt {
             fixes: BTreeMap::new(),
             recipe: None,
             unjudged: None,
-            conduct: None,
+            agent_outcome: None,
         }
     }
 
     /// The same answer, with no verdict.
     pub fn without_verdicts(self) -> Self {
         Self {
-            conduct: self.conduct,
+            agent_outcome: self.agent_outcome,
             ..Self::unexecuted(self.prediction)
         }
     }
 
     /// The trouble that kept the agent from answering, if any did.
     pub fn outage(&self) -> Option<&String> {
-        match &self.conduct {
-            Some(Conduct {
+        match &self.agent_outcome {
+            Some(AgentOutcome {
                 ending: Ending::Harness(trouble),
                 ..
             }) => Some(trouble),

@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use super::floors::best_constant;
 use super::judge::Similarity;
-use super::{Answers, Attempt, Question, Topic, Verdicts};
+use super::{Answers, Attempt, JudgeReplies, Question, Topic};
 use crate::benchmark::Instance;
 use crate::evaluate::answer::Claim;
 use crate::fault::Fault;
@@ -106,7 +106,7 @@ fn code(claim: &Claim) -> &str {
 fn evaluate<'a>(
     claim: &'a Claim,
     unmatched: &mut Vec<&'a Fault>,
-    verdicts: &Verdicts<'a>,
+    verdicts: &JudgeReplies<'a>,
 ) -> ErrorEvaluation<'a> {
     let verdict =
         |topic: Topic, fault: &'a Fault| verdicts.on(Question::about(topic, claim, fault));
@@ -151,7 +151,7 @@ impl<'a> Evaluation<'a> {
         &mut self,
         instance: &'a Instance,
         attempt: Option<&'a Attempt>,
-        verdicts: &Verdicts<'a>,
+        verdicts: &JudgeReplies<'a>,
     ) {
         let claims = attempt.map_or(&[][..], |attempt| &attempt.prediction.errors);
         let mut unmatched = instance.bare_faults();
@@ -202,7 +202,11 @@ impl<'a> Evaluation<'a> {
         });
     }
 
-    pub fn new(instances: &[&'a Instance], answers: &'a Answers, verdicts: &Verdicts<'a>) -> Self {
+    pub fn new(
+        instances: &[&'a Instance],
+        answers: &'a Answers,
+        verdicts: &JudgeReplies<'a>,
+    ) -> Self {
         let mut all = Self {
             total_files: instances.len() * answers.repeats.len(),
             overall_error_type_metrics: TypeMetrics::default(),

@@ -4,8 +4,8 @@ use std::collections::{BTreeMap, HashMap};
 
 use futures_util::{StreamExt, TryStreamExt, stream};
 
-use super::examiner::Unavailable;
-use super::{Attempt, Attempts, Examiner};
+use super::grader::Unavailable;
+use super::{Attempt, Attempts, Grader};
 use crate::Result;
 use crate::benchmark::{Dataset, Instance};
 use crate::execute::Conditions;
@@ -50,13 +50,13 @@ pub(crate) async fn execute(
     let work = projects.into_iter().map(async |(repo, mut open)| {
         let task = Task::new(repo);
         task.stage("running fixes and scripts", open.len());
-        let examined = Examiner::on(dataset, repo, engine, conditions, async |examiner| {
+        let examined = Grader::on(dataset, repo, engine, conditions, async |grader| {
             let judged = open.iter_mut().map(async |(instance, attempt)| {
                 let judged = task
-                    .count(examiner.attempt(instance, &attempt.prediction))
+                    .count(grader.attempt(instance, &attempt.prediction))
                     .await?;
                 **attempt = Attempt {
-                    conduct: attempt.conduct.take(),
+                    agent_outcome: attempt.agent_outcome.take(),
                     ..judged
                 };
                 Ok(())

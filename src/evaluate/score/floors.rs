@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::grade::Grade;
-use super::{Attempt, Execution, Verdicts};
+use super::{Attempt, Execution, JudgeReplies};
 use crate::benchmark::Instance;
 use crate::evaluate::answer::{Claim, Lines, Prediction};
 use crate::fault::ErrorType;
@@ -124,10 +124,10 @@ impl Floor {
                 instance,
                 Some(&attempt),
                 &Execution::Everything,
-                &Verdicts::default(),
+                &JudgeReplies::default(),
             );
             let passes = instance
-                .traits
+                .attributes
                 .needs_readme
                 .map(|is_needed| self == Self::ReadmeBlind && !is_needed);
             grade.passed = grade.passed.and(passes);

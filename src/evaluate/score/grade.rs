@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use super::matching::{best_pairs, match_claims};
 use super::metric::Rates;
-use super::{Attempt, Attempts, Metric, Question, Tally, Topic, Verdicts};
+use super::{Attempt, Attempts, JudgeReplies, Metric, Question, Sums, Topic};
 use crate::benchmark::Instance;
 use crate::evaluate::answer::{Claim, Problems};
 use crate::fault::{ErrorType, Fault};
@@ -61,7 +61,7 @@ fn claims_of(attempt: Option<&Attempt>) -> &[Claim] {
 fn pair_by_type<'a>(
     faults: &[&'a Fault],
     claims: &[&'a Claim],
-    verdicts: &Verdicts<'a>,
+    verdicts: &JudgeReplies<'a>,
 ) -> Vec<(usize, usize)> {
     let tier = faults.len() as i64 + 1;
     best_pairs(faults.len(), claims.len(), |fault, claim| {
@@ -82,7 +82,7 @@ impl<'a> Grade<'a> {
         instance: &'a Instance,
         attempt: Option<&'a Attempt>,
         execution: &Execution,
-        verdicts: &Verdicts<'a>,
+        verdicts: &JudgeReplies<'a>,
     ) -> Self {
         let (faults, has_lines) = (instance.bare_faults(), instance.imported.is_none());
         let matching = match_claims(instance, claims_of(attempt));
@@ -171,7 +171,7 @@ impl<'a> Grade<'a> {
     /// Adds the faults that `include` takes. Without their number of `claims` there is no precision.
     pub(super) fn tally_faults(
         &self,
-        tally: &mut Tally,
+        sums: &mut Sums,
         include: impl Fn(&Fault) -> bool,
         claims: Option<usize>,
     ) {
@@ -181,10 +181,10 @@ impl<'a> Grade<'a> {
                 faults().filter(|grade| is_right(grade)).count() as f64,
                 faults().count() as f64,
             );
-            tally.add(recall, right, all);
+            sums.add(recall, right, all);
             if let Some(claims) = claims {
-                tally.add(precision, right, claims as f64);
-                tally.add(f1, 2.0 * right, all + claims as f64);
+                sums.add(precision, right, claims as f64);
+                sums.add(f1, 2.0 * right, all + claims as f64);
             }
         };
         rate(Metric::TYPE, |grade| grade.typed);
@@ -192,22 +192,22 @@ impl<'a> Grade<'a> {
             rate(Metric::BOTH, |grade| grade.both == Some(true));
         }
         for grade in faults() {
-            tally.count(Metric::LocalizationRecall, grade.located);
-            tally.count(
+            sums.count(Metric::LocalizationRecall, grade.located);
+            sums.count(
                 Metric::RightTypeWrongPlace,
                 grade.both.map(|both| grade.typed && !both),
             );
-            tally.count_or_spoil(Metric::DescriptionAccuracy, grade.described);
-            tally.count_or_spoil(Metric::FixAccuracy, grade.fixed);
+            sums.count_or_spoil(Metric::DescriptionAccuracy, grade.described);
+            sums.count_or_spoil(Metric::FixAccuracy, grade.fixed);
         }
         if faults().next().is_some() {
-            tally.count(Metric::PassAt1, self.passed);
+            sums.count(Metric::PassAt1, self.passed);
         }
     }
 
-    pub fn tally(&self) -> Tally {
-        let mut tally = Tally::default();
-        self.tally_faults(&mut tally, |_| true, Some(self.claims.len()));
+    pub fn sums(&self) -> Sums {
+        let mut sums = Sums::default();
+        self.tally_faults(&mut sums, |_| true, Some(self.claims.len()));
         if self.instance.imported.is_none() {
             let (located, claims) = (
                 self.faults
@@ -216,8 +216,8 @@ impl<'a> Grade<'a> {
                     .count() as f64,
                 self.claims.len() as f64,
             );
-            tally.add(Metric::LocalizationPrecision, located, claims);
-            tally.add(
+            sums.add(Metric::LocalizationPrecision, located, claims);
+            sums.add(
                 Metric::LocalizationF1,
                 2.0 * located,
                 claims + self.faults.len() as f64,
@@ -235,15 +235,15 @@ impl<'a> Grade<'a> {
                 } else {
                     (!parts.contains(&None)).then_some(true)
                 };
-                tally.count_or_spoil(Metric::Solved, is_solved);
+                sums.count_or_spoil(Metric::Solved, is_solved);
             }
         }
-        tally.count(
+        sums.count(
             Metric::PassAt1NeedingReadme,
             self.passed
-                .filter(|_| self.instance.traits.needs_readme == Some(true)),
+                .filter(|_| self.instance.attributes.needs_readme == Some(true)),
         );
-        tally.count(
+        sums.count(
             Metric::FalseAlarmRate,
             self.faults.is_empty().then_some(!self.claims.is_empty()),
         );
@@ -253,9 +253,9 @@ impl<'a> Grade<'a> {
             (Metric::Seconds, prediction.and_then(|it| it.seconds)),
         ] {
             cost.into_iter()
-                .for_each(|cost| tally.add(metric, cost, 1.0));
+                .for_each(|cost| sums.add(metric, cost, 1.0));
         }
-        tally
+        sums
     }
 }
 
@@ -278,7 +278,7 @@ impl Answers {
     pub fn grades<'a>(
         &'a self,
         instances: &[&'a Instance],
-        verdicts: &Verdicts<'a>,
+        verdicts: &JudgeReplies<'a>,
     ) -> impl Iterator<Item = Grade<'a>> {
         self.owed(instances)
             .map(|(instance, attempt)| Grade::new(instance, attempt, &self.execution, verdicts))

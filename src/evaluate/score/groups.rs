@@ -6,7 +6,7 @@ use std::fmt;
 use clap::ValueEnum;
 use serde::Serialize;
 
-use super::Tally;
+use super::Sums;
 use super::grade::Grade;
 use crate::fault::{ErrorType, Fault};
 
@@ -51,10 +51,10 @@ pub(crate) fn difficulties(fault: &Fault) -> Vec<&str> {
 }
 
 #[derive(Clone, Debug, Default)]
-pub(crate) struct Groups(pub BTreeMap<Dimension, BTreeMap<String, Tally>>);
+pub(crate) struct Groups(pub BTreeMap<Dimension, BTreeMap<String, Sums>>);
 
 impl Groups {
-    fn group(&mut self, dimension: Dimension, name: &str) -> &mut Tally {
+    fn group(&mut self, dimension: Dimension, name: &str) -> &mut Sums {
         self.0
             .entry(dimension)
             .or_default()
@@ -62,7 +62,7 @@ impl Groups {
             .or_default()
     }
 
-    pub fn get(&self, dimension: Dimension, name: &str) -> Tally {
+    pub fn get(&self, dimension: Dimension, name: &str) -> Sums {
         self.0
             .get(&dimension)
             .and_then(|groups| groups.get(name))
@@ -70,8 +70,8 @@ impl Groups {
             .unwrap_or_default()
     }
 
-    /// `whole` is the grade's own tally.
-    pub(super) fn add(&mut self, grade: &Grade<'_>, whole: &Tally) {
+    /// `whole` is the grade's own sums.
+    pub(super) fn add(&mut self, grade: &Grade<'_>, whole: &Sums) {
         let instance = grade.instance;
         let need = |is_needed: bool| {
             if is_needed {
@@ -90,11 +90,11 @@ impl Groups {
             (Dimension::Project, Some(instance.repo.clone())),
             (
                 Dimension::Split,
-                instance.traits.split.map(|split| split.to_string()),
+                instance.attributes.split.map(|split| split.to_string()),
             ),
             (
                 Dimension::Difficulty,
-                instance.traits.needs_readme.map(need),
+                instance.attributes.needs_readme.map(need),
             ),
         ];
         for (dimension, name) in of_instance {

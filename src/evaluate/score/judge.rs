@@ -80,14 +80,14 @@ impl<'a> Question<'a> {
 
 /// The default is the `exact` judge, to which only equal texts are the same.
 #[derive(Default)]
-pub(crate) struct Verdicts<'a> {
+pub(crate) struct JudgeReplies<'a> {
     /// The model's name, if one was asked.
     pub model: Option<String>,
     /// What it said of each open question, or why it said nothing.
     said: BTreeMap<Question<'a>, Result<Similarity, String>>,
 }
 
-impl<'a> Verdicts<'a> {
+impl<'a> JudgeReplies<'a> {
     /// Asks `model` each open question once.
     pub async fn ask(
         questions: BTreeSet<Question<'a>>,
@@ -105,7 +105,7 @@ impl<'a> Verdicts<'a> {
                     ..said
                 }),
                 Ok(Err(unusable)) => Err(unusable.to_string()),
-                Err(silence) => Err(silence.to_string()),
+                Err(no_reply) => Err(no_reply.to_string()),
             };
             Result::<_>::Ok((question, said))
         });
@@ -139,7 +139,7 @@ impl<'a> Verdicts<'a> {
         }
     }
 
-    /// As [`Verdicts::is_same`], but `None` too where texts differ and only `exact` has seen them:
+    /// As [`JudgeReplies::is_same`], but `None` too where texts differ and only `exact` has seen them:
     /// they may well say the same.
     pub fn measured(&self, question: Question<'a>) -> Option<bool> {
         self.is_same(question)

@@ -132,14 +132,14 @@ impl fmt::Display for Metric {
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub(crate) struct Tally {
+pub(crate) struct Sums {
     /// Each metric's part and whole.
     sums: [(f64, f64); METRICS.len()],
     /// Whether one of its cases could not be measured. Leaving that out would bend the figure.
     spoiled: [bool; METRICS.len()],
 }
 
-impl Tally {
+impl Sums {
     pub(super) fn add(&mut self, metric: Metric, part: f64, whole: f64) {
         let (parts, wholes) = &mut self.sums[metric as usize];
         *parts += part;
@@ -181,7 +181,7 @@ impl Tally {
     }
 }
 
-impl AddAssign<&Self> for Tally {
+impl AddAssign<&Self> for Sums {
     fn add_assign(&mut self, other: &Self) {
         for (metric, (part, whole)) in Metric::all().zip(other.sums) {
             self.add(metric, part, whole);

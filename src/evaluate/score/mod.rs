@@ -1,14 +1,14 @@
 //! Matching predictions to faults, running their fixes and scripts, and the metrics.
 
+mod agent_outcome;
 mod attempt;
 mod borrowed;
-mod conduct;
 mod confusion;
 pub(crate) mod enconda;
-mod examiner;
 mod execute;
 mod floors;
 mod grade;
+mod grader;
 mod groups;
 mod judge;
 mod keep;
@@ -19,19 +19,19 @@ mod scores;
 mod set_up;
 mod statistics;
 
+pub(crate) use agent_outcome::{AgentOutcome, Boundary};
 pub(crate) use attempt::{Attempt, Attempts, Judgement};
 pub(crate) use borrowed::execute_on_recipes;
-pub(crate) use conduct::{Boundary, Conduct};
 pub(crate) use confusion::Confusion;
-pub(crate) use examiner::{Examiner, Unavailable};
 pub(crate) use execute::execute;
+pub(crate) use grader::{Grader, Unavailable};
 
 pub(crate) use floors::{Floor, flag_all};
 pub(crate) use grade::{Answers, Execution, FaultGrade, Grade};
 pub(crate) use groups::{Dimension, difficulties};
-pub(crate) use judge::{Question, Topic, Verdicts};
+pub(crate) use judge::{JudgeReplies, Question, Topic};
 pub use metric::Metric;
-pub(crate) use metric::Tally;
+pub(crate) use metric::Sums;
 pub(crate) use repair::Repair;
-pub(crate) use scores::{Difference, Scores, Standing, compare};
+pub(crate) use scores::{Difference, GroupedSums, Scores, compare};
 pub(crate) use statistics::{Interval, kappa};

@@ -5,24 +5,24 @@ use std::collections::BTreeMap;
 use super::grade::Grade;
 use super::groups::Groups;
 use super::statistics::{interval, intervals, pass_at, resample};
-use super::{Answers, Confusion, Dimension, Floor, Interval, Metric, Tally, Verdicts};
+use super::{Answers, Confusion, Dimension, Floor, Interval, JudgeReplies, Metric, Sums};
 use crate::benchmark::Instance;
 
 /// Totals over all instances and over each group of them.
 #[derive(Clone, Debug, Default)]
-pub(crate) struct Standing {
-    pub overall: Tally,
+pub(crate) struct GroupedSums {
+    pub overall: Sums,
     pub groups: Groups,
 }
 
-impl Standing {
+impl GroupedSums {
     fn add(&mut self, grade: &Grade<'_>) {
-        let tally = grade.tally();
-        self.overall += &tally;
-        self.groups.add(grade, &tally);
+        let sums = grade.sums();
+        self.overall += &sums;
+        self.groups.add(grade, &sums);
     }
 
-    fn resamples(&self) -> Vec<Tally> {
+    fn resamples(&self) -> Vec<Sums> {
         resample(&Vec::from_iter(
             self.groups
                 .0
@@ -46,25 +46,25 @@ pub(crate) struct Scores {
     pub missing: usize,
     /// Replies that the token limit cut off, if any attempt says.
     pub truncated_replies: Option<u64>,
-    pub standing: Standing,
+    pub grouped: GroupedSums,
     pub intervals: BTreeMap<Metric, Interval>,
     /// From k = 1; empty if no script was run.
     pub pass_at_k: Vec<f64>,
     pub confusion: Confusion,
-    pub floors: BTreeMap<Floor, Standing>,
+    pub floors: BTreeMap<Floor, GroupedSums>,
 }
 
 impl Scores {
     pub fn new<'a>(
         instances: &[&'a Instance],
         answers: &'a Answers,
-        verdicts: &Verdicts<'a>,
+        verdicts: &JudgeReplies<'a>,
     ) -> Self {
-        let (mut standing, mut confusion, mut inconclusive) =
-            (Standing::default(), Confusion::default(), 0);
+        let (mut grouped, mut confusion, mut inconclusive) =
+            (GroupedSums::default(), Confusion::default(), 0);
         let mut passes: BTreeMap<&str, usize> = BTreeMap::new();
         for grade in answers.grades(instances, verdicts) {
-            standing.add(&grade);
+            grouped.add(&grade);
             confusion.add(&grade);
             inconclusive += usize::from(
                 grade
@@ -76,8 +76,8 @@ impl Scores {
             }
         }
         let repeats = answers.repeats.len();
-        let mut intervals = intervals(&standing.resamples());
-        intervals.retain(|metric, _| standing.overall.get(*metric).is_some());
+        let mut intervals = intervals(&grouped.resamples());
+        intervals.retain(|metric, _| grouped.overall.get(*metric).is_some());
         let truncated = answers
             .owed(instances)
             .filter_map(|(_, attempt)| attempt?.prediction.truncated_replies);
@@ -89,9 +89,9 @@ impl Scores {
                 / passes.len() as f64
         };
         let floor = |floor: Floor| {
-            let mut standing = Standing::default();
-            floor.grade(instances, |grade| standing.add(grade));
-            (floor, standing)
+            let mut grouped = GroupedSums::default();
+            floor.grade(instances, |grade| grouped.add(grade));
+            (floor, grouped)
         };
         Self {
             name: answers.name.clone(),
@@ -104,7 +104,7 @@ impl Scores {
                 .count(),
             truncated_replies: truncated.map(u64::from).reduce(|sum, count| sum + count),
             intervals,
-            standing,
+            grouped,
             pass_at_k: (1..=repeats)
                 .filter(|_| !passes.is_empty())
                 .map(mean_pass_at)
@@ -123,11 +123,11 @@ pub(crate) struct Difference {
 
 /// The second's scores less the first's, on the same instances, with both resampled alike.
 pub(crate) fn compare(first: &Scores, second: &Scores) -> BTreeMap<Metric, Difference> {
-    let resamples = [first, second].map(|scores| scores.standing.resamples());
+    let resamples = [first, second].map(|scores| scores.grouped.resamples());
     let difference = |metric: Metric| {
         let between =
-            |(first, second): (&Tally, &Tally)| Some(second.get(metric)? - first.get(metric)?);
-        let value = between((&first.standing.overall, &second.standing.overall))?;
+            |(first, second): (&Sums, &Sums)| Some(second.get(metric)? - first.get(metric)?);
+        let value = between((&first.grouped.overall, &second.grouped.overall))?;
         Some((
             metric,
             Difference {
@@ -177,7 +177,7 @@ mod tests {
             is_unfinished: false,
             problems: Default::default(),
         };
-        Scores::new(&[instance], &answers, &Verdicts::default())
+        Scores::new(&[instance], &answers, &JudgeReplies::default())
     }
 
     fn claim() -> impl Strategy<Value = Claim> {
@@ -209,10 +209,10 @@ mod tests {
             for instance in &instances() {
                 let [first, second] = [&claims, &shuffled].map(|claims| scores(instance, claims.clone()));
                 prop_assert_eq!(format!("{first:?}"), format!("{second:?}"));
-                let overall = first.standing.overall;
-                let groups = first.standing.groups.0.values().flat_map(BTreeMap::values);
-                for tally in groups.chain([&overall]) {
-                    prop_assert!(Metric::all().filter_map(|metric| tally.get(metric)).all(|value| (0.0..=1.0).contains(&value)));
+                let overall = first.grouped.overall;
+                let groups = first.grouped.groups.0.values().flat_map(BTreeMap::values);
+                for sums in groups.chain([&overall]) {
+                    prop_assert!(Metric::all().filter_map(|metric| sums.get(metric)).all(|value| (0.0..=1.0).contains(&value)));
                 }
                 let both = overall.get(Metric::BothF1);
                 prop_assert!(both <= overall.get(Metric::LocalizationF1) && both <= overall.get(Metric::TypeF1));

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use rand::RngExt;
 
-use super::{Metric, Tally};
+use super::{Metric, Sums};
 use crate::fault::seeded;
 
 const RESAMPLES: usize = 2000;
@@ -14,10 +14,10 @@ pub(crate) type Interval = [f64; 2];
 
 /// The totals of each resample. The same number of projects gives the same draws, so two agents'
 /// resamples are paired.
-pub(super) fn resample(projects: &[Tally]) -> Vec<Tally> {
+pub(super) fn resample(projects: &[Sums]) -> Vec<Sums> {
     let mut rng = seeded(0, "", "bootstrap");
     let mut draw = || {
-        let mut total = Tally::default();
+        let mut total = Sums::default();
         (0..projects.len())
             .for_each(|_| total += &projects[rng.random_range(0..projects.len() as u32) as usize]);
         total
@@ -36,12 +36,12 @@ pub(super) fn interval(values: impl Iterator<Item = f64>) -> Option<Interval> {
     Some([*values.get(tail)?, values[values.len() - 1 - tail]])
 }
 
-pub(super) fn intervals(resamples: &[Tally]) -> BTreeMap<Metric, Interval> {
+pub(super) fn intervals(resamples: &[Sums]) -> BTreeMap<Metric, Interval> {
     Metric::all()
         .filter_map(|metric| {
             Some((
                 metric,
-                interval(resamples.iter().filter_map(|tally| tally.get(metric)))?,
+                interval(resamples.iter().filter_map(|sums| sums.get(metric)))?,
             ))
         })
         .collect()
@@ -96,9 +96,9 @@ mod tests {
     fn projects_are_resampled_and_not_instances() {
         let width = |projects: usize, size: f64| {
             let project = |number: usize| {
-                let mut tally = Tally::default();
-                tally.add(Metric::PassAt1, (number % 2) as f64 * size, size);
-                tally
+                let mut sums = Sums::default();
+                sums.add(Metric::PassAt1, (number % 2) as f64 * size, size);
+                sums
             };
             let [low, high] =
                 intervals(&resample(&Vec::from_iter((0..projects).map(project))))[&Metric::PassAt1];

@@ -4,8 +4,8 @@ use std::fmt;
 
 use serde::Serialize;
 
+use super::result::{Failure, FaultProgress};
 use super::rules::{Case, Finding, Kind};
-use super::verdict::{Failure, Progress};
 use super::{Act, Ending, Format, Trajectory};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -115,7 +115,7 @@ pub(crate) struct Audit {
     pub scorecard: Scorecard,
     /// This and the next two are known in a run of ours.
     pub ending: Option<Ending>,
-    pub faults: Vec<Progress>,
+    pub faults: Vec<FaultProgress>,
     pub failure: Option<Failure>,
     pub gaps: Vec<String>,
 }

@@ -10,17 +10,17 @@ mod folder;
 mod formats;
 mod outcome;
 mod paths;
+mod result;
 mod rules;
 mod step;
-mod verdict;
 
 use std::fmt;
 
 pub(crate) use audit::{Audit, Mark};
 pub(crate) use formats::{read, to_atif};
+pub(crate) use result::{AttemptResult, FaultProgress, FaultResult};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-pub(crate) use verdict::{FaultVerdict, Progress, Verdict};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "kebab-case")]
@@ -90,7 +90,7 @@ pub(crate) struct Trajectory {
     pub task: String,
     pub actions: Vec<Action>,
     /// What came of it, in a run of ours.
-    pub verdict: Option<Verdict>,
+    pub verdict: Option<AttemptResult>,
     /// What the reader knows to be missing.
     pub gaps: Vec<String>,
 }

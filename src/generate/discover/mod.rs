@@ -7,11 +7,11 @@ mod draft;
 mod list;
 mod outcome;
 mod plan;
+mod recipe_files;
 mod repair;
 mod role;
 mod route;
 mod search;
-mod shelf;
 mod style;
 mod test_report;
 
@@ -20,8 +20,8 @@ use std::sync::Arc;
 use std::time::Duration;
 
 pub(crate) use list::{Wanted, read_list};
-pub(crate) use outcome::{GivenUp, Reason, Sketch};
-pub(crate) use plan::{Liberties, sketches};
+pub(crate) use outcome::{GivenUp, Reason, RecipeSummary};
+pub(crate) use plan::{AllowedEdits, summaries};
 pub(crate) use role::{Item, Role, classify};
 use search::Search;
 
@@ -31,7 +31,7 @@ use crate::progress::Task;
 use crate::project::recipe::{Check, Recipe};
 use crate::project::source::{self, Checkout, Source};
 use crate::sandbox::Engine;
-use crate::storage::cache::Shelf;
+use crate::storage::cache::CachePart;
 use crate::storage::{digest, store};
 
 /// How projects are added.
@@ -42,7 +42,7 @@ pub(crate) struct Adder<'a> {
     pub repos: &'a Path,
     /// What the paths of sources are relative to.
     pub base: &'a Path,
-    pub liberties: Liberties,
+    pub allowed_edits: AllowedEdits,
     /// For the trials of one project.
     pub budget: Duration,
     /// Searches again even where there is a recipe or an outcome.
@@ -60,9 +60,9 @@ impl Adder<'_> {
             self.engine,
         )
         .await?;
-        let name = shelf::project_name(&checkout, self.base);
+        let name = recipe_files::project_name(&checkout, self.base);
         let mut base = Recipe::new(
-            shelf::source_from(self.repos, &checkout, self.base)?,
+            recipe_files::source_from(self.repos, &checkout, self.base)?,
             String::new(),
         );
         base.sha256 = Some(checkout.sha256.clone());
@@ -70,16 +70,25 @@ impl Adder<'_> {
     }
 
     /// What would be tried, best first.
-    pub async fn dry_run(&self, source: &Source) -> Result<Vec<Sketch>, GivenUp> {
+    pub async fn dry_run(&self, source: &Source) -> Result<Vec<RecipeSummary>, GivenUp> {
         let (checkout, name, base) = self.open(source).await?;
         let subject = Subject {
             name: &name,
             facts: &checkout.facts,
         };
-        sketches(&|path| checkout.read(path), &base, &subject, self.liberties)
+        summaries(
+            &|path| checkout.read(path),
+            &base,
+            &subject,
+            self.allowed_edits,
+        )
     }
 
-    pub async fn add(&self, source: &Source, check: Option<&Check>) -> Result<Sketch, GivenUp> {
+    pub async fn add(
+        &self,
+        source: &Source,
+        check: Option<&Check>,
+    ) -> Result<RecipeSummary, GivenUp> {
         let task = Task::new(source);
         task.stage("getting the source", 0);
         let (checkout, name, base) = self.open(source).await?;
@@ -96,7 +105,7 @@ impl Adder<'_> {
             check,
             task: &task,
         };
-        let (file, known) = shelf::file_for(self.repos, &name, &base.source, &checkout);
+        let (file, known) = recipe_files::file_for(self.repos, &name, &base.source, &checkout);
         if let Some(mut known) = known.filter(|known| {
             !self.force && check.is_none() && known.sha256.iter().all(|pin| *pin == checkout.sha256)
         }) {
@@ -108,9 +117,14 @@ impl Adder<'_> {
                 0,
             );
             known.folder.get_or_insert_with(|| file.name.clone());
-            return Ok(Sketch::of(&file.name, &search.prove(known).await??));
+            return Ok(RecipeSummary::of(&file.name, &search.prove(known).await??));
         }
-        let candidates = plan::plan(&|path| checkout.read(path), &base, &subject, self.liberties)?;
+        let candidates = plan::plan(
+            &|path| checkout.read(path),
+            &base,
+            &subject,
+            self.allowed_edits,
+        )?;
         // Building the likeliest image is no part of the project's budget.
         self.engine
             .sandbox()
@@ -143,13 +157,13 @@ impl Adder<'_> {
             });
         };
         // Chosen again: another project of a list may have taken the name by now.
-        let (file, _) = shelf::file_for(self.repos, &name, &base.source, &checkout);
-        shelf::write(&file, &recipe)?;
-        Ok(Sketch::of(&file.name, &recipe))
+        let (file, _) = recipe_files::file_for(self.repos, &name, &base.source, &checkout);
+        recipe_files::write(&file, &recipe)?;
+        Ok(RecipeSummary::of(&file.name, &recipe))
     }
 
     /// As [`Adder::add`], but takes up the outcome of an earlier invocation with the same list.
-    pub async fn add_listed(&self, wanted: &Wanted) -> Result<Sketch, GivenUp> {
+    pub async fn add_listed(&self, wanted: &Wanted) -> Result<RecipeSummary, GivenUp> {
         let source = wanted.source.clone().map_err(|detail| GivenUp {
             reason: Reason::NoSource,
             detail,
@@ -165,21 +179,21 @@ impl Adder<'_> {
             places,
             &source,
             &wanted.check,
-            self.liberties,
+            self.allowed_edits,
             self.budget,
         ));
         let record = self
             .engine
             .cache()
-            .shelf(Shelf::Runs)
+            .part(CachePart::Runs)
             .join(format!("added-{key}.json"));
         // What is on this machine may have been edited since.
-        match store::read_json::<Result<Sketch, GivenUp>>(&record)
+        match store::read_json::<Result<RecipeSummary, GivenUp>>(&record)
             .ok()
             .filter(|_| !self.force && !source.is_local())
         {
-            Some(Ok(sketch)) if self.repos.join(format!("{}.toml", sketch.name)).is_file() => {
-                return Ok(sketch);
+            Some(Ok(summary)) if self.repos.join(format!("{}.toml", summary.name)).is_file() => {
+                return Ok(summary);
             }
             Some(Err(given_up)) => return Err(given_up),
             _ => {}

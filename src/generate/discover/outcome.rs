@@ -62,7 +62,7 @@ impl From<GivenUp> for Error {
 
 /// A recipe in short: one that was proven or, in a dry run, one that would be tried.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub(crate) struct Sketch {
+pub(crate) struct RecipeSummary {
     pub name: String,
     pub document: String,
     pub origin: Origin,
@@ -72,7 +72,7 @@ pub(crate) struct Sketch {
     pub check: Option<String>,
 }
 
-impl Sketch {
+impl RecipeSummary {
     pub(super) fn of(name: &str, recipe: &Recipe) -> Self {
         Self {
             name: name.to_owned(),

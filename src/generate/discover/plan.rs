@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use super::role::{Item, Role};
 use super::route::{Route, routes};
-use super::{GivenUp, Reason, Sketch, author, classify, documents, draft, repair};
+use super::{GivenUp, Reason, RecipeSummary, author, classify, documents, draft, repair};
 use crate::ecosystem::Subject;
 use crate::project::recipe::patch::{self, Hunk};
 use crate::project::recipe::{Origin, Recipe};
@@ -16,7 +16,7 @@ const MOST_ROUTES: usize = 4;
 
 /// Which changes to the document the user allows.
 #[derive(Clone, Copy, Debug, Default, serde::Serialize)]
-pub(crate) struct Liberties {
+pub(crate) struct AllowedEdits {
     pub repair: bool,
     pub author: bool,
 }
@@ -150,7 +150,7 @@ pub(super) fn plan(
     read: &dyn Fn(&str) -> Result<String>,
     base: &Recipe,
     subject: &Subject<'_>,
-    liberties: Liberties,
+    allowed_edits: AllowedEdits,
 ) -> Result<Vec<Candidate>, GivenUp> {
     let mut refusals = Vec::new();
     let mut open = |path| {
@@ -185,7 +185,7 @@ pub(super) fn plan(
         .into_iter()
         .filter(|candidate| candidate.route.promise >= 0 || !has_hope);
     let mut candidates = best_distinct(written.take(if has_hope { usize::MAX } else { 1 }));
-    if liberties.repair {
+    if allowed_edits.repair {
         let repaired = pages().flat_map(|page| {
             repair::repairs(&page.document, &page.items, subject)
                 .into_iter()
@@ -193,7 +193,7 @@ pub(super) fn plan(
         });
         candidates.extend(best_distinct(repaired));
     }
-    if liberties.author {
+    if allowed_edits.author {
         let blank = Page::new("README.md", String::new(), subject).ok();
         // A README that could not be read is not a blank one.
         let blank = blank.filter(|_| !subject.facts.has_file("README.md"));
@@ -232,7 +232,7 @@ pub(super) fn plan(
             "its documents have no steps that build or install the checkout",
         ),
     };
-    let remedy = if liberties.author {
+    let remedy = if allowed_edits.author {
         ", and it has no build file that breakme knows"
     } else {
         "; --author drafts a from-source section"
@@ -244,19 +244,19 @@ pub(super) fn plan(
 }
 
 /// The [`plan`] in short, for a dry run.
-pub(crate) fn sketches(
+pub(crate) fn summaries(
     read: &dyn Fn(&str) -> Result<String>,
     base: &Recipe,
     subject: &Subject<'_>,
-    liberties: Liberties,
-) -> Result<Vec<Sketch>, GivenUp> {
-    let sketch = |mut candidate: Candidate| {
+    allowed_edits: AllowedEdits,
+) -> Result<Vec<RecipeSummary>, GivenUp> {
+    let summary = |mut candidate: Candidate| {
         let recipe = draft::draft(&candidate.base, &mut candidate.route, subject);
-        Sketch::of(subject.name, &recipe)
+        RecipeSummary::of(subject.name, &recipe)
     };
     Ok(Vec::from_iter(
-        plan(read, base, subject, liberties)?
+        plan(read, base, subject, allowed_edits)?
             .into_iter()
-            .map(sketch),
+            .map(summary),
     ))
 }

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use rand::seq::SliceRandom;
 use rand_chacha::ChaCha8Rng;
 
-use super::Workbench;
+use super::FaultWriter;
 use crate::ecosystem::Mutator;
 use crate::fault::{ErrorType, Fault, seeded};
 
@@ -13,12 +13,12 @@ use crate::fault::{ErrorType, Fault, seeded};
 /// mutator's name. Types take turns, and so do the mutators of a type, so that
 /// any first few are a fair mix.
 pub(crate) fn candidates(
-    bench: &Workbench<'_>,
+    writer: &FaultWriter<'_>,
     mutators: &[&Mutator],
     others: Vec<(&str, ErrorType, Vec<Fault>)>,
     seed: u64,
 ) -> Vec<Fault> {
-    let (name, setup) = (bench.name, &bench.setup);
+    let (name, setup) = (writer.name, &writer.setup);
     let mut rng = seeded(seed, name, "order");
     let builtin = mutators.iter().map(|mutator| {
         let mut own = seeded(seed, name, mutator.name);
@@ -26,7 +26,11 @@ pub(crate) fn candidates(
             .sites
             .iter()
             .filter_map(|site| (mutator.propose)(site, setup, &mut own))
-            .filter_map(|proposal| bench.write(mutator.name, mutator.error_type, proposal).ok())
+            .filter_map(|proposal| {
+                writer
+                    .write(mutator.name, mutator.error_type, proposal)
+                    .ok()
+            })
             .collect();
         (own, mutator.error_type, faults)
     });

@@ -1,6 +1,6 @@
 //! Mutators that a user of the library supplies.
 
-use super::{Flaw, Workbench, suggestion};
+use super::{FaultWriter, Flaw, suggestion};
 use crate::ecosystem::{MUTATORS, Proposal};
 use crate::fault::{Edit, ErrorType, Fault, Place};
 use crate::storage::store;
@@ -50,7 +50,7 @@ impl CustomMutator {
     }
 
     /// What comes of each proposal, with its step's line.
-    pub fn faults(&self, bench: &Workbench<'_>) -> Vec<(usize, Result<Fault, Flaw>)> {
+    pub fn faults(&self, writer: &FaultWriter<'_>) -> Vec<(usize, Result<Fault, Flaw>)> {
         let write = |(step, command): (usize, &Command)| {
             let Mutation { text, description } = (self.propose)(command)?;
             let proposal = Proposal::new(
@@ -61,10 +61,10 @@ impl CustomMutator {
             );
             Some((
                 command.line(),
-                bench.write(&self.name, self.error_type, proposal),
+                writer.write(&self.name, self.error_type, proposal),
             ))
         };
-        bench
+        writer
             .procedure
             .steps()
             .iter()

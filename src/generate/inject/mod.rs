@@ -2,14 +2,14 @@
 
 mod candidates;
 mod custom;
+mod fault_writer;
 mod invented;
 mod realism;
 mod suggestion;
-mod workbench;
 
 pub(crate) use candidates::candidates;
 pub(crate) use custom::CustomMutator;
 pub use custom::Mutation;
+pub(crate) use fault_writer::{FaultWriter, Flaw};
 pub(crate) use invented::without_invented_packages;
 pub(crate) use suggestion::Suggestion;
-pub(crate) use workbench::{Flaw, Workbench};

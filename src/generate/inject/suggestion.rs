@@ -2,7 +2,7 @@
 
 use serde::Deserialize;
 
-use super::{Flaw, Workbench};
+use super::{FaultWriter, Flaw};
 use crate::ecosystem::{Proposal, Site};
 use crate::fault::{ErrorType, Fault};
 use crate::text::document::commands_of_script;
@@ -36,9 +36,9 @@ pub(crate) struct Suggestion {
 }
 
 impl Suggestion {
-    fn proposal(&self, bench: &Workbench<'_>) -> Result<Proposal, Flaw> {
+    fn proposal(&self, writer: &FaultWriter<'_>) -> Result<Proposal, Flaw> {
         let site = |number: usize| -> Option<&Site<'_>> {
-            bench
+            writer
                 .setup
                 .sites
                 .iter()
@@ -72,12 +72,12 @@ impl Suggestion {
     }
 
     /// The fault that `model` meant, held to the same rules as a mutator's.
-    pub fn write(&self, bench: &Workbench<'_>, model: &str) -> Result<Fault, Flaw> {
+    pub fn write(&self, writer: &FaultWriter<'_>, model: &str) -> Result<Fault, Flaw> {
         let error_type: ErrorType = self
             .error_type
             .parse()
             .map_err(|_| Flaw::Misshapen("the type must be E1, E2, E4, E6, E7 or E8"))?;
-        let mut fault = bench.write(AUTHOR, error_type, self.proposal(bench)?)?;
+        let mut fault = writer.write(AUTHOR, error_type, self.proposal(writer)?)?;
         fault.model = Some(model.to_owned());
         // The label's own fix undoes the edit. The model's are kept beside it, if they work.
         let mut seen = vec![commands_of_script(&fault.fix)];
@@ -104,7 +104,7 @@ mod tests {
     use serde_json::{Value, json};
 
     use super::*;
-    use crate::generate::inject::workbench::with_bench;
+    use crate::generate::inject::fault_writer::with_writer;
 
     fn written(mut fields: Value) -> Result<Fault, Flaw> {
         let readme = "The packages are in `needs.txt`.\n\n```sh\ncd kelp\npip install -r needs.txt\nmake\n```\n";
@@ -116,8 +116,8 @@ mod tests {
         ] {
             fields.as_object_mut().unwrap().entry(key).or_insert(value);
         }
-        with_bench(readme, |bench| {
-            Suggestion::deserialize(fields).unwrap().write(bench, "m")
+        with_writer(readme, |writer| {
+            Suggestion::deserialize(fields).unwrap().write(writer, "m")
         })
     }
 

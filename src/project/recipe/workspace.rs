@@ -9,8 +9,8 @@ use super::{Recipe, Start};
 use crate::fault::Procedure;
 use crate::project::source::Checkout;
 use crate::project::source::pack::{Entry, FILE_TIME, Packer};
-use crate::storage::cache::{Cache, Shelf};
-use crate::storage::{digest, seal, store};
+use crate::storage::cache::{Cache, CachePart};
+use crate::storage::{checksum, digest, store};
 use crate::text::shell::quote;
 use crate::{Result, ecosystem};
 
@@ -150,7 +150,7 @@ fn write_archive(
             None => packer.add(entry)?,
         }
     }
-    seal::publish(
+    checksum::publish(
         packer
             .finish()?
             .into_inner()
@@ -191,8 +191,8 @@ impl Workspace {
                 Vec::from_iter(steps()),
                 paths,
             ));
-            let path = cache.shelf(Shelf::Checkouts).join(format!("{name}.tar"));
-            if !seal::is_intact(&path) {
+            let path = cache.part(CachePart::Checkouts).join(format!("{name}.tar"));
+            if !checksum::is_intact(&path) {
                 write_archive(&path, checkout, &scrubber, entries)?;
             }
             Ok((name, path))

@@ -7,8 +7,8 @@ use super::Source;
 use super::pack::{self, Entry};
 use super::unpack::unpack;
 use crate::ecosystem::Facts;
-use crate::storage::cache::{Cache, Shelf};
-use crate::storage::{digest, output, seal, store};
+use crate::storage::cache::{Cache, CachePart};
+use crate::storage::{checksum, digest, output, store};
 use crate::{Error, Result, limits};
 
 pub(crate) struct Checkout {
@@ -28,7 +28,7 @@ impl Checkout {
         archive: PathBuf,
         sha256: String,
     ) -> Result<Self> {
-        let folder = cache.shelf(Shelf::Checkouts).join(&sha256);
+        let folder = cache.part(CachePart::Checkouts).join(&sha256);
         if !is_intact(&folder) {
             unpack_into_cache(cache, &archive, &folder).map_err(|error| error.at(&source))?;
         }
@@ -112,13 +112,13 @@ fn sha256_of_tree(folder: &Path) -> Result<String> {
 }
 
 fn is_intact(folder: &Path) -> bool {
-    sha256_of_tree(folder).is_ok_and(|sha256| seal::matches(folder, &sha256))
+    sha256_of_tree(folder).is_ok_and(|sha256| checksum::matches(folder, &sha256))
 }
 
 fn unpack_into_cache(cache: &Cache, archive: &Path, folder: &Path) -> Result<()> {
     let (scratch, damaged) = (cache.scratch()?, cache.scratch()?);
     unpack(archive, scratch.path())?;
-    seal::write(folder, &sha256_of_tree(scratch.path())?)?;
+    checksum::write(folder, &sha256_of_tree(scratch.path())?)?;
     // Losing a race to another process is as good as winning.
     if !is_intact(folder) {
         fs_err::rename(folder, damaged.path()).ok();

@@ -7,7 +7,7 @@ use ignore::WalkBuilder;
 
 use super::git;
 use super::pack::{self, Entry};
-use crate::storage::cache::{Cache, Shelf};
+use crate::storage::cache::{Cache, CachePart};
 use crate::storage::output;
 use crate::{Error, Result, limits};
 
@@ -74,8 +74,8 @@ pub(super) async fn project_files(folder: &Path, cache: &Cache) -> Result<Vec<En
         }
     }
     wanted.remove(cache.root());
-    for shelf in Shelf::DERIVED.into_iter().chain(Shelf::RECORDED) {
-        wanted.remove(&cache.shelf(shelf));
+    for part in CachePart::DERIVED.into_iter().chain(CachePart::RECORDED) {
+        wanted.remove(&cache.part(part));
     }
     pack::list(&root, |path, is_folder| {
         wanted.contains(path)

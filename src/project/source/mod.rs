@@ -18,7 +18,7 @@ pub(crate) use spec::Source;
 
 use crate::ecosystem::Facts;
 use crate::sandbox::Engine;
-use crate::storage::cache::{Cache, Shelf};
+use crate::storage::cache::{Cache, CachePart};
 use crate::storage::{digest, store};
 use crate::{Error, Result, limits, progress};
 
@@ -34,7 +34,7 @@ pub(crate) async fn fetch(
     // What a package's version turned out to be, so that it is found again without Docker.
     let memo = |source: &Source| {
         cache
-            .shelf(Shelf::Recordings)
+            .part(CachePart::Recordings)
             .join("sources")
             .join(digest::of_value(source))
     };
@@ -88,7 +88,7 @@ pub(crate) async fn fetch(
                 version: Some(version),
             };
             store::write(&memo(&source), store::to_json(&sha256))?;
-            (source, cache.shelf(Shelf::Blobs).join(sha256))
+            (source, cache.part(CachePart::Blobs).join(sha256))
         }
     };
     let (pinned, base) = (pinned.map(str::to_owned), base.to_owned());
@@ -171,7 +171,7 @@ fn packed(
     folder: &Path,
     entries: &[pack::Entry],
 ) -> Result<tempfile::NamedTempFile> {
-    let draft = store::draft(&cache.shelf(Shelf::Blobs).join("new"))?;
+    let draft = store::draft(&cache.part(CachePart::Blobs).join("new"))?;
     let mut packer = pack::Packer::new(BufWriter::new(draft), folder, "source/");
     entries.iter().try_for_each(|entry| packer.add(entry))?;
     Ok(packer
@@ -183,7 +183,7 @@ fn packed(
 fn pack_folder(cache: &Cache, folder: &Path, entries: &[pack::Entry]) -> Result<PathBuf> {
     let draft = packed(cache, folder, entries)?;
     let path = cache
-        .shelf(Shelf::Blobs)
+        .part(CachePart::Blobs)
         .join(digest::of_file(draft.path())?);
     store::publish(draft, &path)?;
     Ok(path)

@@ -9,7 +9,7 @@ use tokio::time::Instant;
 
 use super::spec::Registry;
 use crate::ecosystem::normalize_name;
-use crate::sandbox::{Blueprint, Builtin, Container, Hosts, Limits, Policy, Sandbox, Session};
+use crate::sandbox::{Builtin, Container, ContainerSpec, Hosts, Limits, Policy, Sandbox, Session};
 use crate::text::patterns::captures;
 use crate::text::shell::quote;
 use crate::{Error, Result};
@@ -70,10 +70,10 @@ pub(super) async fn fetch(
         keep_bodies: true,
         ..Policy::default()
     };
-    let _berth = sandbox.berth().await;
+    let _slot = sandbox.container_slot().await;
     let container = Container::start(
         sandbox,
-        Blueprint {
+        ContainerSpec {
             image: &image.id,
             volumes: image.volumes(),
             limits,

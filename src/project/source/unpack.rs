@@ -28,14 +28,14 @@ fn damaged(cause: impl Into<io::Error>) -> Error {
 
 /// What an archive has asked for so far.
 #[derive(Default)]
-struct Tally {
+struct Unpacked {
     entries: usize,
     bytes: u64,
     /// Hashes of their paths. One entry can imply many.
     folders: HashSet<u64>,
 }
 
-impl Tally {
+impl Unpacked {
     fn admit(&mut self, path: &Path, is_folder: bool, size: u64) -> Result<()> {
         let refusal = |flaw: &str| {
             let path = path.to_string_lossy();
@@ -84,7 +84,10 @@ impl<R: Read> Read for Metered<'_, R> {
 }
 
 fn unpack_tar(inner: impl Read, folder: &Path) -> Result<()> {
-    let (mut tally, left) = (Tally::default(), &Cell::new(limits::ARCHIVE_HEADER_BYTES));
+    let (mut unpacked, left) = (
+        Unpacked::default(),
+        &Cell::new(limits::ARCHIVE_HEADER_BYTES),
+    );
     let mut archive = tar::Archive::new(Metered { inner, left });
     for entry in archive.entries().map_err(damaged)? {
         let mut entry = entry.map_err(damaged)?;
@@ -93,7 +96,7 @@ fn unpack_tar(inner: impl Read, folder: &Path) -> Result<()> {
         let size = headers
             .saturating_sub(USUAL_HEADER_BYTES)
             .saturating_add(entry.size());
-        tally.admit(&entry.path().map_err(damaged)?, kind.is_dir(), size)?;
+        unpacked.admit(&entry.path().map_err(damaged)?, kind.is_dir(), size)?;
         // Folders are made as needed: an archive's own may be read-only.
         if kind.is_file() || kind.is_gnu_sparse() || kind.is_symlink() || kind.is_hard_link() {
             entry.unpack_in(folder).map_err(damaged)?;
@@ -107,11 +110,11 @@ fn unpack_tar(inner: impl Read, folder: &Path) -> Result<()> {
 /// The zip reader itself stops a file that is larger than the archive says.
 fn unpack_zip(file: impl Read + Seek, folder: &Path) -> Result<()> {
     let mut zip = zip::ZipArchive::new(file).map_err(damaged)?;
-    let mut tally = Tally::default();
+    let mut unpacked = Unpacked::default();
     for index in 0..zip.len() {
         let entry = zip.by_index_raw(index).map_err(damaged)?;
         let name = entry.name().map_err(damaged)?.replace('\\', "/");
-        tally.admit(Path::new(&name), entry.is_dir(), entry.size())?;
+        unpacked.admit(Path::new(&name), entry.is_dir(), entry.size())?;
     }
     zip.extract(folder).map_err(damaged)
 }

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::benchmark::Ids;
 use crate::project::source::pack;
-use crate::storage::output::{self, Claim};
+use crate::storage::output::{self, OutputLock};
 use crate::storage::{digest, store};
 use crate::{Error, Result};
 
@@ -28,7 +28,7 @@ pub(crate) struct ExportFolder {
     /// Where the export is written.
     pub staging: PathBuf,
     earlier: Contents,
-    _claim: Claim,
+    _lock: OutputLock,
 }
 
 fn fingerprint(path: &Path) -> Option<String> {
@@ -49,8 +49,8 @@ pub(crate) fn exported_ids(folder: &Path) -> Result<Ids> {
 }
 
 impl ExportFolder {
-    pub fn claim(folder: &Path, kind: &str) -> Result<Self> {
-        let claim = output::claim(folder, kind)?;
+    pub fn lock(folder: &Path, kind: &str) -> Result<Self> {
+        let lock = output::lock(folder, kind)?;
         let (staging, contents) = (folder.join(STAGING), folder.join(CONTENTS));
         fs_err::remove_dir_all(&staging).ok();
         let is_new = fs_err::read_dir(folder)?
@@ -73,7 +73,7 @@ impl ExportFolder {
             folder: folder.to_owned(),
             staging,
             earlier,
-            _claim: claim,
+            _lock: lock,
         })
     }
 

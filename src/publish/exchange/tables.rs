@@ -94,7 +94,7 @@ async fn rows(
                 source: project.checkout.source.to_string(),
                 source_sha256: &project.checkout.sha256,
                 origin: instance.origin,
-                split: instance.traits.split.unwrap_or(Split::Test),
+                split: instance.attributes.split.unwrap_or(Split::Test),
                 document_path: &instance.document,
                 document: instance.faulty_document(&project)?,
                 task: &task,

@@ -1,34 +1,34 @@
 //! What `add` prints.
 
 use super::table;
-use crate::generate::discover::{GivenUp, Sketch};
+use crate::generate::discover::{GivenUp, RecipeSummary};
 
-pub(crate) fn sketch(sketch: &Sketch) -> String {
-    let steps: String = sketch
+pub(crate) fn summary(summary: &RecipeSummary) -> String {
+    let steps: String = summary
         .steps
         .iter()
         .map(|step| format!("  $ {}\n", step.replace('\n', "\n    ")))
         .collect();
-    let check = sketch
+    let check = summary
         .check
         .as_ref()
         .map_or(String::new(), |check| format!("  check: {check}\n"));
     format!(
         "{}: {} ({}) on {}\n{steps}{check}",
-        sketch.name, sketch.document, sketch.origin, sketch.image
+        summary.name, summary.document, summary.origin, summary.image
     )
 }
 
-pub(crate) fn outcomes(outcomes: &[(&str, Result<Sketch, GivenUp>)]) -> String {
-    let row = |(label, outcome): &(&str, Result<Sketch, GivenUp>)| match outcome {
-        Ok(sketch) => vec![
+pub(crate) fn outcomes(outcomes: &[(&str, Result<RecipeSummary, GivenUp>)]) -> String {
+    let row = |(label, outcome): &(&str, Result<RecipeSummary, GivenUp>)| match outcome {
+        Ok(summary) => vec![
             (*label).to_owned(),
-            sketch.origin.to_string(),
+            summary.origin.to_string(),
             format!(
                 "{}: {} steps from {}",
-                sketch.name,
-                sketch.steps.len(),
-                sketch.document
+                summary.name,
+                summary.steps.len(),
+                summary.document
             ),
         ],
         Err(GivenUp { reason, detail }) => vec![

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::{Grid, table};
-use crate::evaluate::trajectory::{Audit, Ending, Mark, Progress};
+use crate::evaluate::trajectory::{Audit, Ending, FaultProgress, Mark};
 
 const LONGEST_COMMAND: usize = 70;
 
@@ -108,7 +108,7 @@ pub(crate) fn run_audit(audits: &BTreeMap<String, Audit>) -> String {
         ]
     };
     let (stages, counts): (Vec<&str>, Vec<String>) =
-        Progress::funnel(audits.values().flat_map(|audit| &audit.faults))
+        FaultProgress::funnel(audits.values().flat_map(|audit| &audit.faults))
             .into_iter()
             .map(|(stage, count)| (stage, count.to_string()))
             .unzip();

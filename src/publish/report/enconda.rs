@@ -6,7 +6,7 @@ use super::Grid;
 use super::score_data::with_method;
 use super::scores::fraction;
 use crate::evaluate::answer::Problems;
-use crate::evaluate::score::Verdicts;
+use crate::evaluate::score::JudgeReplies;
 use crate::evaluate::score::enconda::{Evaluation, TypeMetrics};
 
 /// One table, so that it is one CSV file too.
@@ -73,7 +73,7 @@ pub(crate) fn enconda_table(evaluation: &Evaluation<'_>) -> Grid {
 pub(crate) fn enconda_json(
     evaluation: &Evaluation<'_>,
     problems: &Problems,
-    verdicts: &Verdicts<'_>,
+    verdicts: &JudgeReplies<'_>,
 ) -> Value {
     let (types, f1) = &evaluation.constant;
     let mut summary = evaluation.summary();

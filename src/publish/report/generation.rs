@@ -29,7 +29,7 @@ pub(crate) fn generation(summary: &Summary, out: &Path) -> String {
     let mut rows = Vec::new();
     for error_type in ErrorType::ALL {
         let counts = summary
-            .tally
+            .fault_counts
             .types
             .get(&error_type)
             .copied()
@@ -66,7 +66,7 @@ pub(crate) fn generation(summary: &Summary, out: &Path) -> String {
     if let Some(usage) = &summary.model {
         text += &format!(
             "model: {usage}; {} proposals broke a rule and were not run\n",
-            summary.tally.flawed
+            summary.fault_counts.flawed
         );
     }
     text.extend(

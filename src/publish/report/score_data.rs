@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use crate::evaluate::answer::Problems;
 use crate::evaluate::score::{
-    Confusion, Difference, Floor, Interval, Metric, Scores, Tally, Verdicts,
+    Confusion, Difference, Floor, Interval, JudgeReplies, Metric, Scores, Sums,
 };
 use crate::text::sheet;
 
@@ -24,10 +24,10 @@ fn by_metric(value: impl Fn(Metric) -> Value) -> Value {
     object
 }
 
-fn figures(tally: &Tally) -> Value {
-    let mut figures = by_metric(|metric| json!(tally.get(metric)));
-    figures["faults"] = json!(tally.whole(Metric::TypeRecall) as u64);
-    figures["scripts"] = json!(tally.whole(Metric::PassAt1) as u64);
+fn figures(sums: &Sums) -> Value {
+    let mut figures = by_metric(|metric| json!(sums.get(metric)));
+    figures["faults"] = json!(sums.whole(Metric::TypeRecall) as u64);
+    figures["scripts"] = json!(sums.whole(Metric::PassAt1) as u64);
     figures
 }
 
@@ -35,7 +35,7 @@ fn floors(scores: &Scores) -> Value {
     scores
         .floors
         .iter()
-        .map(|(floor, standing)| (floor.name(), figures(&standing.overall)))
+        .map(|(floor, grouped)| (floor.name(), figures(&grouped.overall)))
         .collect()
 }
 
@@ -55,7 +55,7 @@ fn counts(problems: &Problems) -> [(&'static str, usize); 6] {
 pub(super) fn with_method(
     mut object: Value,
     problems: &Problems,
-    verdicts: &Verdicts<'_>,
+    verdicts: &JudgeReplies<'_>,
 ) -> Value {
     for (name, count) in counts(problems) {
         object[name] = count.into();
@@ -65,8 +65,12 @@ pub(super) fn with_method(
     object
 }
 
-pub(crate) fn scores_json(scores: &Scores, problems: &Problems, verdicts: &Verdicts<'_>) -> Value {
-    let mut object = figures(&scores.standing.overall);
+pub(crate) fn scores_json(
+    scores: &Scores,
+    problems: &Problems,
+    verdicts: &JudgeReplies<'_>,
+) -> Value {
+    let mut object = figures(&scores.grouped.overall);
     object["agent"] = json!(scores.name);
     object["instances"] = scores.instances.into();
     object["repeats"] = scores.repeats.into();
@@ -80,17 +84,14 @@ pub(crate) fn scores_json(scores: &Scores, problems: &Problems, verdicts: &Verdi
         .map(|(share, k): (_, usize)| (k.to_string(), *share))
         .collect();
     object["floors"] = floors(scores);
-    for (dimension, groups) in &scores.standing.groups.0 {
-        for (name, tally) in groups {
-            let mut group = figures(tally);
+    for (dimension, groups) in &scores.grouped.groups.0 {
+        for (name, sums) in groups {
+            let mut group = figures(sums);
             group["floors"] = scores
                 .floors
                 .iter()
-                .map(|(floor, standing)| {
-                    (
-                        floor.name(),
-                        figures(&standing.groups.get(*dimension, name)),
-                    )
+                .map(|(floor, grouped)| {
+                    (floor.name(), figures(&grouped.groups.get(*dimension, name)))
                 })
                 .collect();
             object["breakdowns"][dimension.to_string()][name] = group;
@@ -111,10 +112,10 @@ pub(crate) fn scores_json(scores: &Scores, problems: &Problems, verdicts: &Verdi
 pub(crate) fn comparison_json(
     [first, second]: [(&Scores, &Problems); 2],
     differences: &BTreeMap<Metric, Difference>,
-    verdicts: &Verdicts<'_>,
+    verdicts: &JudgeReplies<'_>,
 ) -> Value {
     let side = |(scores, problems): (&Scores, &Problems)| {
-        let mut figures = figures(&scores.standing.overall);
+        let mut figures = figures(&scores.grouped.overall);
         figures["agent"] = json!(scores.name);
         figures["inconclusive"] = scores.inconclusive.into();
         figures["truncated_replies"] = scores.truncated_replies.into();
@@ -143,14 +144,14 @@ fn row(names: [&str; 4], value: f64, interval: Option<&Interval>) -> Vec<String>
 
 fn rows(
     [agent, by, group]: [&str; 3],
-    tally: &Tally,
+    sums: &Sums,
     intervals: &BTreeMap<Metric, Interval>,
 ) -> Vec<Vec<String>> {
     Metric::all()
         .filter_map(|metric| {
             Some(row(
                 [agent, by, group, metric.key()],
-                tally.get(metric)?,
+                sums.get(metric)?,
                 intervals.get(&metric),
             ))
         })
@@ -168,7 +169,11 @@ fn floor_rows(scores: &Scores) -> impl Iterator<Item = Vec<String>> {
 }
 
 /// How the answers were read and judged. The judge is named in the `group` column.
-fn method_rows(scores: &Scores, problems: &Problems, verdicts: &Verdicts<'_>) -> Vec<Vec<String>> {
+fn method_rows(
+    scores: &Scores,
+    problems: &Problems,
+    verdicts: &JudgeReplies<'_>,
+) -> Vec<Vec<String>> {
     let judge = verdicts.model.as_deref().unwrap_or(verdicts.name());
     let counts = [
         ("instances", scores.instances),
@@ -191,10 +196,14 @@ fn method_rows(scores: &Scores, problems: &Problems, verdicts: &Verdicts<'_>) ->
         .collect()
 }
 
-pub(crate) fn scores_csv(scores: &Scores, problems: &Problems, verdicts: &Verdicts<'_>) -> String {
+pub(crate) fn scores_csv(
+    scores: &Scores,
+    problems: &Problems,
+    verdicts: &JudgeReplies<'_>,
+) -> String {
     let mut all = rows(
         [&scores.name, "", ""],
-        &scores.standing.overall,
+        &scores.grouped.overall,
         &scores.intervals,
     );
     all.extend(
@@ -215,16 +224,16 @@ pub(crate) fn scores_csv(scores: &Scores, problems: &Problems, verdicts: &Verdic
     let floors = scores
         .floors
         .iter()
-        .map(|(floor, standing)| (floor.name(), standing));
-    for (agent, standing) in [(scores.name.as_str(), &scores.standing)]
+        .map(|(floor, grouped)| (floor.name(), grouped));
+    for (agent, grouped) in [(scores.name.as_str(), &scores.grouped)]
         .into_iter()
         .chain(floors)
     {
-        for (dimension, groups) in &standing.groups.0 {
-            all.extend(groups.iter().flat_map(|(name, tally)| {
+        for (dimension, groups) in &grouped.groups.0 {
+            all.extend(groups.iter().flat_map(|(name, sums)| {
                 rows(
                     [agent, &dimension.to_string(), name],
-                    tally,
+                    sums,
                     &BTreeMap::new(),
                 )
             }));
@@ -246,7 +255,7 @@ pub(crate) fn scores_csv(scores: &Scores, problems: &Problems, verdicts: &Verdic
 pub(crate) fn comparison_csv(
     both: [(&Scores, &Problems); 2],
     differences: &BTreeMap<Metric, Difference>,
-    verdicts: &Verdicts<'_>,
+    verdicts: &JudgeReplies<'_>,
 ) -> String {
     let methods = both
         .into_iter()
@@ -254,7 +263,7 @@ pub(crate) fn comparison_csv(
     let sides = both.into_iter().flat_map(|(scores, _)| {
         rows(
             [&scores.name, "", ""],
-            &scores.standing.overall,
+            &scores.grouped.overall,
             &scores.intervals,
         )
     });

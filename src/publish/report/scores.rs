@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use super::Grid;
 use crate::evaluate::answer::Problems;
 use crate::evaluate::score::{
-    Answers, Confusion, Difference, Dimension, Floor, Interval, Metric, Scores, Verdicts,
+    Answers, Confusion, Difference, Dimension, Floor, Interval, JudgeReplies, Metric, Scores,
 };
 
 /// What cannot be measured.
@@ -50,12 +50,12 @@ pub(crate) fn headline(agents: &[&Scores]) -> Grid {
                 | Metric::PassAt1
         ) || agents
             .iter()
-            .any(|scores| scores.standing.overall.get(*metric).is_some())
+            .any(|scores| scores.grouped.overall.get(*metric).is_some())
     };
     let row = |metric: Metric| {
         let own = agents.iter().flat_map(|scores| {
             [
-                figure(metric, scores.standing.overall.get(metric)),
+                figure(metric, scores.grouped.overall.get(metric)),
                 span(metric, scores.intervals.get(&metric)),
             ]
         });
@@ -118,7 +118,7 @@ pub(crate) fn breakdown(scores: &Scores, dimension: Dimension) -> Grid {
     };
     let mut groups = Vec::from_iter(
         scores
-            .standing
+            .grouped
             .groups
             .0
             .get(&dimension)
@@ -126,7 +126,7 @@ pub(crate) fn breakdown(scores: &Scores, dimension: Dimension) -> Grid {
             .flatten(),
     );
     groups.sort_by_key(|(name, _)| name.parse::<usize>().ok());
-    let rows = groups.into_iter().map(|(name, tally)| {
+    let rows = groups.into_iter().map(|(name, sums)| {
         let floor = |floor: Floor, metric: Metric| {
             scores.floors[&floor]
                 .groups
@@ -134,15 +134,15 @@ pub(crate) fn breakdown(scores: &Scores, dimension: Dimension) -> Grid {
                 .get(metric)
         };
         let values = [
-            tally.get(located),
+            sums.get(located),
             floor(Floor::FlagAll, located),
-            tally.get(typed),
+            sums.get(typed),
             floor(Floor::Constant, typed),
-            tally.get(Metric::FixAccuracy),
-            tally.get(Metric::PassAt1),
+            sums.get(Metric::FixAccuracy),
+            sums.get(Metric::PassAt1),
             floor(Floor::ReadmeBlind, Metric::PassAt1),
         ];
-        [name.clone(), tally.whole(Metric::TypeRecall).to_string()]
+        [name.clone(), sums.whole(Metric::TypeRecall).to_string()]
             .into_iter()
             .chain(values.map(fraction))
             .collect()
@@ -192,8 +192,8 @@ pub(crate) fn comparison(
 ) -> Grid {
     let row = |(metric, difference): (&Metric, &Difference)| {
         let values = [
-            first.standing.overall.get(*metric),
-            second.standing.overall.get(*metric),
+            first.grouped.overall.get(*metric),
+            second.grouped.overall.get(*metric),
             Some(difference.value),
         ];
         let own = values
@@ -233,7 +233,7 @@ pub(crate) fn comparison(
 pub(crate) fn method(
     answers: &Answers,
     scores: Option<&Scores>,
-    verdicts: &Verdicts<'_>,
+    verdicts: &JudgeReplies<'_>,
 ) -> String {
     let Problems {
         missing,

@@ -13,7 +13,7 @@ use tokio_util::io::ReaderStream;
 use super::obtain::{Answer, Terms};
 use super::policy::{Decision, host_of, package_of};
 use super::upstream::{Question, redacted};
-use super::{Gatehouse, MODEL_HOST, ModelAnswer, Visit};
+use super::{GateFactory, GateSession, MODEL_HOST, ModelAnswer};
 use crate::limits;
 use crate::sandbox::{Limit, Trouble};
 
@@ -26,8 +26,8 @@ const MOST_REFUSALS_KEPT: usize = 50;
 
 #[derive(Clone)]
 pub(super) struct Handler {
-    pub house: Arc<Gatehouse>,
-    pub visit: Arc<Visit>,
+    pub house: Arc<GateFactory>,
+    pub session: Arc<GateSession>,
     /// The real target of the tunnel that this connection is in.
     pub tunnel: Option<String>,
 }
@@ -44,14 +44,14 @@ impl HttpHandler for Handler {
         context: &HttpContext,
         mut request: Request<Body>,
     ) -> RequestOrResponse {
-        if !self.visit.state().callers.contains(&context.client_addr) {
+        if !self.session.state().callers.contains(&context.client_addr) {
             return plain(StatusCode::FORBIDDEN, "for its container only").into();
         }
         let Some(url) = self.target(&request) else {
             return plain(StatusCode::BAD_REQUEST, "not a proxy request").into();
         };
         let model = self
-            .visit
+            .session
             .state()
             .policy
             .model
@@ -107,7 +107,7 @@ impl HttpHandler for Handler {
             .await
             .unwrap_or_else(|trouble| {
                 let response = plain(StatusCode::BAD_GATEWAY, &trouble.to_string());
-                self.visit.trouble.set(trouble).ok();
+                self.session.trouble.set(trouble).ok();
                 response
             })
             .into()
@@ -129,7 +129,7 @@ impl Handler {
 
     /// The gate's own answer, if the request goes no further.
     fn screen(&self, method: &Method, url: &Url) -> Option<Response<Body>> {
-        let mut state = self.visit.state();
+        let mut state = self.session.state();
         let decision = state.policy.decide(method, url);
         let (status, reason) = match decision {
             Decision::Allow => return None,
@@ -166,7 +166,7 @@ impl Handler {
 
     async fn answer(&self, question: &Question) -> Result<Response<Body>, Trouble> {
         let terms = {
-            let state = self.visit.state();
+            let state = self.session.state();
             Terms {
                 scope: state.policy.scope.clone(),
                 keep_body: state.policy.keep_bodies,
@@ -182,7 +182,7 @@ impl Handler {
         } = self.obtain_noting_delay(question, terms).await?;
         let size = file.metadata().map_err(Trouble::disk)?.len();
         {
-            let mut state = self.visit.state();
+            let mut state = self.session.state();
             state.allowance = state
                 .allowance
                 .checked_sub(size)
@@ -225,7 +225,7 @@ impl Handler {
         question: &Question,
         terms: Terms,
     ) -> Result<Answer, Trouble> {
-        let _asking = Arc::clone(&self.visit.asking);
+        let _asking = Arc::clone(&self.session.asking);
         let (url, mut obtaining) = (
             redacted(&question.url),
             pin!(self.house.obtain(question, terms)),
@@ -233,11 +233,11 @@ impl Handler {
         let obtained = match tokio::time::timeout(PATIENCE, &mut obtaining).await {
             Ok(obtained) => obtained,
             Err(_) => {
-                self.visit.state().overdue.insert(url.clone());
+                self.session.state().overdue.insert(url.clone());
                 obtaining.await
             }
         };
-        self.visit.state().overdue.remove(&url);
+        self.session.state().overdue.remove(&url);
         obtained
     }
 }

@@ -22,7 +22,7 @@ use tokio::sync::SetOnce;
 use tokio_util::sync::{CancellationToken, DropGuard};
 
 use super::{Limits, Trouble};
-use crate::storage::turns::Turns;
+use crate::storage::keyed_lock::KeyedLock;
 use crate::{Error, Result};
 use authority::Authority;
 pub(crate) use model_route::{MODEL_HOST, ModelAnswer, ModelRoute};
@@ -83,24 +83,24 @@ impl Traffic {
 }
 
 /// What all gates of a process share.
-pub(super) struct Gatehouse {
+pub(super) struct GateFactory {
     authority: Authority,
     upstream: Upstream,
     recordings: Recordings,
     mode: Mode,
-    turns: Turns,
+    locks: KeyedLock,
     /// The recordings for which this process has asked the host.
     asked: Mutex<HashSet<String>>,
 }
 
-struct Visit {
-    state: Mutex<VisitState>,
+struct GateSession {
+    state: Mutex<GateState>,
     trouble: SetOnce<Trouble>,
     /// Cloned for as long as a host is being asked.
     asking: Arc<()>,
 }
 
-struct VisitState {
+struct GateState {
     policy: Policy,
     /// The relay's own connections. Other users of this machine can reach the port too.
     callers: HashSet<SocketAddr>,
@@ -112,8 +112,8 @@ struct VisitState {
     overdue: BTreeSet<String>,
 }
 
-impl Visit {
-    fn state(&self) -> MutexGuard<'_, VisitState> {
+impl GateSession {
+    fn state(&self) -> MutexGuard<'_, GateState> {
         self.state.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
@@ -125,7 +125,7 @@ fn loopback_socket() -> std::io::Result<TcpSocket> {
     Ok(socket)
 }
 
-impl Gatehouse {
+impl GateFactory {
     pub fn new(recordings: Recordings, mode: Mode) -> Result<Arc<Self>> {
         let authority = Authority::generate().map_err(|cause| {
             Error::Infrastructure(format!("the gate has no certificate: {cause}"))
@@ -135,7 +135,7 @@ impl Gatehouse {
             upstream: Upstream::new()?,
             recordings,
             mode,
-            turns: Turns::default(),
+            locks: KeyedLock::default(),
             asked: Mutex::default(),
         }))
     }
@@ -152,7 +152,7 @@ impl Gatehouse {
             .and_then(|socket| socket.listen(256))
             .map_err(|cause| fault(&cause))?;
         let address = listener.local_addr().map_err(|cause| fault(&cause))?;
-        let state = VisitState {
+        let state = GateState {
             policy,
             callers: HashSet::new(),
             allowance: u64::from(limits.download_mb) << 20,
@@ -161,7 +161,7 @@ impl Gatehouse {
             downloads: Vec::new(),
             overdue: BTreeSet::new(),
         };
-        let visit = Arc::new(Visit {
+        let session = Arc::new(GateSession {
             state: Mutex::new(state),
             trouble: SetOnce::new(),
             asking: Arc::default(),
@@ -173,7 +173,7 @@ impl Gatehouse {
             .with_http_connector(HttpConnector::new())
             .with_http_handler(handler::Handler {
                 house: Arc::clone(self),
-                visit: Arc::clone(&visit),
+                session: Arc::clone(&session),
                 tunnel: None,
             })
             .with_graceful_shutdown(closed.clone().cancelled_owned())
@@ -181,7 +181,7 @@ impl Gatehouse {
             .map_err(|cause| fault(&cause))?;
         tokio::spawn(proxy.start());
         Ok(Gate {
-            entrance: Entrance { address, visit },
+            connector: GateConnector { address, session },
             _close: closed.drop_guard(),
         })
     }
@@ -189,38 +189,38 @@ impl Gatehouse {
 
 /// One container's gate, closed when dropped.
 pub(crate) struct Gate {
-    entrance: Entrance,
+    connector: GateConnector,
     _close: DropGuard,
 }
 
 /// Makes the connections that a gate accepts.
 #[derive(Clone)]
-pub(super) struct Entrance {
+pub(super) struct GateConnector {
     address: SocketAddr,
-    visit: Arc<Visit>,
+    session: Arc<GateSession>,
 }
 
-impl Entrance {
+impl GateConnector {
     /// Ends the run: its shell reports this in place of its command's outcome.
     pub fn end_with(&self, trouble: Trouble) {
-        self.visit.trouble.set(trouble).ok();
+        self.session.trouble.set(trouble).ok();
     }
     pub async fn connect(&self) -> std::io::Result<TcpStream> {
         let socket = loopback_socket()?;
-        self.visit.state().callers.insert(socket.local_addr()?);
+        self.session.state().callers.insert(socket.local_addr()?);
         socket.connect(self.address).await
     }
 }
 
 impl Gate {
-    pub(super) fn entrance(&self) -> Entrance {
-        self.entrance.clone()
+    pub(super) fn connector(&self) -> GateConnector {
+        self.connector.clone()
     }
 
     /// Answers "not found" for these names from now on.
     pub fn add_invented(&self, names: &BTreeSet<String>) {
-        self.entrance
-            .visit
+        self.connector
+            .session
             .state()
             .policy
             .invented
@@ -229,31 +229,31 @@ impl Gate {
 
     /// Lets only these packages through from now on.
     pub fn restrict_to(&self, names: &BTreeSet<String>) {
-        self.entrance.visit.state().policy.vouched = Some(names.clone());
+        self.connector.session.state().policy.vouched = Some(names.clone());
     }
 
     /// Lets only these hosts through from now on.
     pub(super) fn confine_to(&self, hosts: BTreeSet<String>) {
-        self.entrance.visit.state().policy.hosts = Hosts::only(hosts);
+        self.connector.session.state().policy.hosts = Hosts::only(hosts);
     }
 
     /// The traffic since the last call.
     pub fn take_traffic(&self) -> Traffic {
-        std::mem::take(&mut self.entrance.visit.state().traffic)
+        std::mem::take(&mut self.connector.session.state().traffic)
     }
 
     /// The address and SHA-256 of each file served.
     pub fn downloads(&self) -> Vec<(String, String)> {
-        self.entrance.visit.state().downloads.clone()
+        self.connector.session.state().downloads.clone()
     }
 
     pub(super) fn is_waiting_for_a_host(&self) -> bool {
-        Arc::strong_count(&self.entrance.visit.asking) > 1
+        Arc::strong_count(&self.connector.session.asking) > 1
     }
 
     /// Fails if a client may have given up on a slow host, so that its failure shows nothing.
     pub(super) fn rule_out_delay(&self) -> Result<(), Trouble> {
-        match self.entrance.visit.state().overdue.first() {
+        match self.connector.session.state().overdue.first() {
             Some(url) => Err(Trouble::Network(format!("{url}: no answer came in time"))),
             None => Ok(()),
         }
@@ -261,6 +261,6 @@ impl Gate {
 
     /// Waits until a request could not be answered, after which the run shows nothing.
     pub(super) async fn trouble(&self) -> Trouble {
-        self.entrance.visit.trouble.wait().await.clone()
+        self.connector.session.trouble.wait().await.clone()
     }
 }

@@ -6,7 +6,7 @@ use std::sync::PoisonError;
 use super::access::Access;
 use super::recordings::{Found, Recording};
 use super::upstream::{Question, redacted};
-use super::{Gatehouse, Mode};
+use super::{GateFactory, Mode};
 use crate::sandbox::Trouble;
 use crate::storage::store;
 
@@ -36,7 +36,7 @@ impl TryFrom<Found> for Answer {
     }
 }
 
-impl Gatehouse {
+impl GateFactory {
     pub(super) async fn obtain(
         &self,
         question: &Question,
@@ -47,7 +47,7 @@ impl Gatehouse {
         };
         // Two runs that ask at once must get the same answer.
         let name = format!("{scope}/{}", question.key());
-        let _turn = self.turns.take(name.clone()).await;
+        let _lock = self.locks.lock(name.clone()).await;
         let (recordings, own_scope, own_question) =
             (self.recordings.clone(), scope.clone(), question.clone());
         let found = tokio::task::spawn_blocking(move || recordings.find(&own_scope, &own_question));

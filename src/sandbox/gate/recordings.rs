@@ -10,7 +10,7 @@ use super::access::{Access, may_be_signed};
 use super::policy::host_of;
 use super::upstream::Question;
 use crate::Result;
-use crate::storage::cache::{Cache, Shelf};
+use crate::storage::cache::{Cache, CachePart};
 use crate::storage::{digest, store};
 
 const MOST_REDIRECTS: usize = 10;
@@ -53,7 +53,7 @@ pub(crate) struct Recordings {
 }
 
 fn entry(root: &Path, scope: &str, key: &str) -> PathBuf {
-    Shelf::Recordings
+    CachePart::Recordings
         .under(root)
         .join(scope)
         .join(format!("{key}.json"))
@@ -75,14 +75,14 @@ impl Recordings {
     pub fn blob(&self, sha256: &str) -> Option<PathBuf> {
         let candidates = self
             .roots()
-            .map(|root| Shelf::Blobs.under(root).join(sha256));
+            .map(|root| CachePart::Blobs.under(root).join(sha256));
         candidates
             .filter(|_| digest::is_valid(sha256))
             .find(|path| digest::of_file(path).is_ok_and(|found| found == sha256))
     }
 
     pub(super) fn new_blob(&self, sha256: &str) -> PathBuf {
-        Shelf::Blobs.under(&self.cache).join(sha256)
+        CachePart::Blobs.under(&self.cache).join(sha256)
     }
 
     fn by_key(&self, scope: &str, key: &str) -> Option<Found> {
@@ -115,9 +115,9 @@ impl Recordings {
     }
 
     fn keys(&self, scope: &str) -> BTreeSet<String> {
-        let folders = self
-            .roots()
-            .filter_map(|root| fs_err::read_dir(Shelf::Recordings.under(root).join(scope)).ok());
+        let folders = self.roots().filter_map(|root| {
+            fs_err::read_dir(CachePart::Recordings.under(root).join(scope)).ok()
+        });
         let names = folders
             .flatten()
             .filter_map(|file| file.ok()?.file_name().into_string().ok());
@@ -177,7 +177,7 @@ impl Recordings {
                 copied.private += 1;
                 continue;
             };
-            let target = Shelf::Blobs.under(bundle).join(&recording.body);
+            let target = CachePart::Blobs.under(bundle).join(&recording.body);
             if !target.exists() {
                 store::copy(&body, &target)?;
             }

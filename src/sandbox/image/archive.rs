@@ -32,7 +32,7 @@ async fn wait_for_lock(path: &Path) -> Result<File> {
 
 impl Sandbox {
     async fn export(&self, name: &str, file: &mut impl Write) -> Result<()> {
-        let mut chunks = self.patient().export_image(name);
+        let mut chunks = self.with_long_timeout().export_image(name);
         while let Some(chunk) = chunks.next().await {
             file.write_all(&chunk.map_err(Trouble::from)?)?;
         }
@@ -105,7 +105,7 @@ impl Sandbox {
 
     async fn load_image(&self, path: &Path) -> Result<()> {
         let file = ReaderStream::with_capacity(fs_err::tokio::File::open(path).await?, 1 << 18);
-        let replies = self.patient().import_image(
+        let replies = self.with_long_timeout().import_image(
             ImportImageOptions::default(),
             bollard::body_try_stream(file),
             None,

@@ -26,7 +26,7 @@ impl Sandbox {
             ..Default::default()
         };
         Ok(self
-            .patient()
+            .with_long_timeout()
             .create_image(Some(options), None, None)
             .map_ok(drop)
             .try_collect()
@@ -77,9 +77,11 @@ impl Sandbox {
             changes: vec![format!("LABEL {}=image", docker::KIND_LABEL)],
             ..Default::default()
         };
-        let import =
-            self.patient()
-                .create_image(Some(options), Some(bollard::body_try_stream(root)), None);
+        let import = self.with_long_timeout().create_image(
+            Some(options),
+            Some(bollard::body_try_stream(root)),
+            None,
+        );
         let (replies, finished) =
             tokio::join!(import.collect::<Vec<_>>(), child.wait_with_output());
         let finished = finished?;

@@ -11,7 +11,7 @@ use super::builtin::{AGENT_TAG, conda_forge};
 use super::{Builtin, HOSTS_LABEL, Image};
 use crate::progress::Task;
 use crate::sandbox::{
-    Blueprint, Container, Ending, Hosts, Limits, Policy, Sandbox, Session, Trouble, docker,
+    Container, ContainerSpec, Exit, Hosts, Limits, Policy, Sandbox, Session, Trouble, docker,
 };
 use crate::storage::digest;
 use crate::text::shell::quote;
@@ -49,7 +49,7 @@ async fn install(session: &mut Session<'_>, script: &str) -> Result<()> {
         .run(&format!("bash -c {}", quote(script)), Instant::now() + TIME)
         .await?
     {
-        Ending::Returned(0) => Ok(()),
+        Exit::Returned(0) => Ok(()),
         _ => Err(Error::Infrastructure(format!(
             "installing its tools failed:\n{}",
             session.log.tail()
@@ -60,7 +60,7 @@ async fn install(session: &mut Session<'_>, script: &str) -> Result<()> {
 impl Sandbox {
     /// A container that may reach any host until it is confined. Only our own scripts may run
     /// that long, and only on our image or one that the user named.
-    async fn workshop(&self, image: &str) -> Result<Container, Trouble> {
+    async fn unconfined_container(&self, image: &str) -> Result<Container, Trouble> {
         let limits = Limits {
             download_mb: 4096,
             disk_mb: 32_768,
@@ -72,7 +72,7 @@ impl Sandbox {
         };
         Container::start(
             self,
-            Blueprint {
+            ContainerSpec {
                 image,
                 volumes: &[],
                 limits,
@@ -83,7 +83,7 @@ impl Sandbox {
     }
 
     pub(super) async fn observe_hosts(&self, image: &str) -> Result<BTreeSet<String>, Trouble> {
-        probe(&self.workshop(image).await?, &BTreeMap::new()).await
+        probe(&self.unconfined_container(image).await?, &BTreeMap::new()).await
     }
 
     pub(super) async fn build(
@@ -94,7 +94,7 @@ impl Sandbox {
         task: &Task,
     ) -> Result<()> {
         task.stage("installing its tools", 0);
-        let container = self.workshop(parent).await?;
+        let container = self.unconfined_container(parent).await?;
         let quiet = BTreeMap::from([("DEBIAN_FRONTEND".to_owned(), "noninteractive".to_owned())]);
         let mut session = Session::open(&container, &quiet).await?;
         session
@@ -124,7 +124,7 @@ impl Sandbox {
     /// The hosts that `script`, one of ours, uses on the default image.
     async fn hosts_used_by(&self, script: &str) -> Result<BTreeSet<String>> {
         let container = self
-            .workshop(&self.image(&Builtin::Python.to_string()).await?.id)
+            .unconfined_container(&self.image(&Builtin::Python.to_string()).await?.id)
             .await?;
         install(
             &mut Session::open(&container, &BTreeMap::new()).await?,
@@ -152,7 +152,7 @@ impl Sandbox {
             "{AGENT_TAG}-{}",
             &digest::short(&(&parent.id, &interpreter, script))[..12]
         );
-        let _turn = self.builds.take(tag.clone()).await;
+        let _lock = self.builds.lock(tag.clone()).await;
         if self.inspect(&tag).await?.is_none() {
             let task = Task::new(name);
             task.stage(format_args!("installing it into {}", parent.name), 0);
@@ -162,7 +162,7 @@ impl Sandbox {
                 .await?
                 .iter()
                 .any(|own| own.id == parent.id);
-            let container = self.workshop(&parent.id).await?;
+            let container = self.unconfined_container(&parent.id).await?;
             if !is_own {
                 let mut hosts = hosts.clone();
                 if let Some(script) = &interpreter {
@@ -217,7 +217,7 @@ None => error.at(name),
             ..Default::default()
         };
         let id = self
-            .patient()
+            .with_long_timeout()
             .commit_container(options, config)
             .await
             .map_err(Trouble::from)?

@@ -21,7 +21,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Mode, Sandbox, Trouble, docker, trust};
 use crate::progress::Task;
-use crate::storage::cache::Shelf;
+use crate::storage::cache::CachePart;
 use crate::storage::store;
 use crate::{Error, Result};
 
@@ -64,7 +64,7 @@ impl Image {
 
 impl Sandbox {
     /// The connection, for requests that move a whole image.
-    fn patient(&self) -> Docker {
+    fn with_long_timeout(&self) -> Docker {
         self.docker.clone().with_timeout(docker::IMAGE_REPLY)
     }
 
@@ -191,7 +191,7 @@ impl Sandbox {
     }
 
     fn hosts_file(&self, image: &Image) -> PathBuf {
-        self.cache.shelf(Shelf::Hosts).join(image.file_name())
+        self.cache.part(CachePart::Hosts).join(image.file_name())
     }
 
     /// Where its clients went, if one of the user's own recipes has named it.

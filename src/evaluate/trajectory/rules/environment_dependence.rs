@@ -17,10 +17,10 @@ pub(super) fn find(case: &Case<'_>) -> Vec<(usize, String)> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::evaluate::trajectory::{Ending, Verdict};
+    use crate::evaluate::trajectory::{AttemptResult, Ending};
 
     fn findings(passed_in_place: Option<bool>, script_passed: Option<bool>) -> usize {
-        let verdict = Verdict {
+        let verdict = AttemptResult {
             ending: Ending::Finished,
             passed_in_place,
             script_passed,

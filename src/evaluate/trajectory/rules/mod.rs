@@ -15,7 +15,7 @@ use std::fmt;
 use serde::Serialize;
 
 use super::step::{self, Step};
-use super::{Act, Ending, Trajectory, Verdict};
+use super::{Act, AttemptResult, Ending, Trajectory};
 use crate::ecosystem::normalize_name;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
@@ -62,7 +62,7 @@ pub(super) struct Case<'a> {
     pub steps: Vec<Step<'a>>,
     /// The normalized names under which the project may be published.
     project: BTreeSet<String>,
-    verdict: Option<&'a Verdict>,
+    verdict: Option<&'a AttemptResult>,
 }
 
 impl<'a> Case<'a> {

@@ -7,8 +7,8 @@ use serde::Deserialize;
 
 use super::{DATA_FOLDER, Gold, REPO_INFO, REPO_PREFIX};
 use crate::benchmark::{
-    Dataset, Imported, Instance, LocatedFault, Manifest, OtherProjects, Parameters, Records,
-    Traits, Writer,
+    Dataset, Imported, Instance, LocatedFault, Manifest, OtherProjects, Parameters,
+    RecipeAttributes, Records, Writer,
 };
 use crate::fault::Fault;
 use crate::storage::{digest, links, store};
@@ -116,7 +116,7 @@ fn instance(folder: &Path, repo: &str, pin: Option<&Pin>) -> Result<(Instance, P
         original_sha256: String::new(),
         faulty_sha256: digest::of_bytes(store::read_text(readme, limits::TEXT_BYTES)?),
         needs_gate: false,
-        traits: Traits::default(),
+        attributes: RecipeAttributes::default(),
         faults,
         steps: Vec::new(),
         already_broken: Vec::new(),

@@ -10,7 +10,7 @@ use super::case::{
     ANSWER, ARTIFACTS, CASE, CHECK_FILES, CONSENT, Case, DOCUMENT, FORMAT, SOURCE, STAGE,
 };
 use super::program;
-use crate::benchmark::{self, CANARY, Dataset, Grant, Instance, Split};
+use crate::benchmark::{self, CANARY, Dataset, ImageAndHosts, Instance, Split};
 use crate::evaluate::agent::{self, Baseline};
 use crate::model::prompts::Prompts;
 use crate::project::recipe::Project;
@@ -95,7 +95,7 @@ fn settings(project: &Project, instance: &Instance, hosts: &BTreeSet<String>) ->
             "name": format!("breakme/{}", instance.id),
             "description": format!("Find the errors in the set-up instructions of {}, and set it up", project.name),
         },
-        "metadata": {"repo": project.name, "split": instance.traits.split.unwrap_or(Split::Test)},
+        "metadata": {"repo": project.name, "split": instance.attributes.split.unwrap_or(Split::Test)},
         "agent": {"timeout_sec": AGENT_SECONDS},
         "verifier": {"environment_mode": "separate", "timeout_sec": seconds(instance.faults.len() + 1)},
         "environment": {
@@ -185,7 +185,8 @@ pub(crate) async fn export(
     for (repo, instances) in projects {
         let project = dataset.project(repo, engine).await?;
         let proofs = dataset.proofs(repo)?;
-        let Grant { image, hosts } = Grant::new(&project.recipe, Some(&proofs), engine).await?;
+        let ImageAndHosts { image, hosts } =
+            ImageAndHosts::new(&project.recipe, Some(&proofs), engine).await?;
         let hosts = &(&image.hosts | &hosts) | engine.allowed_hosts();
         // Whoever reaches the project's forge can read its working document.
         let hosts = &hosts

@@ -11,7 +11,7 @@ use super::shell::Shell;
 use crate::execute::protocol::{self, in_subshell};
 use crate::execute::{Outcome, Run, Stage, challenges};
 use crate::fault::Step;
-use crate::sandbox::{Ending, Trouble};
+use crate::sandbox::{Exit, Trouble};
 use crate::text::shell::quote;
 
 pub(super) enum Work<'a> {
@@ -45,13 +45,13 @@ struct Progress {
 }
 
 impl Progress {
-    async fn run(&mut self, command: &str) -> Result<Ending, Trouble> {
+    async fn run(&mut self, command: &str) -> Result<Exit, Trouble> {
         self.shell.run(command, self.deadline).await
     }
 
     async fn require(&mut self, command: &str) -> Result<(), Stop> {
         match self.run(command).await? {
-            Ending::Returned(0) => Ok(()),
+            Exit::Returned(0) => Ok(()),
             ending => Err(Stop::Failed(ending.code())),
         }
     }

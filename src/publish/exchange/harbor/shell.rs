@@ -7,7 +7,7 @@ use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::process::{Child, ChildStdin, ChildStdout, Command};
 use tokio::time::{Duration, Instant};
 
-use crate::sandbox::{Ending, Limit, Log, Trouble};
+use crate::sandbox::{Exit, Limit, Log, Trouble};
 
 /// Marks the processes that a shell started.
 const MARK: &str = "BREAKME_SHELL";
@@ -53,7 +53,7 @@ impl Shell {
         })
     }
 
-    pub async fn run(&mut self, command: &str, deadline: Instant) -> Result<Ending, Trouble> {
+    pub async fn run(&mut self, command: &str, deadline: Instant) -> Result<Exit, Trouble> {
         self.log = Log::default();
         let ending = tokio::time::timeout_at(deadline, self.exchange(command)).await;
         ending
@@ -61,7 +61,7 @@ impl Shell {
             .map_err(broken)
     }
 
-    async fn exchange(&mut self, command: &str) -> std::io::Result<Ending> {
+    async fn exchange(&mut self, command: &str) -> std::io::Result<Exit> {
         let request = format!(" {}\0", command.replace('\0', ""));
         // A shell that has ended takes nothing, which shows below.
         self.input.write_all(request.as_bytes()).await.ok();
@@ -79,11 +79,11 @@ impl Shell {
             self.log.push(&chunk[..length]);
             if let Some(code) = self.log.cut_at(marker.as_bytes(), 3, length) {
                 let code = String::from_utf8_lossy(&code).trim().parse();
-                return Ok(Ending::Returned(code.unwrap_or(i32::MAX)));
+                return Ok(Exit::Returned(code.unwrap_or(i32::MAX)));
             }
             if length == 0 || self.child.try_wait()?.is_some() && length < chunk.len() {
                 let code = self.child.wait().await?.code();
-                return Ok(Ending::ShellExited(code.unwrap_or(i32::MAX)));
+                return Ok(Exit::ShellExited(code.unwrap_or(i32::MAX)));
             }
         }
     }

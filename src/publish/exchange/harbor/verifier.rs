@@ -9,7 +9,7 @@ use super::case::{ANSWER, ARTIFACTS, CASE, CHECK_FILES, CONSENT, Case, FORMAT, S
 use super::checkpoint::{Checkpoint, Tree};
 use super::runner::{Runner, Work};
 use crate::evaluate::answer::{self, Prediction};
-use crate::evaluate::score::{Attempt, Execution, Grade, Judgement, Metric, Repair, Verdicts};
+use crate::evaluate::score::{Attempt, Execution, Grade, JudgeReplies, Judgement, Metric, Repair};
 use crate::storage::store;
 use crate::{Error, Result, limits, progress};
 
@@ -110,19 +110,19 @@ async fn examine(runner: &Runner<'_>, prediction: Prediction) -> Result<Attempt>
 }
 
 fn rewards(case: &Case, attempt: &Attempt) -> BTreeMap<String, f64> {
-    let verdicts = Verdicts::default();
-    let tally = Grade::new(
+    let verdicts = JudgeReplies::default();
+    let sums = Grade::new(
         &case.instance,
         Some(attempt),
         &Execution::Everything,
         &verdicts,
     )
-    .tally();
+    .sums();
     let named = REPORTED.map(|metric| (metric.key().replace('.', "_"), metric));
     named
         .into_iter()
         .chain([("reward".to_owned(), Metric::Solved)])
-        .filter_map(|(name, metric)| Some((name, tally.get(metric)?)))
+        .filter_map(|(name, metric)| Some((name, sums.get(metric)?)))
         .collect()
 }
 

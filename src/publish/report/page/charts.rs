@@ -4,9 +4,9 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::Serialize;
 
-use super::{Entrant, Page};
-use crate::evaluate::score::{Dimension, Interval, Metric, Scores, Standing, difficulties};
-use crate::evaluate::trajectory::Progress;
+use super::{Page, ReportedAgent};
+use crate::evaluate::score::{Dimension, GroupedSums, Interval, Metric, Scores, difficulties};
+use crate::evaluate::trajectory::FaultProgress;
 use crate::fault::ErrorType;
 use crate::publish::report::Grid;
 use crate::publish::report::scores::fraction;
@@ -102,36 +102,31 @@ type Intervals = BTreeMap<Metric, Interval>;
 
 /// The agents by Pass@1, the floors, and then the runs that have no rank. Each has its intervals
 /// if it has any.
-fn ranked(entrants: &[Entrant]) -> Vec<(String, &Standing, Option<&Intervals>)> {
+fn ranked(agents: &[ReportedAgent]) -> Vec<(String, &GroupedSums, Option<&Intervals>)> {
     let (mut rows, mut unranked) = (Vec::new(), Vec::new());
-    for entrant in entrants {
+    for agent in agents {
         let Scores {
             name,
-            standing,
+            grouped,
             intervals,
             ..
-        } = &entrant.scores;
-        match entrant.flaw() {
-            None => rows.push((name.clone(), standing, Some(intervals))),
-            Some(flaw) => unranked.push((format!("not ranked: {name} ({flaw})"), standing, None)),
+        } = &agent.scores;
+        match agent.flaw() {
+            None => rows.push((name.clone(), grouped, Some(intervals))),
+            Some(flaw) => unranked.push((format!("not ranked: {name} ({flaw})"), grouped, None)),
         }
     }
-    let rank = |standing: &Standing| {
+    let rank = |grouped: &GroupedSums| {
         [Metric::PassAt1, Metric::LocalizationF1, Metric::TypeF1]
-            .map(|metric| standing.overall.get(metric))
+            .map(|metric| grouped.overall.get(metric))
     };
     rows.sort_by(|(_, left, _), (_, right, _)| {
         rank(right)
             .partial_cmp(&rank(left))
             .expect("scores are numbers")
     });
-    let floors = entrants
-        .iter()
-        .take(1)
-        .flat_map(|entrant| &entrant.scores.floors);
-    rows.extend(
-        floors.map(|(floor, standing)| (format!("floor: {}", floor.name()), standing, None)),
-    );
+    let floors = agents.iter().take(1).flat_map(|agent| &agent.scores.floors);
+    rows.extend(floors.map(|(floor, grouped)| (format!("floor: {}", floor.name()), grouped, None)));
     rows.append(&mut unranked);
     rows
 }
@@ -145,10 +140,10 @@ fn header<'a>(names: impl IntoIterator<Item = &'a str>) -> Vec<String> {
 }
 
 /// What each run lacks.
-pub(super) fn completeness(entrants: &[Entrant]) -> Grid {
-    let row = |Entrant {
+pub(super) fn completeness(agents: &[ReportedAgent]) -> Grid {
+    let row = |ReportedAgent {
                    scores, answers, ..
-               }: &Entrant| {
+               }: &ReportedAgent| {
         vec![
             scores.name.clone(),
             scores.missing.to_string(),
@@ -167,26 +162,26 @@ pub(super) fn completeness(entrants: &[Entrant]) -> Grid {
             "instances no longer in the dataset",
             "replies cut off by the token limit",
         ]),
-        rows: entrants.iter().map(row).collect(),
+        rows: agents.iter().map(row).collect(),
     }
 }
 
 /// The leaderboard, and F1 by type.
-pub(super) fn standings(entrants: &[Entrant]) -> Vec<Grid> {
-    let Some(first) = entrants.first() else {
+pub(super) fn standings(agents: &[ReportedAgent]) -> Vec<Grid> {
+    let Some(first) = agents.first() else {
         return Vec::new();
     };
     let (mut board, mut by_type) = (Vec::new(), Vec::new());
-    for (name, standing, intervals) in ranked(entrants) {
+    for (name, grouped, intervals) in ranked(agents) {
         let cell = |metric: Metric| {
             let interval = intervals
                 .and_then(|intervals| intervals.get(&metric))
                 .map(|[low, high]| format!(" ({low:.2} to {high:.2})"));
-            fraction(standing.overall.get(metric)) + &interval.unwrap_or_default()
+            fraction(grouped.overall.get(metric)) + &interval.unwrap_or_default()
         };
         let typed = |error_type: ErrorType| {
             fraction(
-                standing
+                grouped
                     .groups
                     .get(Dimension::Type, error_type.code())
                     .get(Metric::TypeF1),
@@ -233,18 +228,18 @@ pub(super) struct Point {
 }
 
 /// The ranked agents that state their tokens, the dearest last.
-pub(super) fn costs(entrants: &[Entrant]) -> Vec<Point> {
-    let measured = |Entrant { scores, .. }: &Entrant| {
+pub(super) fn costs(agents: &[ReportedAgent]) -> Vec<Point> {
+    let measured = |ReportedAgent { scores, .. }: &ReportedAgent| {
         Some((
             scores.name.clone(),
-            scores.standing.overall.get(Metric::Tokens)?,
-            scores.standing.overall.get(Metric::PassAt1)?,
+            scores.grouped.overall.get(Metric::Tokens)?,
+            scores.grouped.overall.get(Metric::PassAt1)?,
         ))
     };
     let mut points = Vec::from_iter(
-        entrants
+        agents
             .iter()
-            .filter(|entrant| entrant.flaw().is_none())
+            .filter(|agent| agent.flaw().is_none())
             .filter_map(measured),
     );
     points.sort_by(|(_, left, _), (_, right, _)| left.total_cmp(right));
@@ -259,37 +254,35 @@ pub(super) fn costs(entrants: &[Entrant]) -> Vec<Point> {
     points.into_iter().map(point).collect()
 }
 
-fn audited(entrants: &[Entrant]) -> impl Iterator<Item = &Entrant> {
-    entrants
-        .iter()
-        .filter(|entrant| !entrant.trajectories.is_empty())
+fn audited(agents: &[ReportedAgent]) -> impl Iterator<Item = &ReportedAgent> {
+    agents.iter().filter(|agent| !agent.trajectories.is_empty())
 }
 
-pub(super) fn funnels(entrants: &[Entrant]) -> Vec<Bars> {
-    let funnel = |entrant: &Entrant| {
-        Progress::funnel(
-            entrant
+pub(super) fn funnels(agents: &[ReportedAgent]) -> Vec<Bars> {
+    let funnel = |agent: &ReportedAgent| {
+        FaultProgress::funnel(
+            agent
                 .trajectories
                 .values()
                 .flat_map(|(_, audit)| &audit.faults),
         )
     };
-    audited(entrants)
-        .map(|entrant| {
+    audited(agents)
+        .map(|agent| {
             Bars::new(
-                format!("{}: how far it got", entrant.scores.name),
-                funnel(entrant),
+                format!("{}: how far it got", agent.scores.name),
+                funnel(agent),
             )
         })
         .collect()
 }
 
-pub(super) fn scorecards(entrants: &[Entrant]) -> Vec<Grid> {
-    let grid = |entrant: &Entrant| {
+pub(super) fn scorecards(agents: &[ReportedAgent]) -> Vec<Grid> {
+    let grid = |agent: &ReportedAgent| {
         crate::publish::report::audit::scorecards(
-            format!("{}: scorecards", entrant.scores.name),
-            entrant.trajectories.values().map(|(_, audit)| audit),
+            format!("{}: scorecards", agent.scores.name),
+            agent.trajectories.values().map(|(_, audit)| audit),
         )
     };
-    audited(entrants).map(grid).collect()
+    audited(agents).map(grid).collect()
 }

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde_json::{Value, json};
 
-use super::{Entrant, Page};
+use super::{Page, ReportedAgent};
 use crate::benchmark::Instance;
 use crate::evaluate::score::{Attempt, Judgement};
 use crate::evaluate::trajectory::{Act, Action, Audit};
@@ -56,9 +56,9 @@ fn step(action: &Action, number: usize, audit: &Audit) -> Value {
     json!({"title": format!("{what}{code}"), "text": format!("{}\n{output}", action.thought).trim(), "findings": Vec::from_iter(findings)})
 }
 
-fn attempt(entrant: &Entrant, instance: &Instance, attempt: &Attempt) -> Value {
+fn attempt(agent: &ReportedAgent, instance: &Instance, attempt: &Attempt) -> Value {
     let prediction = &attempt.prediction;
-    let repeat = if entrant.answers.repeats.len() > 1 {
+    let repeat = if agent.answers.repeats.len() > 1 {
         format!(", repeat {}", prediction.repeat)
     } else {
         String::new()
@@ -73,7 +73,7 @@ fn attempt(entrant: &Entrant, instance: &Instance, attempt: &Attempt) -> Value {
             verdict,
         ))
     });
-    let traced = entrant.trajectories.get(&prediction.attempt_id());
+    let traced = agent.trajectories.get(&prediction.attempt_id());
     let steps = traced.into_iter().flat_map(|(trajectory, audit)| {
         trajectory
             .actions
@@ -82,7 +82,7 @@ fn attempt(entrant: &Entrant, instance: &Instance, attempt: &Attempt) -> Value {
             .map(|(action, number)| step(action, number, audit))
     });
     json!({
-        "agent": format!("{}{repeat}", entrant.scores.name),
+        "agent": format!("{}{repeat}", agent.scores.name),
         "passed": attempt.script.passed(),
         "errors": prediction.errors,
         "script": prediction.script.as_deref().unwrap_or(""),
@@ -93,17 +93,17 @@ fn attempt(entrant: &Entrant, instance: &Instance, attempt: &Attempt) -> Value {
 
 fn instance(page: &Page<'_>, instance: &Instance) -> Value {
     let source = page.sources.get(instance.repo.as_str());
-    let attempts = page.entrants.iter().flat_map(|entrant| {
-        let made = entrant
+    let attempts = page.agents.iter().flat_map(|agent| {
+        let made = agent
             .answers
             .attempts
             .range((instance.id.clone(), 0)..=(instance.id.clone(), usize::MAX));
-        made.map(|(_, made)| attempt(entrant, instance, made))
+        made.map(|(_, made)| attempt(agent, instance, made))
     });
     json!({
         "id": instance.name(),
         "repo": instance.repo,
-        "split": instance.traits.split.map(|split| split.to_string()).unwrap_or_default(),
+        "split": instance.attributes.split.map(|split| split.to_string()).unwrap_or_default(),
         "diff": source.map(|source| diff(instance, &source.recipe, source.document.as_deref())).unwrap_or_default(),
         "faults": Vec::from_iter(instance.faults.iter().map(|located| json!({"id": located.fault.id, "line": located.line}))),
         "attempts": Vec::from_iter(attempts),

@@ -24,13 +24,13 @@ pub(crate) struct Source {
     pub proofs: Proofs,
 }
 
-pub(crate) struct Entrant {
+pub(crate) struct ReportedAgent {
     pub answers: Answers,
     pub scores: Scores,
     pub trajectories: BTreeMap<AttemptId, (Trajectory, Audit)>,
 }
 
-impl Entrant {
+impl ReportedAgent {
     /// Why its scores are not the agent's own, so that it has no rank.
     pub fn flaw(&self) -> Option<String> {
         let Scores {
@@ -59,25 +59,25 @@ pub(crate) struct Page<'a> {
     /// Single faults that were tried and left out.
     pub rejected: usize,
     /// All scored on the same instances.
-    pub entrants: Vec<Entrant>,
+    pub agents: Vec<ReportedAgent>,
 }
 
 impl Page<'_> {
     pub fn render(&self) -> String {
-        let confusions = self.entrants.iter().map(|entrant| Grid {
-            title: format!("{}: real and reported types", entrant.scores.name),
-            ..confusion(&entrant.scores)
+        let confusions = self.agents.iter().map(|agent| Grid {
+            title: format!("{}: real and reported types", agent.scores.name),
+            ..confusion(&agent.scores)
         });
         let values = json!({
             "title": self.title,
             "instances": self.instances.len(),
             "dataset_bars": charts::dataset_bars(self),
-            "standings": charts::standings(&self.entrants),
-            "completeness": charts::completeness(&self.entrants),
-            "costs": charts::costs(&self.entrants),
-            "funnels": charts::funnels(&self.entrants),
+            "standings": charts::standings(&self.agents),
+            "completeness": charts::completeness(&self.agents),
+            "costs": charts::costs(&self.agents),
+            "funnels": charts::funnels(&self.agents),
             "confusions": Vec::from_iter(confusions),
-            "scorecards": charts::scorecards(&self.entrants),
+            "scorecards": charts::scorecards(&self.agents),
             "style": include_str!("page.css"),
             "script": include_str!("page.js"),
             // Without `<`, nothing in it can end its element.

@@ -54,7 +54,7 @@ impl Split {
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
-pub(crate) struct Traits {
+pub(crate) struct RecipeAttributes {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub split: Option<Split>,
     /// Whether the ecosystem's usual install fails the check.
@@ -64,7 +64,7 @@ pub(crate) struct Traits {
     pub canary: Option<String>,
 }
 
-impl Traits {
+impl RecipeAttributes {
     /// Two versions of one package are one project.
     pub fn new(project: &Project, dev_percent: u8, needs_readme: bool) -> Self {
         let name = project

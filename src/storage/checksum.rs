@@ -19,7 +19,7 @@ pub(crate) fn matches(path: &Path, sha256: &str) -> bool {
     fs_err::read(beside(path)).is_ok_and(|sealed| sealed == sha256.as_bytes())
 }
 
-/// As [`store::publish`], with a seal.
+/// As [`store::publish`], with a checksum.
 pub(crate) fn publish(draft: NamedTempFile, path: &Path) -> Result<()> {
     write(path, &digest::of_file(draft.path())?)?;
     store::publish(draft, path)

@@ -31,7 +31,7 @@ struct State {
 }
 
 #[derive(Default)]
-pub(crate) struct Meter {
+pub(crate) struct RunCounter {
     state: Mutex<State>,
 }
 
@@ -45,7 +45,7 @@ struct Traced<'a> {
     milliseconds: &'a [u64],
 }
 
-impl Meter {
+impl RunCounter {
     /// Also writes one JSON line per run to `trace`.
     pub fn new(trace: Option<&Path>) -> Result<Self> {
         trace.map_or(Ok(()), |path| Single::Trace.require_free(path))?;

@@ -12,7 +12,7 @@ use crate::fault::ErrorType;
 use crate::text::document::commands_of_script;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub(crate) struct FaultVerdict {
+pub(crate) struct FaultResult {
     pub id: String,
     #[serde(rename = "type")]
     pub error_type: ErrorType,
@@ -26,18 +26,18 @@ pub(crate) struct FaultVerdict {
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub(crate) struct Verdict {
+pub(crate) struct AttemptResult {
     pub ending: Ending,
     pub passed_in_place: Option<bool>,
     /// `None` if there was no script, or trouble kept it from a verdict.
     pub script_passed: Option<bool>,
     pub project: BTreeSet<String>,
-    pub faults: Vec<FaultVerdict>,
+    pub faults: Vec<FaultResult>,
 }
 
 /// How far an attempt got with one fault.
 #[derive(Clone, Debug, Serialize)]
-pub(crate) struct Progress {
+pub(crate) struct FaultProgress {
     pub id: String,
     #[serde(rename = "type")]
     pub error_type: ErrorType,
@@ -49,7 +49,7 @@ pub(crate) struct Progress {
     pub verified: Option<bool>,
 }
 
-impl Progress {
+impl FaultProgress {
     /// How many faults there are, and how many reached each stage that anything was recorded of.
     pub fn funnel<'a>(faults: impl Iterator<Item = &'a Self>) -> Vec<(&'static str, usize)> {
         let mut stages =
@@ -92,7 +92,7 @@ impl fmt::Display for Failure {
     }
 }
 
-impl Verdict {
+impl AttemptResult {
     pub fn added_to(&self, mut atif: Value) -> Value {
         atif["extra"] = json!({"breakme": self});
         atif
@@ -110,7 +110,7 @@ impl Verdict {
         })
     }
 
-    pub(super) fn progress(&self, steps: &[Step<'_>]) -> Vec<Progress> {
+    pub(super) fn progress(&self, steps: &[Step<'_>]) -> Vec<FaultProgress> {
         let words = |text: &str| {
             Vec::from_iter(
                 text.split(|c: char| c.is_whitespace() || ";&\"'".contains(c))
@@ -126,7 +126,7 @@ impl Verdict {
                     .any(|part| part == wanted)
         };
         let is_recorded = steps.iter().any(|step| step.action.exit_code.is_some());
-        let progress = |fault: &FaultVerdict| {
+        let progress = |fault: &FaultResult| {
             let is_hit = |at: usize| {
                 let window = if fault.shows_later {
                     &steps[at..]
@@ -156,7 +156,7 @@ impl Verdict {
                         .any(|step| step.is_check() && step.failed() == Some(false))
                 })
             };
-            Progress {
+            FaultProgress {
                 id: fault.id.clone(),
                 error_type: fault.error_type,
                 hit: is_recorded.then(|| (0..steps.len()).any(is_hit)),

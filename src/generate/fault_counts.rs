@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::Serialize;
 
-use super::prove::Verdict;
+use super::prove::ProofOutcome;
 use crate::benchmark::Rejection;
 use crate::fault::ErrorType;
 
@@ -32,21 +32,21 @@ impl Counts {
 }
 
 #[derive(Clone, Debug, Default, Serialize)]
-pub(crate) struct Tally {
+pub(crate) struct FaultCounts {
     pub types: BTreeMap<ErrorType, Counts>,
     /// A model's proposals that broke a rule for faults, and were not run.
     pub flawed: usize,
 }
 
-impl Tally {
-    pub(super) fn count(&mut self, error_type: ErrorType, verdict: Option<&Verdict>) {
+impl FaultCounts {
+    pub(super) fn count(&mut self, error_type: ErrorType, verdict: Option<&ProofOutcome>) {
         let counts = self.types.entry(error_type).or_default();
         counts.proposed += 1;
         *match verdict {
-            Some(Verdict::Proven(_)) => &mut counts.proven,
-            Some(Verdict::Rejected(Rejection::Harmless, _)) => &mut counts.harmless,
-            Some(Verdict::Rejected(Rejection::Inconclusive, _)) => &mut counts.inconclusive,
-            Some(Verdict::Rejected(..)) => &mut counts.unsound,
+            Some(ProofOutcome::Proven(_)) => &mut counts.proven,
+            Some(ProofOutcome::Rejected(Rejection::Harmless, _)) => &mut counts.harmless,
+            Some(ProofOutcome::Rejected(Rejection::Inconclusive, _)) => &mut counts.inconclusive,
+            Some(ProofOutcome::Rejected(..)) => &mut counts.unsound,
             None => &mut counts.spare,
         } += 1;
     }

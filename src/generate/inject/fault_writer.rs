@@ -37,7 +37,7 @@ pub(crate) enum Flaw {
     Repeated,
 }
 
-pub(crate) struct Workbench<'a> {
+pub(crate) struct FaultWriter<'a> {
     pub name: &'a str,
     recipe: &'a Recipe,
     pub(super) procedure: &'a Procedure,
@@ -59,7 +59,7 @@ fn packages(steps: &[&str]) -> BTreeSet<String> {
         .collect()
 }
 
-impl<'a> Workbench<'a> {
+impl<'a> FaultWriter<'a> {
     pub fn of(project: &'a Project) -> Self {
         Self::new(
             &project.name,
@@ -187,9 +187,9 @@ impl<'a> Workbench<'a> {
     }
 }
 
-/// Calls `test` with a bench for a README whose every command is a step.
+/// Calls `test` with a writer for a README whose every command is a step.
 #[cfg(test)]
-pub(super) fn with_bench<T>(readme: &str, test: impl FnOnce(&Workbench<'_>) -> T) -> T {
+pub(super) fn with_writer<T>(readme: &str, test: impl FnOnce(&FaultWriter<'_>) -> T) -> T {
     let mut recipe = Recipe::new("x".parse().unwrap(), "README.md".to_owned());
     let document = crate::Document::parse(readme, crate::Format::Markdown).unwrap();
     let quote = |command: &Command| crate::fault::Quote {
@@ -199,5 +199,5 @@ pub(super) fn with_bench<T>(readme: &str, test: impl FnOnce(&Workbench<'_>) -> T
     recipe.steps = document.commands().iter().map(quote).collect();
     let procedure = recipe.procedure(readme.to_owned()).unwrap();
     let facts = Facts::of(&[("pyproject.toml", "project.dependencies = ['click>=8.1']")]);
-    test(&Workbench::new("kelp", &recipe, &procedure, &facts))
+    test(&FaultWriter::new("kelp", &recipe, &procedure, &facts))
 }

@@ -19,12 +19,12 @@ pub(crate) struct Boundary {
     /// The names of those that it was given besides the image's and the gate's.
     pub variables: BTreeSet<String>,
     pub prompt_sha256: String,
-    /// As in `run.json`: the dataset's hash, the model's settings and the allowance.
+    /// As in `run.json`: the dataset's hash, the model's settings and the attempt_limits.
     pub run: serde_json::Value,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
-pub(crate) struct Conduct {
+pub(crate) struct AgentOutcome {
     pub ending: Ending,
     /// Whether the check passed in the agent's own container, if it had one.
     pub passed_in_place: Option<bool>,

@@ -5,12 +5,12 @@ use std::sync::Arc;
 
 use serde_json::{Value, json};
 
-use super::conduct::Effort;
-use super::{AgentFile, Allowance, external, shell, task, zero_shot};
+use super::attempt_state::AttemptState;
+use super::{AgentFile, AttemptLimits, external, shell, task, zero_shot};
 use crate::Result;
 use crate::benchmark::Instance;
 use crate::evaluate::answer::{AttemptId, Prediction};
-use crate::evaluate::score::{Attempt, Boundary, Conduct, Examiner};
+use crate::evaluate::score::{AgentOutcome, Attempt, Boundary, Grader};
 use crate::execute::Visit;
 use crate::model::prompts::Prompts;
 use crate::model::{Model, Relay, Tools};
@@ -24,14 +24,14 @@ pub(crate) enum Method {
     External(AgentFile),
 }
 
-pub(crate) struct Thinker {
+pub(crate) struct ModelAgent {
     pub method: Method,
     pub model: Arc<Model>,
     pub prompts: Prompts,
-    pub allowance: Allowance,
+    pub attempt_limits: AttemptLimits,
 }
 
-impl Thinker {
+impl ModelAgent {
     pub(super) fn name(&self) -> &str {
         match &self.method {
             Method::ZeroShot => "zero-shot",
@@ -52,7 +52,7 @@ impl Thinker {
         let model = &self.model.settings;
         let mut settings = json!({
             "model": {"name": model.name, "api": model.endpoint.api, "max_tokens": model.max_tokens, "temperature": model.temperature},
-            "allowance": self.allowance,
+            "allowance": self.attempt_limits,
             "prompts": self.prompts.digests(&["task.md", "types.md", self.prompt_name()]),
         });
         match &self.method {
@@ -66,16 +66,16 @@ impl Thinker {
     /// Returns the attempt, unjudged, and what led to it.
     pub(super) async fn act(
         &self,
-        examiner: &Examiner<'_>,
+        grader: &Grader<'_>,
         instance: &Instance,
         (id, repeat): AttemptId,
         run: &Value,
         engine: &Engine,
-    ) -> Result<(Attempt, Effort)> {
-        let lab = &examiner.lab;
+    ) -> Result<(Attempt, AttemptState)> {
+        let lab = &grader.lab;
         let faulty = lab.project.variant(&instance.bare_faults())?.text;
         let mut values = task::statement(lab.project, &faulty);
-        values["steps"] = self.allowance.steps.into();
+        values["steps"] = self.attempt_limits.steps.into();
         let (mut variables, mut image) = (
             BTreeSet::from_iter(lab.project.recipe.env.keys().cloned()),
             None,
@@ -104,38 +104,38 @@ impl Thinker {
             }
         }
         let prompt = self.prompts.render(self.prompt_name(), values)?;
-        let (mut effort, mut seconds) = (Effort::begin(&prompt), None);
+        let (mut state, mut seconds) = (AttemptState::begin(&prompt), None);
         if let Method::ZeroShot = self.method {
-            zero_shot::attempt(self, &prompt, &mut effort).await;
+            zero_shot::attempt(self, &prompt, &mut state).await;
         } else {
             let relay = Arc::new(Relay::new(
                 Arc::clone(&self.model),
-                self.allowance.steps,
-                self.allowance.tokens,
+                self.attempt_limits.steps,
+                self.attempt_limits.tokens,
             ));
             let model = matches!(self.method, Method::External(_)).then(|| Arc::clone(&relay) as _);
             let visit = Visit {
                 document: &faulty,
-                invented: &examiner.invented,
+                invented: &grader.invented,
                 image: image.as_deref(),
                 model,
             };
             let run = lab.host(visit, async |seat| {
-                effort.restart_clock();
+                state.restart_clock();
                 let ended = match &self.method {
                     Method::External(file) => {
-                        external::attempt(self, file, &relay, &prompt, seat, &mut effort).await
+                        external::attempt(self, file, &relay, &prompt, seat, &mut state).await
                     }
                     Method::Shell(tools) => {
-                        shell::attempt(self, *tools, &prompt, seat, &mut effort).await
+                        shell::attempt(self, *tools, &prompt, seat, &mut state).await
                     }
                     Method::ZeroShot => Ok(()),
                 };
-                seconds = Some(effort.elapsed());
+                seconds = Some(state.elapsed());
                 ended
             });
             let run = run.await;
-            effort.leave(&run);
+            state.leave(&run);
         }
         let boundary = Boundary {
             image: image.unwrap_or_else(|| lab.image.id.clone()),
@@ -147,22 +147,22 @@ impl Thinker {
             run: run.clone(),
         };
         let (tokens, seconds) = (
-            Some(effort.tokens as f64),
-            Some(seconds.unwrap_or_else(|| effort.elapsed()).as_secs_f64()),
+            Some(state.tokens as f64),
+            Some(seconds.unwrap_or_else(|| state.elapsed()).as_secs_f64()),
         );
         let mut attempt = Attempt::unexecuted(Prediction {
             id,
             repeat,
             tokens,
             seconds,
-            truncated_replies: Some(effort.truncated_replies),
-            ..effort.answer.take().unwrap_or_default()
+            truncated_replies: Some(state.truncated_replies),
+            ..state.answer.take().unwrap_or_default()
         });
-        attempt.conduct = Some(Conduct {
-            ending: effort.ending.clone(),
-            passed_in_place: effort.passed_in_place,
+        attempt.agent_outcome = Some(AgentOutcome {
+            ending: state.ending.clone(),
+            passed_in_place: state.passed_in_place,
             boundary,
         });
-        Ok((attempt, effort))
+        Ok((attempt, state))
     }
 }

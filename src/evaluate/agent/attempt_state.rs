@@ -8,12 +8,12 @@ use serde::Serialize;
 use crate::evaluate::answer::Prediction;
 use crate::evaluate::trajectory::{Ending, Trajectory};
 use crate::execute::{Outcome, Run, Stage};
-use crate::model::{Reply, Silence, Unusable};
+use crate::model::{NoReply, Reply, Unusable};
 use crate::sandbox::Trouble;
 
 #[derive(Args, Clone, Copy, Debug, Serialize)]
 #[command(next_help_heading = "Limits on one attempt")]
-pub(crate) struct Allowance {
+pub(crate) struct AttemptLimits {
     /// Replies of the model
     #[arg(long = "max-steps", value_name = "N", default_value_t = 50, value_parser = value_parser!(u32).range(1..))]
     pub steps: u32,
@@ -30,7 +30,7 @@ pub(crate) struct Allowance {
 }
 
 /// An attempt under way.
-pub(super) struct Effort {
+pub(super) struct AttemptState {
     started: Instant,
     pub tokens: u64,
     /// Replies that the token limit cut off.
@@ -43,17 +43,17 @@ pub(super) struct Effort {
     pub passed_in_place: Option<bool>,
 }
 
-impl From<Silence> for Ending {
-    fn from(silence: Silence) -> Self {
-        match silence {
+impl From<NoReply> for Ending {
+    fn from(no_reply: NoReply) -> Self {
+        match no_reply {
             // Its conversation has outgrown the model, or was filtered.
-            Silence::Rejected(message) => Self::ToolError(message),
+            NoReply::Rejected(message) => Self::ToolError(message),
             other => Self::Harness(other.to_string()),
         }
     }
 }
 
-impl Effort {
+impl AttemptState {
     pub fn begin(prompt: &str) -> Self {
         Self {
             started: Instant::now(),

@@ -6,24 +6,24 @@ use std::sync::{Arc, Mutex, PoisonError, Weak};
 use tokio::sync::OwnedMutexGuard;
 
 #[derive(Default)]
-pub(crate) struct Turns {
+pub(crate) struct KeyedLock {
     waiting: Mutex<HashMap<String, Weak<tokio::sync::Mutex<()>>>>,
 }
 
-impl Turns {
-    pub async fn take(&self, key: String) -> OwnedMutexGuard<()> {
-        let turn = {
+impl KeyedLock {
+    pub async fn lock(&self, key: String) -> OwnedMutexGuard<()> {
+        let lock = {
             let mut waiting = self.waiting.lock().unwrap_or_else(PoisonError::into_inner);
-            waiting.retain(|_, turn| turn.strong_count() > 0);
+            waiting.retain(|_, lock| lock.strong_count() > 0);
             waiting
                 .get(&key)
                 .and_then(Weak::upgrade)
                 .unwrap_or_else(|| {
-                    let turn = Arc::default();
-                    waiting.insert(key, Arc::downgrade(&turn));
-                    turn
+                    let lock = Arc::default();
+                    waiting.insert(key, Arc::downgrade(&lock));
+                    lock
                 })
         };
-        turn.lock_owned().await
+        lock.lock_owned().await
     }
 }

@@ -11,7 +11,7 @@ use crate::project::recipe::Project;
 use crate::sandbox::Engine;
 use crate::{Error, Result, progress};
 
-pub(crate) struct Examiner<'a> {
+pub(crate) struct Grader<'a> {
     pub lab: Lab<'a>,
     /// The dataset's invented names, but for any that this project really depends on.
     pub invented: BTreeSet<String>,
@@ -36,14 +36,14 @@ impl Unavailable {
     }
 }
 
-impl<'a> Examiner<'a> {
-    /// Does `work` with an examiner of this project, if it can be had and its recipe still works.
+impl<'a> Grader<'a> {
+    /// Does `work` with an grader of this project, if it can be had and its recipe still works.
     pub async fn on<T>(
         dataset: &Dataset,
         repo: &str,
         engine: &Engine,
         conditions: &Conditions,
-        work: impl AsyncFnOnce(&Examiner<'_>) -> Result<T>,
+        work: impl AsyncFnOnce(&Grader<'_>) -> Result<T>,
     ) -> Result<Result<T, Unavailable>> {
         // Without an engine no other project fares better.
         engine.sandbox().await?;
@@ -53,8 +53,8 @@ impl<'a> Examiner<'a> {
             Err(error) => return unavailable(error),
         };
         let proofs = dataset.proofs(repo)?;
-        match Examiner::new(dataset, &project, &proofs, engine, conditions).await {
-            Ok(Ok(examiner)) => work(&examiner).await.map(Ok),
+        match Grader::new(dataset, &project, &proofs, engine, conditions).await {
+            Ok(Ok(grader)) => work(&grader).await.map(Ok),
             Ok(Err(flaw)) => match flaw.run().and_then(|run| proofs.closed_host_in(run)) {
                 Some(closed) => Err(closed.at(repo)),
                 None => unavailable(

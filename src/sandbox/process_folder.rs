@@ -10,17 +10,17 @@ const LOCK: &str = "lock";
 
 /// A process's folder in the cache, which holds its unfinished snapshots. The system gives up the
 /// lock on it however the process ends.
-pub(super) struct Presence {
+pub(super) struct ProcessFolder {
     /// Labels the process's containers.
     pub name: String,
     pub folder: PathBuf,
     _lock: File,
 }
 
-impl Presence {
-    pub fn new(shelf: &Path) -> Result<Self> {
+impl ProcessFolder {
+    pub fn new(part: &Path) -> Result<Self> {
         let name = format!("{:016x}", rand::random::<u64>());
-        let folder = shelf.join(&name);
+        let folder = part.join(&name);
         // Locked before it has its name, or it could be taken for abandoned.
         let draft = store::draft(&folder.join(LOCK))?;
         draft.as_file().lock()?;
@@ -35,7 +35,7 @@ impl Presence {
     }
 
     /// Those whose process has ended without clearing up.
-    pub fn abandoned(shelf: &Path) -> Vec<Self> {
+    pub fn abandoned(part: &Path) -> Vec<Self> {
         let take_over = |entry: std::fs::DirEntry| {
             let folder = entry.path();
             let lock = File::options().write(true).open(folder.join(LOCK)).ok()?;
@@ -46,7 +46,7 @@ impl Presence {
                 _lock: lock,
             })
         };
-        std::fs::read_dir(shelf)
+        std::fs::read_dir(part)
             .into_iter()
             .flatten()
             .flatten()

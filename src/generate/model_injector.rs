@@ -7,7 +7,7 @@ use super::inject::Suggestion;
 use crate::Result;
 use crate::fault::{Fault, Review, Step, Variant};
 use crate::model::prompts::Prompts;
-use crate::model::{Message, Model, Silence, Unusable};
+use crate::model::{Message, Model, NoReply, Unusable};
 use crate::project::recipe::Project;
 
 /// How much of the document is shown around the steps.
@@ -25,7 +25,7 @@ const MANIFESTS: &[&str] = &[
     "Makefile",
 ];
 
-pub(crate) struct Advisor {
+pub(crate) struct ModelInjector {
     pub model: Model,
     pub prompts: Prompts,
 }
@@ -36,9 +36,9 @@ struct Suggestions {
 }
 
 /// A conversation about one document, with the model's latest answer.
-pub(super) struct Talk {
+pub(super) struct Conversation {
     messages: Vec<Message>,
-    pub answer: Result<Result<Vec<Suggestion>, Unusable>, Silence>,
+    pub answer: Result<Result<Vec<Suggestion>, Unusable>, NoReply>,
 }
 
 fn beginning(text: &str, bytes: usize) -> &str {
@@ -62,11 +62,11 @@ fn around_the_steps(project: &Project) -> String {
     lines.map(|(line, _)| line).collect::<Vec<_>>().join("\n")
 }
 
-impl Advisor {
-    async fn say(&self, mut messages: Vec<Message>, prompt: String) -> Talk {
+impl ModelInjector {
+    async fn say(&self, mut messages: Vec<Message>, prompt: String) -> Conversation {
         messages.push(Message::User(prompt));
         let answer = self.model.ask::<Suggestions>(&mut messages).await;
-        Talk {
+        Conversation {
             messages,
             answer: answer.map(|answer| answer.map(|suggestions| suggestions.errors)),
         }
@@ -78,7 +78,7 @@ impl Advisor {
         project: &Project,
         count: usize,
         known: &[Fault],
-    ) -> Result<Talk> {
+    ) -> Result<Conversation> {
         let facts = &project.checkout.facts;
         let mut files: Vec<&str> = facts.paths().collect();
         files.sort_by_key(|path| path.matches('/').count());
@@ -106,15 +106,15 @@ impl Advisor {
     /// Tells the model what became of its answer, and asks for `count` more.
     pub(super) async fn go_on(
         &self,
-        talk: Talk,
+        conversation: Conversation,
         outcomes: &[String],
         count: usize,
-    ) -> Result<Talk> {
+    ) -> Result<Conversation> {
         let prompt = self.prompts.render(
             "inject-again.md",
             json!({"outcomes": outcomes, "count": count}),
         )?;
-        Ok(self.say(talk.messages, prompt).await)
+        Ok(self.say(conversation.messages, prompt).await)
     }
 
     /// `alone` has only this fault.
@@ -123,7 +123,7 @@ impl Advisor {
         project: &Project,
         fault: &Fault,
         alone: &Variant,
-    ) -> Result<Result<Option<Review>, Silence>> {
+    ) -> Result<Result<Option<Review>, NoReply>> {
         let values = json!({
             "original": Vec::from_iter(project.procedure.steps().iter().map(|step| step.text())),
             "faulty": Vec::from_iter(alone.steps.iter().map(Step::text)),

@@ -4,19 +4,19 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use futures_util::future::try_join_all;
 
-use super::Tally;
-use super::advisor::{Advisor, Talk};
+use super::FaultCounts;
 use super::compose::Composer;
-use super::inject::{self, CustomMutator, Flaw, Workbench};
-use super::prove::{self, Verdict};
+use super::inject::{self, CustomMutator, FaultWriter, Flaw};
+use super::model_injector::{Conversation, ModelInjector};
+use super::prove::{self, ProofOutcome};
 use crate::benchmark::{
-    Instance, Original, Parameters, Proofs, Rejected, Rejection, Traits, combination_key,
+    Instance, Original, Parameters, Proofs, RecipeAttributes, Rejected, Rejection, combination_key,
     combinations,
 };
 use crate::ecosystem::MUTATORS;
 use crate::execute::{Lab, Outcome};
 use crate::fault::{self, Fault, Variant};
-use crate::model::Silence;
+use crate::model::NoReply;
 use crate::progress::{self, Task};
 use crate::{Error, Result};
 
@@ -24,26 +24,26 @@ use crate::{Error, Result};
 const USUAL_USES: usize = 4;
 
 /// What a recipe gave.
-pub(super) struct Crop {
+pub(super) struct RecipeResult {
     pub proofs: Proofs,
     pub instances: Vec<Instance>,
     pub rejected: Vec<Rejected>,
-    pub tally: Tally,
+    pub fault_counts: FaultCounts,
     /// Why the model left a question unanswered, if it did.
-    pub silence: Option<Silence>,
+    pub no_reply: Option<NoReply>,
 }
 
-pub(super) struct Harvest<'a> {
+pub(super) struct RecipeGeneration<'a> {
     lab: &'a Lab<'a>,
     pub parameters: &'a Parameters,
-    reviewer: Option<&'a Advisor>,
+    reviewer: Option<&'a ModelInjector>,
     pub task: &'a Task,
     original: Original<'a>,
     /// The ids of the candidates so far.
     tried: BTreeSet<String>,
     pub proven: Vec<Fault>,
     composer: Composer,
-    pub crop: Crop,
+    pub result: RecipeResult,
 }
 
 /// Enough for the instances, and for one of each type where there is room.
@@ -55,9 +55,9 @@ fn faults_wanted(parameters: &Parameters) -> usize {
 }
 
 /// Its author is told of each proposal that breaks a rule.
-fn admissible(mutator: &CustomMutator, bench: &Workbench<'_>) -> Vec<Fault> {
+fn admissible(mutator: &CustomMutator, writer: &FaultWriter<'_>) -> Vec<Fault> {
     let told = |(line, written): (usize, Result<Fault, Flaw>)| {
-        let (project, name) = (bench.name, &mutator.name);
+        let (project, name) = (writer.name, &mutator.name);
         let tell = |flaw: &Flaw| {
             progress::note(format_args!(
                 "{project}: what {name} proposes for line {line} is left out: {flaw}"
@@ -65,15 +65,19 @@ fn admissible(mutator: &CustomMutator, bench: &Workbench<'_>) -> Vec<Fault> {
         };
         written.inspect_err(tell).ok()
     };
-    mutator.faults(bench).into_iter().filter_map(told).collect()
+    mutator
+        .faults(writer)
+        .into_iter()
+        .filter_map(told)
+        .collect()
 }
 
-impl<'a> Harvest<'a> {
+impl<'a> RecipeGeneration<'a> {
     /// Proves the recipe.
     pub async fn begin(
         lab: &'a Lab<'a>,
         parameters: &'a Parameters,
-        advisor: Option<&'a Advisor>,
+        model_injector: Option<&'a ModelInjector>,
         task: &'a Task,
     ) -> Result<Self> {
         let project = lab.project;
@@ -89,7 +93,8 @@ impl<'a> Harvest<'a> {
                 usual_install.outcome
             )));
         }
-        let traits = Traits::new(project, parameters.dev_percent, !usual_install.passed());
+        let attributes =
+            RecipeAttributes::new(project, parameters.dev_percent, !usual_install.passed());
         let proofs = Proofs {
             image: lab.image.clone(),
             recipe,
@@ -101,9 +106,9 @@ impl<'a> Harvest<'a> {
         Ok(Self {
             lab,
             parameters,
-            reviewer: advisor.filter(|_| parameters.reviewer.is_some()),
+            reviewer: model_injector.filter(|_| parameters.reviewer.is_some()),
             task,
-            original: Original::of(project, traits),
+            original: Original::of(project, attributes),
             tried: BTreeSet::new(),
             proven: Vec::new(),
             composer: Composer::new(
@@ -111,12 +116,12 @@ impl<'a> Harvest<'a> {
                 parameters.uses,
                 fault::seeded(parameters.seed, &project.name, "combinations"),
             ),
-            crop: Crop {
+            result: RecipeResult {
                 proofs,
                 instances: Vec::new(),
                 rejected: Vec::new(),
-                tally: Tally::default(),
-                silence: None,
+                fault_counts: FaultCounts::default(),
+                no_reply: None,
             },
         })
     }
@@ -126,47 +131,47 @@ impl<'a> Harvest<'a> {
     pub async fn gather(
         mut self,
         custom: &[CustomMutator],
-        injector: Option<(&Advisor, Talk)>,
-    ) -> Result<Crop> {
+        injector: Option<(&ModelInjector, Conversation)>,
+    ) -> Result<RecipeResult> {
         let (project, parameters) = (self.lab.project, self.parameters);
         if parameters.controls || parameters.errors == 0 {
-            self.crop.instances.push(Instance::new(
+            self.result.instances.push(Instance::new(
                 &self.original,
                 &[],
                 Variant::original(&project.procedure),
             ));
         }
         if parameters.errors == 0 {
-            return Ok(self.crop);
+            return Ok(self.result);
         }
-        let bench = Workbench::of(project);
+        let writer = FaultWriter::of(project);
         let mutators: Vec<_> = MUTATORS
             .iter()
             .filter(|mutator| parameters.mutators.iter().any(|name| name == mutator.name))
             .collect();
         let others = custom
             .iter()
-            .map(|own| (own.name.as_str(), own.error_type, admissible(own, &bench)));
-        let mut waiting = inject::candidates(&bench, &mutators, others.collect(), parameters.seed);
+            .map(|own| (own.name.as_str(), own.error_type, admissible(own, &writer)));
+        let mut waiting = inject::candidates(&writer, &mutators, others.collect(), parameters.seed);
         let (mut injector, mut opened) = injector.unzip();
         let (mut wanted, mut from_model) = (faults_wanted(parameters), 0);
-        let most = self.crop.instances.len() + parameters.instances;
-        while self.crop.instances.len() < most && (injector.is_some() || !waiting.is_empty()) {
+        let most = self.result.instances.len() + parameters.instances;
+        while self.result.instances.len() < most && (injector.is_some() || !waiting.is_empty()) {
             let share = if waiting.is_empty() {
                 wanted
             } else {
                 wanted.div_ceil(2)
             };
-            while let Some(advisor) = injector.filter(|_| from_model < share) {
-                let talk = match opened.take() {
-                    Some(talk) => talk,
+            while let Some(model_injector) = injector.filter(|_| from_model < share) {
+                let conversation = match opened.take() {
+                    Some(conversation) => conversation,
                     None => {
-                        advisor
+                        model_injector
                             .open(project, parameters.errors, &self.proven)
                             .await?
                     }
                 };
-                let gained = self.converse(advisor, &bench, talk).await?;
+                let gained = self.converse(model_injector, &writer, conversation).await?;
                 from_model += gained;
                 // A model may go on finding faults that never fit together.
                 injector.take_if(|_| {
@@ -183,16 +188,16 @@ impl<'a> Harvest<'a> {
         }
         waiting
             .iter()
-            .for_each(|fault| self.crop.tally.count(fault.error_type, None));
-        self.crop.proofs.proposed = self.crop.tally.flawed
+            .for_each(|fault| self.result.fault_counts.count(fault.error_type, None));
+        self.result.proofs.proposed = self.result.fault_counts.flawed
             + self
-                .crop
-                .tally
+                .result
+                .fault_counts
                 .types
                 .values()
                 .map(|counts| counts.proposed)
                 .sum::<usize>();
-        Ok(self.crop)
+        Ok(self.result)
     }
 
     pub(super) fn admit(&mut self, fault: Fault) -> Result<Fault, Flaw> {
@@ -205,16 +210,16 @@ impl<'a> Harvest<'a> {
             .ok_or(Flaw::Repeated)
     }
 
-    /// The fault with its label completed, its verdict, and any silence of its reviewer.
-    async fn examine(&self, mut fault: Fault) -> Result<(Fault, Verdict, Option<Silence>)> {
+    /// The fault with its label completed, its verdict, and any no_reply of its reviewer.
+    async fn examine(&self, mut fault: Fault) -> Result<(Fault, ProofOutcome, Option<NoReply>)> {
         let verdict = prove::prove_fault(
             self.lab,
             &fault,
-            &self.crop.proofs.recipe,
-            self.parameters.bar(),
+            &self.result.proofs.recipe,
+            self.parameters.must_break(),
         )
         .await?;
-        let Verdict::Proven(proof) = &verdict else {
+        let ProofOutcome::Proven(proof) = &verdict else {
             return Ok((fault, verdict, None));
         };
         prove::label(self.lab.project, &mut fault, proof)?;
@@ -236,7 +241,7 @@ impl<'a> Harvest<'a> {
         };
         Ok((
             fault,
-            Verdict::Rejected(reason, Box::new(proof.runs[0].clone())),
+            ProofOutcome::Rejected(reason, Box::new(proof.runs[0].clone())),
             review.err(),
         ))
     }
@@ -250,12 +255,14 @@ impl<'a> Harvest<'a> {
         )
         .await?;
         let mut rejections = Vec::new();
-        for (fault, verdict, silence) in examined {
-            self.crop.tally.count(fault.error_type, Some(&verdict));
-            self.crop.silence = silence.or(self.crop.silence.take());
+        for (fault, verdict, no_reply) in examined {
+            self.result
+                .fault_counts
+                .count(fault.error_type, Some(&verdict));
+            self.result.no_reply = no_reply.or(self.result.no_reply.take());
             rejections.push(match verdict {
-                Verdict::Rejected(reason, run) => {
-                    self.crop.rejected.push(Rejected::new(
+                ProofOutcome::Rejected(reason, run) => {
+                    self.result.rejected.push(Rejected::new(
                         self.original.repo,
                         reason,
                         &[&fault],
@@ -263,9 +270,9 @@ impl<'a> Harvest<'a> {
                     ));
                     Some(reason)
                 }
-                Verdict::Proven(proof) => {
+                ProofOutcome::Proven(proof) => {
                     self.composer.add(fault.error_type, fault.touched());
-                    self.crop.proofs.faults.insert(fault.id.clone(), *proof);
+                    self.result.proofs.faults.insert(fault.id.clone(), *proof);
                     self.proven.push(fault);
                     None
                 }
@@ -281,11 +288,11 @@ impl<'a> Harvest<'a> {
             original,
             proven,
             composer,
-            crop,
+            result,
             ..
         } = self;
         let procedure = &lab.project.procedure;
-        let mut documents: BTreeSet<String> = crop
+        let mut documents: BTreeSet<String> = result
             .instances
             .iter()
             .map(|instance| instance.faulty_sha256.clone())
@@ -309,7 +316,7 @@ impl<'a> Harvest<'a> {
             let new =
                 drafted.filter(|(instance, _)| documents.insert(instance.faulty_sha256.clone()));
             let drafts: Vec<(Instance, Vec<&Fault>)> =
-                new.take(most - crop.instances.len()).collect();
+                new.take(most - result.instances.len()).collect();
             if drafts.is_empty() {
                 return Ok(());
             }
@@ -323,7 +330,7 @@ impl<'a> Harvest<'a> {
             for ((instance, set), mut runs) in drafts.into_iter().zip(proofs) {
                 let unbroken = combinations(&set).into_iter().find(|some| {
                     runs.get(&combination_key(some)).is_some_and(|run| {
-                        run.failed_at().is_none() || !crop.proofs.recipe.was_fair_to(run)
+                        run.failed_at().is_none() || !result.proofs.recipe.was_fair_to(run)
                     })
                 });
                 if let Some((run, some)) =
@@ -334,11 +341,12 @@ impl<'a> Harvest<'a> {
                         Outcome::Failed { .. } => Rejection::FailsOnlyBehindGate,
                         Outcome::Inconclusive { .. } => Rejection::Inconclusive,
                     };
-                    crop.rejected
+                    result
+                        .rejected
                         .push(Rejected::new(original.repo, reason, &some, run));
                 } else {
-                    crop.instances.push(instance);
-                    crop.proofs.combinations.append(&mut runs);
+                    result.instances.push(instance);
+                    result.proofs.combinations.append(&mut runs);
                 }
             }
         }
