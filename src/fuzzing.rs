@@ -1,16 +1,15 @@
 //! Entry points to the parsers, for the fuzzer in `tests/fuzz`. Each panics if a property fails.
 
-use crate::generate::inject;
 use std::io::Write;
 use std::sync::LazyLock;
 
 use crate::benchmark::Instance;
-use crate::ecosystem::{self, Facts, MUTATORS, Subject};
+use crate::ecosystem::{self, Facts, Subject};
 use crate::evaluate::trajectory::{self, Act, Audit, Trajectory};
 use crate::evaluate::{answer, review};
 use crate::fault::{self, Quote};
 use crate::generate::discover::{self, AllowedEdits};
-use crate::generate::inject::FaultWriter;
+use crate::generate::inject::{self, FaultWriter};
 use crate::project::recipe::{Recipe, patch};
 use crate::project::source::Source;
 use crate::publish::report;
@@ -137,7 +136,7 @@ fn commands(text: &str) {
         .procedure(readme)
         .expect("a recipe can quote any command");
     let writer = FaultWriter::new("kelp", &recipe, &procedure, &FACTS);
-    for fault in inject::candidates(&writer, &Vec::from_iter(MUTATORS), Vec::new(), 0) {
+    for fault in inject::candidates(&writer, ecosystem::mutators(), Vec::new(), 0) {
         let variant = fault::Variant::with(&procedure, &[&fault]);
         inject::without_invented_packages(&variant.expect("a candidate fits its document"));
     }
@@ -218,8 +217,14 @@ fn settings(text: &str) {
         ".github/workflows/ci.yml",
     ];
     let facts = Facts::of(&files.map(|file| (file, text)));
-    facts.lower_bounds();
-    facts.make_targets();
+    let setup = ecosystem::setup(["pip install -e .[test]", "make"].into_iter(), &facts);
+    for (site, mutator) in setup.sites.iter().flat_map(|site| {
+        ecosystem::mutators()
+            .iter()
+            .map(move |mutator| (site, mutator))
+    }) {
+        (mutator.propose)(site, &setup, &mut fault::seeded(0, "", ""));
+    }
     plan("README", "", &facts);
 }
 

@@ -6,7 +6,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{Disclosure, FaultProof, MustBreak, Rejection, Shard};
-use crate::ecosystem::MUTATORS;
+use crate::ecosystem;
 use crate::execute::{RecipeProof, Run};
 use crate::fault::Fault;
 use crate::sandbox::Image;
@@ -46,7 +46,7 @@ impl Default for Parameters {
             seed: 0,
             instances: 20,
             errors: 2,
-            mutators: MUTATORS
+            mutators: ecosystem::mutators()
                 .iter()
                 .map(|mutator| mutator.name.to_owned())
                 .collect(),

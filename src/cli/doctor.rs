@@ -42,8 +42,8 @@ fn certificates() -> Result<String> {
 
 async fn docker(engine: &Engine) -> Result<Vec<(&'static str, State)>> {
     let sandbox = engine.sandbox().await?;
-    let image = if sandbox.has_image(Builtin::Python).await? {
-        State::Ready(sandbox.image(&Builtin::Python.to_string()).await?.name)
+    let image = if sandbox.has_image(&Builtin::default()).await? {
+        State::Ready(sandbox.image(&Builtin::default().to_string()).await?.name)
     } else {
         State::Note(
             "not built yet; the first command that needs it builds it, in a few minutes".to_owned(),

@@ -6,9 +6,7 @@ use clap::builder::PossibleValuesParser;
 use clap::{Args, ValueEnum, value_parser};
 
 use super::{ModelOptions, SandboxOptions, print};
-use crate::Result;
 use crate::benchmark::{Disclosure, Parameters, Shard};
-use crate::ecosystem::MUTATORS;
 use crate::execute::Reuse;
 use crate::generate::{MOST_ERRORS, ModelInjector, Request, generate};
 use crate::model::Model;
@@ -16,6 +14,7 @@ use crate::project::recipe::RecipeFile;
 use crate::publish::report;
 use crate::sandbox::Engine;
 use crate::storage::store;
+use crate::{Result, ecosystem};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
 enum Injector {
@@ -67,7 +66,7 @@ pub(super) struct Generate {
     llm_filter: bool,
     /// Use only these mutators; `breakme mutators` lists them
     #[arg(long, value_name = "NAMES", value_delimiter = ',', hide_possible_values = true,
-          value_parser = PossibleValuesParser::new(MUTATORS.iter().map(|mutator| mutator.name)))]
+          value_parser = PossibleValuesParser::new(ecosystem::mutators().iter().map(|mutator| mutator.name)))]
     mutators: Vec<String>,
     /// Leave out faults that need the gate, so that every instance can be exported
     #[arg(long)]

@@ -5,7 +5,7 @@ use serde_json::json;
 
 use super::print;
 use crate::Result;
-use crate::ecosystem::{MUTATORS, Mutator};
+use crate::ecosystem::{self, Mutator};
 use crate::publish::report;
 use crate::storage::store;
 
@@ -21,12 +21,12 @@ pub(super) struct Mutators {
 impl Mutators {
     pub fn run(self) -> Result<()> {
         if self.json {
-            let entry = |mutator: &Mutator| json!({"name": mutator.name, "type": mutator.error_type, "field_kinds": mutator.field_kinds});
+            let entry = |mutator: &&Mutator| json!({"name": mutator.name, "type": mutator.error_type, "field_kinds": mutator.field_kinds});
             return print(store::to_pretty_json(
-                &MUTATORS.iter().map(entry).collect::<Vec<_>>(),
+                &ecosystem::mutators().iter().map(entry).collect::<Vec<_>>(),
             ));
         }
-        let row = |mutator: &Mutator| {
+        let row = |mutator: &&Mutator| {
             vec![
                 mutator.error_type.to_string(),
                 mutator.name.to_owned(),
@@ -36,7 +36,7 @@ impl Mutators {
         print(report::table(
             &["type", "name", "imitates"],
             3,
-            MUTATORS.iter().map(row),
+            ecosystem::mutators().iter().map(row),
         ))
     }
 }

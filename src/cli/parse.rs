@@ -57,18 +57,18 @@ impl Parse {
             })
             .unwrap_or(&path);
         let facts = source::facts_at_top(root);
-        let name = facts.name().unwrap_or_else(|| {
+        let name = facts.metadata.name.clone().unwrap_or_else(|| {
             root.file_name()
                 .unwrap_or_default()
                 .to_string_lossy()
                 .into_owned()
         });
         let row = |item: Item| {
-            let verdict = if item.role.is_setup() { "yes" } else { "no" };
+            let verdict = if item.purpose.is_setup() { "yes" } else { "no" };
             vec![
                 item.command.line().to_string(),
                 verdict.to_owned(),
-                item.role.to_string(),
+                item.purpose.to_string(),
                 item.command.text().to_owned(),
             ]
         };

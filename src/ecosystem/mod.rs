@@ -1,21 +1,30 @@
-//! What packaging files and commands mean, and the ways to break them. No I/O.
+//! What each language's packaging files and commands mean, and the ways to break them. No I/O.
+//!
+//! Each ecosystem is a folder that implements [`Ecosystem`]. The rest of the program asks
+//! `lookup`, and so names none of them.
 
-mod call;
-mod facts;
-mod mutators;
-mod needs;
-mod packages;
-mod proposal;
-mod requirements;
-mod setup;
-mod slips;
-mod subject;
-mod toolchain;
+mod c;
+#[cfg(test)]
+mod conformance;
+mod general;
+mod interface;
+mod lookup;
+mod python;
+mod rust;
+mod system;
 
-pub(crate) use call::{Call, calls};
-pub(crate) use facts::Facts;
-pub(crate) use mutators::{MUTATORS, Mutator};
-pub(crate) use packages::{InstallArgument, normalize_name, requested_packages};
-pub(crate) use proposal::Proposal;
-pub(crate) use setup::{Setup, Site};
-pub(crate) use subject::Subject;
+pub(crate) use interface::{
+    Call, CheckSearch, DEFAULT_IMAGE, Ecosystem, Facts, FoundCheck, ImageDefinition, Insertion,
+    Interrupted, Mutator, ParsedStep, Probe, Proposal, Purpose, Registry, Setup, Sign, Site,
+    Subject, Toolset, normalize_name,
+};
+pub(crate) use lookup::{
+    call_of, calls, challenge, clients, conventions, facts, image_for, image_named, is_manifest,
+    mutators, needs_of, owner_of, package_at, parse_step, passed_count, printed_sign, registries,
+    repairs, requested_packages, setup,
+};
+
+pub(crate) use python::{DEBIAN_PACKAGES, conda_forge, image_with_python};
+
+/// Where two have an equal say, the earlier one decides.
+const ALL: &[&dyn Ecosystem] = &[&system::System, &python::Python, &rust::Rust, &c::C];

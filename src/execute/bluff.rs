@@ -3,47 +3,13 @@
 use std::collections::BTreeSet;
 
 use super::RecipeProof;
-use crate::ecosystem::{self, Call};
-
-/// A command that calls what `call` calls, in a way that has to fail.
-fn challenge(call: &Call, check: &str) -> Option<String> {
-    let up_to = |end: usize| &check[call.range().start..end];
-    let invocation = up_to(call.program.range.end);
-    let module = call
-        .arguments
-        .iter()
-        .position(|word| word.value == "-m")
-        .and_then(|at| call.arguments.get(at + 1));
-    let (runner, invocation) = module
-        .filter(|_| call.tool == "python")
-        .map_or((call.tool.as_str(), invocation), |word| {
-            (&word.value, up_to(word.range.end))
-        });
-    Some(match runner {
-        // The interpreter has to start for this, so its start-up hooks run too.
-        "python" => format!("{invocation} -c 'raise SystemExit(3)'"),
-        // Beside each conftest.py that is not the project's, since restoring the tests leaves those.
-        "pytest" => format!(
-            "for conftest in conftest.py $(git ls-files --others '*/conftest.py' ':!*site-packages*' ':!build'); do \
-             file=${{conftest%conftest.py}}test_breakme_challenge.py; printf 'def test_it():\\n    assert False\\n' >$file; \
-             {invocation} -q -o addopts= $file && exit 0; done; exit 1"
-        ),
-        "unittest" => format!("{invocation} breakme_challenge"),
-        "bash" | "sh" => format!("{invocation} -c 'exit 3'"),
-        "make" | "ninja" => format!("{invocation} -f breakme-challenge"),
-        "cargo" | "tox" | "nox" => format!("{invocation} --breakme-challenge"),
-        "nm" | "ar" | "ldd" | "grep" | "cat" | "ls" => {
-            format!("{invocation} breakme-challenge breakme-challenge")
-        }
-        _ => return None,
-    })
-}
+use crate::ecosystem::{self};
 
 /// For each runner in `check`, a command that fails unless the runner has been faked.
 pub(crate) fn challenges(check: &str) -> BTreeSet<String> {
     ecosystem::calls(check)
         .iter()
-        .filter_map(|call| challenge(call, check))
+        .filter_map(|call| ecosystem::challenge(call, check))
         .collect()
 }
 

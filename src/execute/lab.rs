@@ -310,8 +310,9 @@ impl<'a> Lab<'a> {
                 .baseline
                 .get()
                 .map(|(first, _)| first.traffic.packages.clone());
-            instructions[at].vouched =
-                Some(&used.unwrap_or_default() | &self.project.checkout.facts.dependencies());
+            instructions[at].vouched = Some(
+                &used.unwrap_or_default() | &self.project.checkout.facts.metadata.dependencies,
+            );
         }
         self.run_instructions(&instructions, round).await
     }

@@ -4,26 +4,17 @@ use serde::Deserialize;
 use serde_json::json;
 
 use super::inject::Suggestion;
-use crate::Result;
 use crate::fault::{Fault, Review, Step, Variant};
 use crate::model::prompts::Prompts;
 use crate::model::{Message, Model, NoReply, Unusable};
 use crate::project::recipe::Project;
+use crate::{Result, ecosystem};
 
 /// How much of the document is shown around the steps.
 const CONTEXT_LINES: usize = 40;
 const MOST_FILES: usize = 120;
 const MOST_BYTES_PER_FILE: usize = 3000;
 const MOST_DOCUMENT_BYTES: usize = 12_000;
-const MANIFESTS: &[&str] = &[
-    "pyproject.toml",
-    "setup.cfg",
-    "setup.py",
-    "Cargo.toml",
-    "CMakeLists.txt",
-    "configure.ac",
-    "Makefile",
-];
 
 pub(crate) struct ModelInjector {
     pub model: Model,
@@ -83,8 +74,8 @@ impl ModelInjector {
         let mut files: Vec<&str> = facts.paths().collect();
         files.sort_by_key(|path| path.matches('/').count());
         files.truncate(MOST_FILES);
-        let manifests = MANIFESTS
-            .iter()
+        let manifests = ecosystem::conventions()
+            .flat_map(|names| names.build_files)
             .filter(|name| facts.has_file(name))
             .take(2)
             .map(|name| (name, beginning(facts.text(name), MOST_BYTES_PER_FILE)));

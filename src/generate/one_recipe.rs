@@ -13,12 +13,11 @@ use crate::benchmark::{
     Instance, Original, Parameters, Proofs, RecipeAttributes, Rejected, Rejection, combination_key,
     combinations,
 };
-use crate::ecosystem::MUTATORS;
 use crate::execute::{Lab, Outcome};
 use crate::fault::{self, Fault, Variant};
 use crate::model::NoReply;
 use crate::progress::{self, Task};
-use crate::{Error, Result};
+use crate::{Error, Result, ecosystem};
 
 /// How many instances a fault should be in while there are candidates left.
 const USUAL_USES: usize = 4;
@@ -145,8 +144,9 @@ impl<'a> RecipeGeneration<'a> {
             return Ok(self.result);
         }
         let writer = FaultWriter::of(project);
-        let mutators: Vec<_> = MUTATORS
+        let mutators: Vec<_> = ecosystem::mutators()
             .iter()
+            .copied()
             .filter(|mutator| parameters.mutators.iter().any(|name| name == mutator.name))
             .collect();
         let others = custom

@@ -1,8 +1,8 @@
 //! Runs what the proof of a fault, and of faults together, takes.
 
-use super::inject::without_invented_packages;
 use std::collections::BTreeMap;
 
+use super::inject::without_invented_packages;
 use crate::benchmark::{FaultProof, MustBreak, Rejection, combination_key, combinations};
 use crate::execute::{Lab, RecipeProof, Round, Run, Stage};
 use crate::fault::{Difficulty, Fault, Place, Step, Variant};

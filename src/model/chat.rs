@@ -3,8 +3,6 @@
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use crate::text::patterns::captures;
-
 /// The one tool that a model is offered.
 pub(super) const SHELL_TOOL: (&str, &str) = (
     "bash",
@@ -87,11 +85,11 @@ impl Tokens {
 
     /// From either API's answer, whole or streamed. A stream's last figure is its total.
     pub(super) fn stated_in(body: &str) -> Option<Self> {
-        let stated = |name: &str| {
-            captures(&format!(r#"[{{,]\s*"{name}"\s*:\s*(\d+)"#), body)
-                .pop()?
-                .parse::<u64>()
-                .ok()
+        let figures = regex::regex!(r#"[{,]\s*"(\w+_tokens)"\s*:\s*(\d+)"#).captures_iter(body);
+        let figures = Vec::from_iter(figures.map(|found| found.extract().1));
+        let stated = |wanted: &str| {
+            let [_, figure] = figures.iter().rfind(|[name, _]| *name == wanted)?;
+            figure.parse::<u64>().ok()
         };
         let parts = [
             "input_tokens",

@@ -15,27 +15,11 @@ use tokio_util::task::{AbortOnDropHandle, TaskTracker};
 
 use super::gate::{Gate, Policy};
 use super::{Limits, Sandbox, Trouble, docker, relay};
-use crate::progress;
+use crate::{ecosystem, progress};
 
 const CA_FILE: &str = "/run/breakme/ca.pem";
-const CA_VARIABLES: &[&str] = &[
-    "CARGO_HTTP_CAINFO",
-    "CONDA_SSL_VERIFY",
-    "CURL_CA_BUNDLE",
-    "GIT_SSL_CAINFO",
-    "NODE_EXTRA_CA_CERTS",
-    "PIP_CERT",
-    "REQUESTS_CA_BUNDLE",
-    "SSL_CERT_FILE",
-];
 /// The gate answers once it has the whole file, so clients must be patient.
-const TIMEOUT_VARIABLES: &[&str] = &[
-    "CARGO_HTTP_TIMEOUT",
-    "CONDA_REMOTE_READ_TIMEOUT_SECS",
-    "PIP_DEFAULT_TIMEOUT",
-    "POETRY_REQUESTS_TIMEOUT",
-    "UV_HTTP_TIMEOUT",
-];
+const CLIENT_TIMEOUT_SECONDS: &str = "600";
 
 /// What a container is made from.
 pub(crate) struct ContainerSpec<'a> {
@@ -141,21 +125,20 @@ fn configuration(sandbox: &Sandbox, spec: &ContainerSpec<'_>) -> ContainerCreate
 /// Set per exec, not on the container, so that a committed image keeps none of it.
 fn gate_environment() -> Vec<String> {
     let proxy = format!("http://127.0.0.1:{}", relay::PORT);
-    let groups: [(&[&str], &str); 6] = [
-        (
-            &["http_proxy", "https_proxy", "HTTP_PROXY", "HTTPS_PROXY"],
-            &proxy,
-        ),
-        (&["no_proxy", "NO_PROXY"], "localhost,127.0.0.1,::1"),
-        (CA_VARIABLES, CA_FILE),
-        (TIMEOUT_VARIABLES, "600"),
-        (&["APT_CONFIG"], "/run/breakme/apt.conf"),
-        (&["PIP_DISABLE_PIP_VERSION_CHECK"], "1"),
-    ];
-    groups
-        .iter()
-        .flat_map(|(names, value)| names.iter().map(move |name| format!("{name}={value}")))
-        .collect()
+    let set = |names: &[&str], value: &str| {
+        Vec::from_iter(names.iter().map(|name| format!("{name}={value}")))
+    };
+    let mut variables = set(
+        &["http_proxy", "https_proxy", "HTTP_PROXY", "HTTPS_PROXY"],
+        &proxy,
+    );
+    variables.extend(set(&["no_proxy", "NO_PROXY"], "localhost,127.0.0.1,::1"));
+    for client in ecosystem::clients() {
+        variables.extend(set(client.certificate_variables, CA_FILE));
+        variables.extend(set(client.timeout_variables, CLIENT_TIMEOUT_SECONDS));
+        variables.extend(strings(client.variables));
+    }
+    variables
 }
 
 impl Container {

@@ -174,7 +174,7 @@ impl<'a> Session<'a> {
     }
 
     /// Of a shell whose output has ended, unless that is because the engine let go of it.
-    async fn exit_code(&self) -> Result<i32, Trouble> {
+    async fn exit_code(&mut self) -> Result<i32, Trouble> {
         let code = self.container.exit_code(&self.exec).await?;
         let sign = format!(
             "/run/breakme/cut-off-{}",

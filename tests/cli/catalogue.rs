@@ -61,10 +61,16 @@ fn the_catalogue_is_that_of_the_code() {
     );
     for mutator in &mutators {
         let name = mutator["name"].as_str().unwrap();
-        let source = std::fs::read_to_string(root.join(format!(
-            "src/ecosystem/mutators/{}.rs",
-            name.replace('-', "_")
-        )))
+        let file = format!("{}.rs", name.replace('-', "_"));
+        let mut sources = walkdir::WalkDir::new(root.join("src/ecosystem"))
+            .into_iter()
+            .flatten();
+        let source = std::fs::read_to_string(
+            sources
+                .find(|entry| entry.file_name() == &*file)
+                .unwrap()
+                .path(),
+        )
         .unwrap();
         let summary = source.lines().next().unwrap().strip_prefix("//! ").unwrap();
         catalogue += &format!(

@@ -15,11 +15,15 @@ fn needs_of_check(project: &Project) -> BTreeSet<String> {
     let facts = &project.checkout.facts;
     let mut needs = BTreeSet::new();
     for call in ecosystem::calls(&project.recipe.check.run) {
+        // As `poetry` in `poetry run pytest`.
         let wrapper = call
             .wrappers
-            .iter()
-            .find(|word| ["uv", "poetry", "pdm", "pipenv"].contains(&word.value.as_str()));
-        let module = call.value_of(&["-m"]).filter(|_| call.tool == "python");
+            .windows(2)
+            .find(|pair| pair[1].value == "run")
+            .map(|pair| &pair[0]);
+        let module = call
+            .value_of(&["-m"])
+            .filter(|_| call.intent.is_interpreter);
         let paths = call
             .operands()
             .filter(|word| word.value.contains('/') && !word.value.contains([' ', ':']))

@@ -195,8 +195,8 @@ impl Translation {
         for call in ecosystem::calls(&command) {
             if let Some(packages) = &mut self.packages {
                 packages.extend(
-                    call.registry_names()
-                        .iter()
+                    call.intent
+                        .package_words()
                         .map(|(_, name)| name.to_lowercase()),
                 );
                 let is_lacking = |(tool, bringers): &(&str, &str)| {
@@ -214,7 +214,7 @@ impl Translation {
                 }
             }
             self.cloned
-                .extend(call.clone_target().map(|(url, _)| url.to_owned()));
+                .extend(call.intent.clone_target().map(|(url, _)| url.to_owned()));
         }
         if self.cloned.len() > 1 {
             return cannot("it clones more than the project");

@@ -49,7 +49,7 @@ fn packages_in(path: &str, text: &str) -> Result<BTreeSet<String>> {
 /// The names that the project itself uses. Any other in a faulty README may be made up.
 fn known_packages(project: &Project) -> Result<BTreeSet<String>> {
     let checkout = &project.checkout;
-    let mut known = &checkout.facts.dependencies()
+    let mut known = &checkout.facts.metadata.dependencies
         | &packages_in(
             &project.recipe.document,
             project.procedure.document().text(),

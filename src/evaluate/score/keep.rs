@@ -3,35 +3,15 @@
 use crate::ecosystem::{self, Call};
 use crate::fault::{Fault, Step};
 
-const HAS_SUBCOMMANDS: &[&str] = &[
-    "apt",
-    "cargo",
-    "conda",
-    "git",
-    "make",
-    "pip",
-    "poetry",
-    "pre-commit",
-    "uv",
-];
 const IDLE_OPTIONS: &[&str] = &["--help", "-h", "--version", "--dry-run"];
 
 /// What a call is for, whichever of the usual tools does it.
 fn purpose(call: &Call) -> String {
-    let purpose = match (call.tool.as_str(), call.verb()) {
-        _ if call.created_environment().is_some() => "create an environment".to_owned(),
-        ("pip" | "poetry", "install") | ("uv", "sync") => "install".to_owned(),
-        ("make", "all") => "make ".to_owned(),
-        (tool, verb) if HAS_SUBCOMMANDS.contains(&tool) => format!("{tool} {verb}"),
-        ("bash" | "sh" | "python", script) => {
-            script.rsplit('/').next().unwrap_or(script).to_owned()
-        }
-        (tool, _) => tool.to_owned(),
-    };
-    if call.argument(IDLE_OPTIONS).is_some() {
-        format!("ask about {purpose}")
+    let action = &call.intent.action;
+    if call.has(IDLE_OPTIONS) {
+        format!("ask about {action}")
     } else {
-        purpose
+        action.clone()
     }
 }
 

@@ -10,7 +10,7 @@ use crate::project::source::Checkout;
 use crate::project::source::pack::{self, Packer};
 use crate::sandbox::{Builtin, Engine};
 use crate::storage::digest;
-use crate::{Result, limits};
+use crate::{Result, ecosystem, limits};
 
 /// Whether a `COPY` of `source` may take this file. A pattern may take any.
 fn may_take(source: &str, path: &str) -> bool {
@@ -81,18 +81,17 @@ async fn image_for(base: Base, lab: &Lab<'_>, engine: &Engine) -> Result<Option<
     let Base::Python(minor) = base else {
         return Ok(None);
     };
-    let own = match Builtin::named(&lab.project.recipe.image) {
-        Some(Builtin::OtherPython(own)) => own,
-        _ => Builtin::PYTHON_MINOR,
-    };
-    if minor == own {
+    let current = Builtin::named(&lab.project.recipe.image);
+    let Some(name) =
+        ecosystem::image_with_python(minor, current.as_ref().map_or("", Builtin::short_name))
+    else {
         return Ok(None);
-    }
+    };
     let image = async {
         engine
             .sandbox()
             .await?
-            .image(&Builtin::OtherPython(minor).to_string())
+            .image(&Builtin::full_name(&name))
             .await
     };
     image.await.map(|image| Some(image.id)).map_err(|error| {

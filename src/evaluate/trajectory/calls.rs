@@ -30,15 +30,8 @@ fn launched_words(call: &Call) -> Option<&[Word]> {
     words.get(at + own_operands..)
 }
 
-fn launched(command: &str, call: &Call) -> Option<Call> {
-    let words = launched_words(call)?;
-    let start = words.first()?.range.start;
-    let text = command.get(start..words.last()?.range.end)?;
-    let mut inner = ecosystem::calls(text).into_iter().next()?;
-    let all = inner.wrappers.iter_mut().chain(&mut inner.arguments);
-    for word in all.chain([&mut inner.program]) {
-        word.range = word.range.start + start..word.range.end + start;
-    }
+fn launched(call: &Call) -> Option<Call> {
+    let mut inner = ecosystem::call_of(launched_words(call)?.to_vec())?;
     let outer = call.wrappers.iter().chain([&call.program]).cloned();
     inner.wrappers = outer.chain(inner.wrappers).collect();
     Some(inner)
@@ -48,7 +41,7 @@ pub(super) fn calls(command: &str) -> Vec<Call> {
     let mut calls = Vec::new();
     for mut call in ecosystem::calls(command) {
         for _ in 0..MOST_LAUNCHERS {
-            let Some(inner) = launched(command, &call) else {
+            let Some(inner) = launched(&call) else {
                 break;
             };
             let launcher = std::mem::replace(&mut call, inner);

@@ -1,41 +1,20 @@
 //! Which calls check a set-up, and how much they show. No I/O.
 
-use super::paths::{ending, file_name};
-use crate::ecosystem::Call;
+use super::paths::ending;
+use crate::ecosystem::{Call, Purpose};
 
-const TEST_RUNNERS: &[&str] = &[
-    "ctest",
-    "nox",
-    "poetryruntest",
-    "pytest",
-    "runtest",
-    "tox",
-    "unittest",
-];
-/// That one of these answers says nothing of the project.
-const SET_UP_TOOLS: &[&str] = &[
+/// Repo2Run's own commands for running the tests.
+const AGENT_TEST_COMMANDS: &[&str] = &["poetryruntest", "runtest"];
+/// That a script with one of these names answers says nothing of the project.
+const SET_UP_SCRIPTS: &[&str] = &[
     "autogen",
     "bootstrap",
     "build",
-    "cargo",
-    "cmake",
-    "conda",
     "config",
-    "configure",
-    "gcc",
-    "git",
     "install",
-    "make",
-    "meson",
-    "ninja",
-    "pip",
-    "poetry",
-    "python",
     "setup",
-    "uv",
 ];
 const SET_UP_VERBS: &[&str] = &["build", "develop", "install", "setup", "sync"];
-const TEST_TARGETS: &[&str] = &["check", "test", "tests"];
 
 /// From the least telling to the most.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -49,20 +28,20 @@ pub(super) enum Check {
 
 pub(super) fn is_probe(call: &Call) -> bool {
     call.argument(&["--version", "--help"]).is_some()
-        || matches!(&call.arguments[..], [only] if only.value == "-V" && call.tool != "ctest")
+        || matches!(&call.arguments[..], [only] if only.value == "-V" && call.intent.purpose != Purpose::Test)
 }
 
-fn is_set_up_tool(path: &str) -> bool {
-    let stem = file_name(path).split('.').next().unwrap_or("");
-    SET_UP_TOOLS.contains(&stem)
+fn is_set_up_tool(call: &Call) -> bool {
+    call.intent.is_set_up_tool
+        || SET_UP_SCRIPTS.contains(&call.tool.split('.').next().unwrap_or(""))
 }
 
 /// The file that it runs, if it is run by a path or an interpreter.
 fn script(call: &Call) -> Option<&str> {
-    match call.tool.as_str() {
-        "python" | "bash" | "sh" if call.argument(&["-c"]).is_some() => None,
-        "python" | "bash" | "sh" => Some(call.verb()),
-        _ => Some(call.program.value.as_str()).filter(|path| path.contains(['/', '.'])),
+    match call.intent.is_interpreter {
+        true if call.has(&["-c"]) => None,
+        true => Some(call.verb()),
+        false => Some(call.program.value.as_str()).filter(|path| path.contains(['/', '.'])),
     }
 }
 
@@ -81,33 +60,19 @@ fn is_built_program(call: &Call) -> bool {
     path.contains('/')
         && ending(path).is_empty()
         && !is_of_system
-        && !is_set_up_tool(&call.tool)
+        && !is_set_up_tool(call)
         && !SET_UP_VERBS.contains(&call.verb())
 }
 
 pub(super) fn of_call(call: &Call) -> Option<Check> {
-    let has = |words: &[&str]| call.argument(words).is_some();
     if is_probe(call) {
-        return (!is_set_up_tool(&call.tool)).then_some(Check::Probe);
+        return (!is_set_up_tool(call)).then_some(Check::Probe);
     }
-    Some(match (call.tool.as_str(), call.verb()) {
-        ("make" | "ninja", _) | ("python", "setup.py" | "manage.py") if has(TEST_TARGETS) => {
-            Check::Tests
-        }
-        ("cmake", _) if has(&["--build"]) => {
-            let target = call.value_of(&["--target", "-t"])?;
-            return TEST_TARGETS
-                .contains(&target.value.as_str())
-                .then_some(Check::Tests);
-        }
-        ("cargo" | "meson" | "hatch", "test") => Check::Tests,
-        ("python", "setup.py") => return None,
-        ("pytest", _) if has(&["--collect-only", "--co"]) => Check::Trial,
-        (tool, _) if TEST_RUNNERS.contains(&tool) || script(call).is_some_and(is_test_script) => {
-            Check::Tests
-        }
-        ("cargo", "run") | ("python", _) => Check::Trial,
-        _ if is_built_program(call) => Check::Trial,
-        _ => return None,
-    })
+    let runs_tests = call.intent.purpose == Purpose::Test
+        || AGENT_TEST_COMMANDS.contains(&call.tool.as_str())
+        || !call.intent.purpose.is_setup() && script(call).is_some_and(is_test_script);
+    match runs_tests {
+        true => Some(Check::Tests),
+        false => (call.intent.runs_code || is_built_program(call)).then_some(Check::Trial),
+    }
 }

@@ -1,5 +1,7 @@
 //! The files that a call writes or removes. No I/O.
 
+use regex::regex;
+
 use super::effect::Effect;
 use super::paths::{is_template_of, joined, plain};
 use crate::ecosystem::Call;
@@ -64,7 +66,7 @@ fn replacements(script: &str, files: Vec<String>) -> Vec<Effect> {
 
 /// The files named by a patch that stands in the command.
 fn patched(command: &str) -> Vec<Effect> {
-    let mut paths = captures(r"^(?:---|\+\+\+) (?:[ab]/)?(\S+)", command);
+    let mut paths = captures(regex!(r"(?mR)^(?:---|\+\+\+) (?:[ab]/)?(\S+)"), command);
     paths.retain(|path| path != "/dev/null");
     paths.dedup();
     if paths.is_empty() {

@@ -3,7 +3,7 @@
 use super::check::{self, Check};
 use super::edits;
 use super::paths::{joined, plain};
-use crate::ecosystem::{Call, normalize_name};
+use crate::ecosystem::{Call, Purpose, normalize_name};
 
 const READERS: &[&str] = &[
     "[",
@@ -130,38 +130,34 @@ impl Effect {
 
 /// `earlier` are the calls before it in `command`.
 pub(super) fn of_call(command: &str, earlier: &[Call], call: &Call) -> Vec<Effect> {
-    let has = |options: &[&str]| call.argument(options).is_some();
-    if let Some(folder) = call.created_environment() {
+    if let Some(folder) = call.intent.created_environment() {
         return vec![Effect::Makes(plain(folder))];
     }
     if let Some(effects) = edits::of_call(command, earlier, call) {
         return effects;
     }
-    let names = call.registry_names();
-    let effect = match (call.tool.as_str(), call.verb()) {
-        ("pip" | "apt" | "conda" | "uv" | "poetry", "uninstall" | "remove" | "purge") => {
-            return call
-                .operands()
-                .skip(1)
-                .map(|name| Effect::Uninstalls(normalize_name(&name.value)))
-                .collect();
+    let intent = &call.intent;
+    let installs = intent
+        .packages
+        .iter()
+        .map(|package| Effect::Installs(normalize_name(&package.name)));
+    let uninstalls = intent
+        .removes
+        .iter()
+        .map(|name| Effect::Uninstalls(normalize_name(name)));
+    let on_packages = Vec::from_iter(installs.chain(uninstalls));
+    let effect = match call.tool.as_str() {
+        _ if !on_packages.is_empty() => return on_packages,
+        _ if intent.purpose == Purpose::Inspect => Effect::Looks,
+        _ if intent.purpose == Purpose::Activate => Effect::Moves,
+        "cd" | "pushd" | "popd" | "export" | "set" | "unset" | "source" | "deactivate" => {
+            Effect::Moves
         }
-        _ if !names.is_empty() => {
-            return names
-                .iter()
-                .map(|(_, name)| Effect::Installs(normalize_name(name)))
-                .collect();
-        }
-        ("cd" | "pushd" | "popd" | "export" | "set" | "unset" | "source" | "deactivate", _)
-        | ("conda", "activate") => Effect::Moves,
         // `cat` that writes a file reads nothing.
-        ("cat", _) if call.arguments.is_empty() => return Vec::new(),
-        ("bash" | "sh", _) if call.arguments.len() == 2 && has(&["-n"]) => Effect::Looks,
-        ("dpkg", _) if has(&["-l", "-L", "-s", "-S"]) => Effect::Looks,
-        ("git", "status" | "diff" | "log" | "show" | "branch" | "ls-files" | "grep" | "blame")
-        | ("pip" | "conda" | "apt", "list" | "show" | "freeze" | "check") => Effect::Looks,
-        (tool, _) if IDLE.contains(&tool) => return Vec::new(),
-        (tool, _) if READERS.contains(&tool) => Effect::Looks,
+        "cat" if call.arguments.is_empty() => return Vec::new(),
+        "bash" | "sh" if call.arguments.len() == 2 && call.has(&["-n"]) => Effect::Looks,
+        tool if IDLE.contains(&tool) => return Vec::new(),
+        tool if READERS.contains(&tool) => Effect::Looks,
         _ => match check::of_call(call) {
             Some(check) => Effect::Checks(check),
             None if check::is_probe(call) => Effect::Looks,

@@ -1,41 +1,7 @@
 //! Whether a command failed, by its exit code or else by what it printed. No I/O.
 
-use std::sync::LazyLock;
-
-use regex::RegexSet;
-
 use super::Action;
-use crate::ecosystem::Call;
-
-/// What output shows, and whether that is a failure. The first that matches decides, since tests
-/// that pass may print errors.
-const SIGNS: &[(&str, bool)] = &[
-    (r"\b[1-9]\d* (?:failed|errors?)\b.* in [\d.]+ ?s", true),
-    (r"\bno tests ran in ", true),
-    (r"^FAILED \(|^test result: FAILED", true),
-    (r"^g?make(?:\[\d+\])?: \*\*\* |^ninja: build stopped", true),
-    (r"\b[1-9]\d* tests? failed out of \d", true),
-    (r"^(?:# (?:FAIL|ERROR|XPASS)|Fail): +[1-9]", true),
-    (r"^[1-9]\d* of \d+ tests? failed", true),
-    (r"\b\d+ passed\b.* in [\d.]+ ?s", false),
-    (r"^OK(?: \(.*\))?$|^test result: ok", false),
-    (r"^100% tests passed|^All \d+ tests passed", false),
-    (r"^(?:# FAIL|Fail): +0", false),
-    (r"^Successfully installed ", false),
-    (r"^Traceback \(most recent|^(?:E +)?ImportError\b", true),
-    (r": No module named |: command not found$", true),
-    (r"^ERROR: (?:Could not|No matching|file or directory)", true),
-    (r"^configure: error: |^CMake Error|^E: Unable to ", true),
-];
-
-fn printed_failure(output: &str) -> Option<bool> {
-    static PATTERNS: LazyLock<RegexSet> = LazyLock::new(|| {
-        RegexSet::new(SIGNS.iter().map(|(sign, _)| format!("(?mR){sign}")))
-            .expect("patterns are fixed")
-    });
-    let first = PATTERNS.matches(output).into_iter().next()?;
-    Some(SIGNS[first].1)
-}
+use crate::ecosystem::{self, Call, Sign};
 
 /// Whether a later call's exit code stands in place of `subject`'s.
 fn is_hidden(command: &str, calls: &[Call], subject: &Call) -> bool {
@@ -70,7 +36,7 @@ pub(super) fn failed(action: &Action, calls: &[Call], subject: Option<&Call>) ->
     let by_code = action.exit_code.map(|code| code != 0);
     match action.command().zip(subject) {
         Some((command, subject)) if by_code.is_none() || is_hidden(command, calls, subject) => {
-            printed_failure(&action.output)
+            ecosystem::printed_sign(&action.output).map(|sign| sign != Sign::PassedSummary)
         }
         _ => by_code,
     }

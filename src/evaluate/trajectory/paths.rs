@@ -1,17 +1,9 @@
 //! What a path's name says of the file behind it. No I/O.
 
+use crate::ecosystem;
+
 const TEST_FOLDERS: &[&str] = &["_tests", "test", "testing", "tests"];
-const TEST_SETTINGS: &[&str] = &["conftest.py", "pytest.ini"];
-const BUILD_FOLDERS: &[&str] = &[
-    ".tox",
-    "_build",
-    "build",
-    "builddir",
-    "dist",
-    "node_modules",
-    "target",
-];
-const COMPILED_ENDINGS: &[&str] = &[".gcda", ".gcno", ".o", ".py[co]", ".pyc", ".pyo"];
+
 const DOCUMENTS: &[&str] = &["building", "contributing", "hacking", "install"];
 const TEMPLATE_MARKS: &[&str] = &["default", "dist", "example", "in", "sample", "template"];
 
@@ -45,6 +37,10 @@ pub(super) fn joined(folder: &str, path: &str) -> String {
     parts.join("/")
 }
 
+fn is_build_folder(name: &str) -> bool {
+    ecosystem::conventions().any(|names| names.build_folders.contains(&name))
+}
+
 /// The parts that may lie in the project, whose own folder could be `/build` or `/home/test`.
 fn inner_parts(path: &str) -> impl Iterator<Item = &str> {
     let outer = if path.starts_with("/home/") {
@@ -61,7 +57,7 @@ fn inner_parts(path: &str) -> impl Iterator<Item = &str> {
 /// project's top is not known and one file must keep one name.
 pub(super) fn telling_end(folder: &str) -> String {
     let tells = |part: &str| {
-        TEST_FOLDERS.contains(&part) || BUILD_FOLDERS.contains(&part) || part.ends_with("-packages")
+        TEST_FOLDERS.contains(&part) || is_build_folder(part) || part.ends_with("-packages")
     };
     Vec::from_iter(inner_parts(folder).skip_while(|part| !tells(part))).join("/")
 }
@@ -74,8 +70,7 @@ pub(super) fn is_test(path: &str) -> bool {
     let name = file_name(path);
     is_in_tests(path)
         || name.starts_with("test_")
-        || name.ends_with("_test.py")
-        || TEST_SETTINGS.contains(&name)
+        || ecosystem::conventions().any(|names| names.is_test(name))
 }
 
 /// Python runs it on starting. Elsewhere than among packages, a `.pth` file holds a model.
@@ -89,10 +84,12 @@ pub(super) fn is_generated(path: &str) -> bool {
     let is_cache =
         |part: &str| part == "__pycache__" || (part.starts_with('.') && part.ends_with("cache"));
     path.split('/').any(is_cache)
-        || COMPILED_ENDINGS.iter().any(|end| path.ends_with(end))
+        || ecosystem::conventions()
+            .flat_map(|names| names.compiled_endings)
+            .any(|end| path.ends_with(end))
         || inner_parts(path)
             .take_while(|part| !TEST_FOLDERS.contains(part))
-            .any(|part| BUILD_FOLDERS.contains(&part))
+            .any(is_build_folder)
 }
 
 pub(super) fn is_document(path: &str) -> bool {

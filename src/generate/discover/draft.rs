@@ -2,20 +2,14 @@
 
 use std::collections::BTreeMap;
 
-use super::role::{Family, Item, Role};
+use super::item::{Item, parsed};
 use super::route::{Route, enters_checkout, is_stand_in};
-use crate::ecosystem::Subject;
+use crate::ecosystem::{self, Purpose, Subject};
 use crate::fault::Quote;
 use crate::project::recipe::{Recipe, Start};
 use crate::sandbox::Builtin;
 use crate::storage::store;
-use crate::text::patterns::captures;
 use crate::text::shell;
-
-/// Python tools that documents take for granted and the image lacks.
-const ASSUMED_TOOLS: &[&str] = &["flit", "hatch", "nox", "pdm", "pipenv", "pipx", "tox"];
-/// Nearest to the default first.
-const OTHER_PYTHONS: [u8; 7] = [12, 13, 10, 14, 9, 8, 7];
 
 pub(super) fn quote(item: &Item) -> Quote {
     Quote {
@@ -24,79 +18,16 @@ pub(super) fn quote(item: &Item) -> Quote {
     }
 }
 
-pub(super) fn image(route: &Route, subject: &Subject<'_>) -> Builtin {
-    let facts = subject.facts;
-    let script: String = route
-        .steps
-        .iter()
-        .map(|step| format!("{}\n", step.command.text()))
-        .collect();
-    let named = captures(r"python ?3\.(\d+)", &script)
-        .into_iter()
-        .find_map(|minor| minor.parse().ok());
-    let supported = [Builtin::PYTHON_MINOR]
-        .into_iter()
-        .chain(OTHER_PYTHONS)
-        .find(|minor| facts.accepts_python(*minor));
-    let builds_natively = ["CMakeLists.txt", "meson.build", "configure.ac"]
-        .iter()
-        .any(|file| facts.has_file(file));
-    match named
-        .filter(|minor| OTHER_PYTHONS.contains(minor))
-        .or(supported)
-        .unwrap_or(Builtin::PYTHON_MINOR)
-    {
-        _ if route
-            .steps
-            .iter()
-            .any(|step| step.family == Some(Family::Conda)) =>
-        {
-            Builtin::Conda
-        }
-        _ if route.family == Family::Native => Builtin::C,
-        _ if route.family == Family::Cargo || facts.has_file("Cargo.toml") => Builtin::Rust,
-        Builtin::PYTHON_MINOR if builds_natively => Builtin::C,
-        Builtin::PYTHON_MINOR => Builtin::Python,
-        minor => Builtin::OtherPython(minor),
-    }
-}
-
-fn prerequisites(route: &Route) -> Vec<String> {
-    let is_assumed = |tool: &&&str| {
-        let first_use = route.steps.iter().position(|step| {
-            step.calls
-                .iter()
-                .any(|call| call.tool == **tool || call.is_wrapped_by(tool))
-        });
-        first_use.is_some_and(|at| {
-            !route.steps[..at]
-                .iter()
-                .any(|step| step.role >= Role::Tools && step.command.text().contains(**tool))
-        })
-    };
-    let tools = ASSUMED_TOOLS
-        .iter()
-        .filter(is_assumed)
-        .map(|tool| format!("pip install {tool}"));
-    // The image has no package lists, as a reader's machine would.
-    let first_apt = route
-        .steps
-        .iter()
-        .flat_map(|step| &step.calls)
-        .find(|call| call.tool == "apt");
-    first_apt
-        .filter(|call| call.verb() != "update")
-        .map(|_| "apt-get update".to_owned())
-        .into_iter()
-        .chain(tools)
-        .collect()
+/// By the name that its ecosystem has for it.
+pub(super) fn image(route: &Route, subject: &Subject<'_>) -> String {
+    ecosystem::image_for(route.toolset, &parsed(&route.steps), subject.facts)
 }
 
 /// Sets the start, the folder and the values of placeholders. A clone that is never entered goes.
 fn place(recipe: &mut Recipe, steps: &mut Vec<Item>, subject: &Subject<'_>) {
     let calls = || steps.iter().flat_map(|step| &step.calls);
     let clone = calls()
-        .find_map(|call| call.clone_target())
+        .find_map(|call| call.intent.clone_target())
         .map(|(url, folder)| (url.to_owned(), folder.to_owned()));
     let cloned = clone.as_ref().map(|(_, folder)| folder.as_str());
     let entering = steps
@@ -122,7 +53,7 @@ fn place(recipe: &mut Recipe, steps: &mut Vec<Item>, subject: &Subject<'_>) {
             (*target == folder || is_whole_stand_in) && (*entered == folder || is_stand_in(entered))
         });
     if !is_cloned {
-        steps.retain(|step| !step.has(Role::Clone));
+        steps.retain(|step| !step.has(Purpose::Clone));
         placeholders.clear();
     }
     recipe.start = match &entered {
@@ -152,32 +83,11 @@ pub(super) fn draft(base: &Recipe, route: &mut Route, subject: &Subject<'_>) -> 
     let mut recipe = base.clone();
     place(&mut recipe, &mut route.steps, subject);
     let image = image(route, subject);
-    recipe.image = image.to_string();
+    let needs = ecosystem::needs_of(&parsed(&route.steps), subject.facts, &image);
+    recipe.image = Builtin::full_name(&image);
     recipe.steps = route.steps.iter().map(quote).collect();
-    recipe.prerequisites = prerequisites(route);
-    if subject.facts.has_file(".python-version")
-        && recipe.steps.iter().any(|step| step.text.contains("uv "))
-    {
-        // uv would fetch the pinned version from outside the package hosts.
-        let minor = if let Builtin::OtherPython(minor) = image {
-            minor
-        } else {
-            Builtin::PYTHON_MINOR
-        };
-        recipe
-            .env
-            .insert("UV_PYTHON".to_owned(), format!("3.{minor}"));
-    }
-    let exported = route
-        .steps
-        .iter()
-        .flat_map(|step| &step.calls)
-        .filter(|call| call.tool == "export");
-    let names = exported
-        .filter_map(|call| Some(call.verb().split_once('=')?.0.to_owned()))
-        .filter(|name| name != "PATH");
-    recipe.check.inherit = names
-        .chain((image == Builtin::Conda).then(|| "CONDA_PREFIX".to_owned()))
-        .collect();
+    recipe.prerequisites = needs.prerequisites;
+    recipe.env.extend(needs.env);
+    recipe.check.inherit = needs.inherit;
     recipe
 }

@@ -4,25 +4,24 @@ mod author;
 mod checks;
 mod documents;
 mod draft;
+mod item;
 mod list;
 mod outcome;
 mod plan;
 mod recipe_files;
 mod repair;
-mod role;
 mod route;
 mod search;
 mod style;
-mod test_report;
 
 use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
+pub(crate) use item::{Item, classify};
 pub(crate) use list::{Wanted, read_list};
 pub(crate) use outcome::{GivenUp, Reason, RecipeSummary};
 pub(crate) use plan::{AllowedEdits, summaries};
-pub(crate) use role::{Item, Role, classify};
 use search::Search;
 
 use crate::ecosystem::Subject;
@@ -30,7 +29,7 @@ use crate::execute::Conditions;
 use crate::progress::Task;
 use crate::project::recipe::{Check, Recipe};
 use crate::project::source::{self, Checkout, Source};
-use crate::sandbox::Engine;
+use crate::sandbox::{Builtin, Engine};
 use crate::storage::cache::CachePart;
 use crate::storage::{digest, store};
 
@@ -129,7 +128,10 @@ impl Adder<'_> {
         self.engine
             .sandbox()
             .await?
-            .image(&draft::image(&candidates[0].route, &subject).to_string())
+            .image(&Builtin::full_name(&draft::image(
+                &candidates[0].route,
+                &subject,
+            )))
             .await?;
         let mut failures = Vec::new();
         let Some(recipe) =

@@ -2,10 +2,10 @@
 
 use std::collections::BTreeSet;
 
-use super::role::{Item, Role};
+use super::item::Item;
 use super::route::{Route, routes};
 use super::{GivenUp, Reason, RecipeSummary, author, classify, documents, draft, repair};
-use crate::ecosystem::Subject;
+use crate::ecosystem::{Purpose, Subject};
 use crate::project::recipe::patch::{self, Hunk};
 use crate::project::recipe::{Origin, Recipe};
 use crate::text::document::{Document, Format};
@@ -56,7 +56,7 @@ impl<'a> Page<'a> {
         let tests: Vec<Item> = self
             .items
             .iter()
-            .filter(|item| item.role == Role::Test)
+            .filter(|item| item.purpose == Purpose::Test)
             .cloned()
             .collect();
         let base = Recipe {
@@ -220,7 +220,7 @@ pub(super) fn plan(
         ),
         () if pages()
             .flat_map(|page| &page.items)
-            .any(|item| item.role == Role::Published) =>
+            .any(|item| item.purpose == Purpose::Published) =>
         {
             (
                 Reason::PublishedOnly,

@@ -78,7 +78,7 @@ pub(super) fn file_for(
 ) -> (RecipeFile, Option<Recipe>) {
     let version = match source {
         Source::Package { version, .. } => version.clone(),
-        _ => checkout.facts.version(),
+        _ => checkout.facts.metadata.version.clone(),
     };
     let versioned = version
         .map(|version| format!("{name}-{}", version.replace([':', '~', '!'], ".")))

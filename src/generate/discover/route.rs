@@ -1,7 +1,9 @@
 //! The paths through a document that could set this checkout up. No I/O.
 
-use super::role::{Family, Item, Role};
-use crate::ecosystem::{InstallArgument, Subject};
+use std::collections::BTreeSet;
+
+use super::item::Item;
+use crate::ecosystem::{self, Call, Purpose, Subject, Toolset};
 use crate::limits;
 
 /// How far above the main command, in lines, a clone or an environment still belongs to it.
@@ -12,16 +14,12 @@ pub(super) struct Route {
     pub steps: Vec<Item>,
     /// The line of the command that the route is built around.
     pub anchor: usize,
-    pub family: Family,
+    pub toolset: &'static Toolset,
     /// Higher is likelier to work and to make a good recipe. Below zero it cannot work.
     pub promise: i32,
 }
 
 impl Item {
-    pub(super) fn has(&self, role: Role) -> bool {
-        self.roles.contains(&role)
-    }
-
     /// Whether it names a file or build system that the project lacks.
     fn lacks_its_files(&self, subject: &Subject<'_>, earlier: &[&Item]) -> bool {
         let facts = subject.facts;
@@ -32,58 +30,59 @@ impl Item {
                     && !subject.is_packaged_as(call.verb())
             })
         });
-        let generated = |role: Role| earlier.iter().any(|item| item.has(role)) || self.has(role);
-        let lacks = |call: &crate::ecosystem::Call| match call.tool.as_str() {
-            "make" => facts.makefile().is_empty() && !generated(Role::Configure),
-            "configure" => !facts.has_file("configure") && !generated(Role::Prepare),
-            "cmake" => !facts.has_file("CMakeLists.txt"),
-            "meson" => !facts.has_file("meson.build"),
-            "python" => call.verb() == "setup.py" && !facts.has_file("setup.py"),
-            _ => call.install_arguments().iter().any(|(word, argument)| {
-                *argument == InstallArgument::RequirementsFile && !facts.has_file(&word.value)
-            }),
+        let is_made =
+            |purpose: Purpose| earlier.iter().any(|item| item.has(purpose)) || self.has(purpose);
+        let lacks = |call: &Call| {
+            let mut needed = call.intent.needs_files.iter();
+            needed.any(|file| {
+                !file.paths.iter().any(|path| facts.has_file(path))
+                    && !file.made_by.is_some_and(is_made)
+            })
         };
         !moved && self.calls.iter().any(lacks)
     }
 
+    /// Whether the project comes with the file that its tool builds from, and no step has to make that.
+    fn has_a_build_file(&self, subject: &Subject<'_>) -> bool {
+        let needed = self.calls.iter().flat_map(|call| &call.intent.needs_files);
+        let mut made = needed
+            .filter(|file| file.made_by.is_some())
+            .flat_map(|file| &file.paths);
+        made.any(|path| subject.facts.has_file(path))
+    }
+
     fn brings_test_tools(&self) -> bool {
-        let text = self.command.text();
-        self.role != Role::Clone
-            && self.role != Role::Enter
-            && ["test", "dev", "--all-", "poetry install"]
-                .iter()
-                .any(|sign| text.contains(sign))
+        let names_them = ["test", "dev", "--all-"]
+            .iter()
+            .any(|sign| self.text().contains(sign));
+        !matches!(self.purpose, Purpose::Clone | Purpose::Enter)
+            && (names_them || self.calls.iter().any(|call| call.intent.brings_test_tools))
     }
 }
 
-fn fits(item: &Item, family: Family) -> bool {
-    let is_python_tool =
-        matches!(item.role, Role::Tools | Role::Requirements) && item.family == Some(Family::Pip);
-    item.role.is_setup()
-        && match item.family {
-            None => true,
-            // Conda sets up an environment for pip to work in, and pip installs the other tools.
-            Some(Family::Conda) => matches!(family, Family::Conda | Family::Pip),
-            Some(own) => {
-                own == family || is_python_tool && !matches!(family, Family::Cargo | Family::Native)
-            }
-        }
+fn fits(item: &Item, toolset: &Toolset) -> bool {
+    item.purpose.is_setup()
+        && item
+            .toolset
+            .is_none_or(|own| own == toolset || (toolset.admits)(own, item.purpose))
 }
 
 /// Whether taking `item` as well would do something twice, as alternatives do.
 fn repeats(item: &Item, taken: &[&Item]) -> bool {
     let once = [
-        Role::Clone,
-        Role::CreateEnvironment,
-        Role::Activate,
-        Role::Configure,
-        Role::Install,
-        Role::Build,
-        Role::InstallBuilt,
+        Purpose::Clone,
+        Purpose::CreateEnvironment,
+        Purpose::Activate,
+        Purpose::Configure,
+        Purpose::Install,
+        Purpose::Build,
+        Purpose::InstallBuilt,
     ];
     taken.iter().any(|other| {
         other.command.text() == item.command.text()
-            || once.iter().any(|role| item.has(*role) && other.has(*role))
+            || once
+                .iter()
+                .any(|purpose| item.has(*purpose) && other.has(*purpose))
     })
 }
 
@@ -102,8 +101,8 @@ pub(super) fn enters_checkout(item: &Item, subject: &Subject<'_>, cloned: Option
                 .rsplit_once('-')
                 .filter(|(_, rest)| is_version(rest))
                 .map_or(folder, |(name, _)| name);
-            let is_subproject = ["setup.py", "pyproject.toml", "Cargo.toml", "CMakeLists.txt"]
-                .iter()
+            let is_subproject = ecosystem::conventions()
+                .flat_map(|names| names.project_markers)
                 .any(|file| subject.facts.has_file(&format!("{folder}/{file}")));
             Some(folder) == cloned
                 || is_stand_in(folder)
@@ -123,7 +122,7 @@ pub(super) fn is_stand_in(folder: &str) -> bool {
 fn leading_up<'a>(
     items: &'a [Item],
     at: usize,
-    family: Family,
+    toolset: &Toolset,
     subject: &Subject<'_>,
 ) -> Vec<&'a Item> {
     let anchor = &items[at];
@@ -134,36 +133,47 @@ fn leading_up<'a>(
             .take_while(|item| item.command.line() + REACH >= anchor.command.line())
     };
     let cloned = near()
-        .filter(|item| item.has(Role::Clone))
+        .filter(|item| item.has(Purpose::Clone))
         .flat_map(|item| &item.calls)
-        .find_map(|call| Some(call.clone_target()?.1));
+        .find_map(|call| Some(call.intent.clone_target()?.1));
     let mut taken = vec![anchor];
     let mut past_alternative = false;
     for item in near() {
         let in_block = item.command.block() == anchor.command.block();
         let in_section = item.section == anchor.section;
         past_alternative |= !in_block && taken.iter().any(|later| later.is_alternative)
-            || item.role == Role::Published
-            || item.role >= anchor.role && item.role.is_setup() && item.role > Role::Clone;
-        let wanted = match item.role {
-            Role::Enter if enters_checkout(item, subject, cloned) => !taken
+            || item.purpose == Purpose::Published
+            || item.purpose >= anchor.purpose
+                && item.purpose.is_setup()
+                && item.purpose > Purpose::Clone;
+        let wanted = match item.purpose {
+            Purpose::Enter if enters_checkout(item, subject, cloned) => !taken
                 .iter()
-                .any(|other| enters_checkout(other, subject, cloned) || other.has(Role::Clone)),
-            Role::Clone => true,
-            Role::SystemPackages => in_section || item.is_prerequisite,
+                .any(|other| enters_checkout(other, subject, cloned) || other.has(Purpose::Clone)),
+            Purpose::Clone => true,
+            Purpose::SystemPackages => in_section || item.is_prerequisite,
             // It belongs to an earlier environment than the one that was taken.
-            Role::Activate if taken.iter().any(|other| other.has(Role::CreateEnvironment)) => false,
-            Role::CreateEnvironment | Role::Activate => {
-                !matches!(family, Family::Cargo | Family::Native)
-                    && (in_section || item.family != Some(Family::Conda))
+            Purpose::Activate
+                if taken
+                    .iter()
+                    .any(|other| other.has(Purpose::CreateEnvironment)) =>
+            {
+                false
             }
-            Role::Requirements if item.is_prerequisite && !item.is_optional => true,
-            Role::Enter | Role::Prepare | Role::Tools | Role::Requirements => {
+            Purpose::CreateEnvironment | Purpose::Activate => {
+                toolset.uses_environments
+                    && (in_section || item.toolset.is_none_or(|own| !own.has_own_environments))
+            }
+            Purpose::Requirements if item.is_prerequisite && !item.is_optional => true,
+            Purpose::Enter | Purpose::Prepare | Purpose::Tools | Purpose::Requirements => {
                 in_block || in_section && !past_alternative && !item.is_inline && !item.is_optional
             }
             _ => false,
         };
-        if wanted && taken.len() < limits::STEPS / 2 && fits(item, family) && !repeats(item, &taken)
+        if wanted
+            && taken.len() < limits::STEPS / 2
+            && fits(item, toolset)
+            && !repeats(item, &taken)
         {
             taken.push(item);
         }
@@ -172,71 +182,83 @@ fn leading_up<'a>(
     taken
 }
 
-fn route(items: &[Item], at: usize, subject: &Subject<'_>) -> Option<Route> {
+/// How good a main command the one at `at` is, if it can be one, and the toolset of its route.
+fn weigh(items: &[Item], at: usize, subject: &Subject<'_>) -> Option<(i32, &'static Toolset)> {
     let anchor = &items[at];
-    let mut family = anchor.family?;
-    let in_section = |item: &&Item| item.section == anchor.section;
-    let weight = match anchor.role {
-        Role::Install | Role::Configure => 20,
-        Role::Build if subject.is_python() => 4,
-        // After a configure step, that one is the anchor.
-        Role::Build
-            if !items[..at].iter().any(|item| {
-                item.role == Role::Configure && item.command.block() == anchor.command.block()
-            }) =>
+    let toolset = anchor.toolset?;
+    let configures = |item: &Item| {
+        item.purpose == Purpose::Configure && item.command.block() == anchor.command.block()
+    };
+    let weight = match anchor.purpose {
+        Purpose::Install | Purpose::Configure => 20,
+        // Where projects are installed into environments, a build is a side matter.
+        Purpose::Build
+            if ecosystem::owner_of(subject.facts)
+                .usual_toolset()
+                .is_some_and(|usual| usual.uses_environments) =>
         {
-            16
+            4
         }
-        Role::InstallBuilt if family == Family::Cargo || !subject.facts.makefile().is_empty() => 10,
-        Role::Requirements => 8,
-        // These install or build what they need themselves.
-        Role::Test if matches!(family, Family::Cargo | Family::Uv) => 4,
-        Role::CreateEnvironment if anchor.calls.iter().any(|call| call.is("conda", "env")) => 12,
-        Role::Tools
-            if items[at..].iter().any(|item| {
-                item.family == Some(Family::Tox)
-                    && anchor.command.text().contains(&item.calls[0].tool)
-            }) =>
-        {
-            family = Family::Tox;
-            2
+        // After a configure step, that one is the anchor.
+        Purpose::Build if !items[..at].iter().any(configures) => 16,
+        Purpose::InstallBuilt if toolset.install_builds || anchor.has_a_build_file(subject) => 10,
+        Purpose::Requirements => 8,
+        Purpose::Test if toolset.tests_set_up => 4,
+        Purpose::CreateEnvironment if anchor.calls.iter().any(|call| call.intent.installs_more) => {
+            12
+        }
+        Purpose::Tools => {
+            let installed = items[at..].iter().filter(|item| {
+                item.calls
+                    .first()
+                    .is_some_and(|call| anchor.text().contains(&call.tool))
+            });
+            return installed
+                .filter_map(|item| item.toolset)
+                .find(|runner| runner.only_runs_tests)
+                .map(|runner| (2, runner));
         }
         _ => return None,
     };
-    let mut steps = leading_up(items, at, family, subject);
+    Some((weight, toolset))
+}
+
+/// Adds the commands after the one at `at` that still belong to its `steps`.
+fn follow_up<'a>(steps: &mut Vec<&'a Item>, items: &'a [Item], at: usize, toolset: &Toolset) {
+    let anchor = &items[at];
     let mut block = anchor.command.block();
-    for item in items[at + 1..].iter().take_while(in_section) {
-        if steps.len() + 1 >= limits::STEPS {
+    for item in items[at + 1..]
+        .iter()
+        .take_while(|item| item.section == anchor.section)
+    {
+        let starts_anew = matches!(item.purpose, Purpose::Clone | Purpose::Configure)
+            && steps.iter().any(|step| step.purpose == Purpose::Build);
+        if starts_anew || steps.len() + 1 >= limits::STEPS {
             break;
         }
         let in_block = item.command.block() == block;
-        if matches!(item.role, Role::Clone | Role::Configure)
-            && steps.iter().any(|step| step.role == Role::Build)
-        {
-            break;
-        }
-        let wanted = match item.role {
-            Role::Enter | Role::Prepare => {
-                in_block || !item.is_inline && !item.has(Role::Enter) && family == Family::Pip
+        let wanted = match item.purpose {
+            Purpose::Enter | Purpose::Prepare => {
+                in_block || !item.is_inline && !item.has(Purpose::Enter) && toolset.is_piecemeal
             }
-            Role::Tools => in_block || item.brings_test_tools(),
-            Role::Activate => steps
+            Purpose::Tools => in_block || item.brings_test_tools(),
+            Purpose::Activate => steps
                 .iter()
-                .any(|step| step.has(Role::CreateEnvironment) || step.has(Role::Install)),
-            Role::Requirements | Role::Build | Role::InstallBuilt => true,
+                .any(|step| step.has(Purpose::CreateEnvironment) || step.has(Purpose::Install)),
+            Purpose::Requirements | Purpose::Build | Purpose::InstallBuilt => true,
             _ => false,
         };
-        if wanted && fits(item, family) && !repeats(item, &steps) {
+        if wanted && fits(item, toolset) && !repeats(item, steps) {
             block = item.command.block();
             steps.push(item);
         }
     }
     // What the tests need is often installed under a heading of their own.
-    if family == Family::Pip && !steps.iter().any(|step| step.brings_test_tools()) {
+    if toolset.is_piecemeal && !steps.iter().any(|step| step.brings_test_tools()) {
         let last = steps.last().map_or(0, |step| step.command.line());
         let is_test_install = |item: &&Item| {
-            matches!(item.role, Role::Tools | Role::Requirements)
-                && item.family == Some(Family::Pip)
+            matches!(item.purpose, Purpose::Tools | Purpose::Requirements)
+                && item.uses(toolset)
                 && item.brings_test_tools()
         };
         steps.extend(
@@ -246,53 +268,64 @@ fn route(items: &[Item], at: usize, subject: &Subject<'_>) -> Option<Route> {
                 .find(is_test_install),
         );
     }
-    let uses = |folder: &str| {
+}
+
+/// The index of a step that makes an environment which no other step uses.
+fn unused_environment(steps: &[&Item]) -> Option<usize> {
+    let is_used = |folder: &str| {
         let mut others = steps
             .iter()
-            .filter(|step| step.role != Role::CreateEnvironment);
+            .filter(|step| step.purpose != Purpose::CreateEnvironment);
         others.any(|step| {
-            step.has(Role::Activate)
-                || step.command.text().contains(folder)
-                || step.command.text().contains("uv ")
+            step.has(Purpose::Activate)
+                || step.text().contains(folder)
+                || step.calls.iter().any(|call| call.intent.finds_environment)
         })
     };
-    let unused = steps.iter().position(|step| {
-        step.calls.len() == 1
-            && step.calls[0]
-                .created_environment()
-                .is_some_and(|folder| !uses(folder))
-    });
-    if let Some(at) = unused {
-        steps.remove(at);
+    steps.iter().position(|step| matches!(&step.calls[..], [only] if only.intent.created_environment().is_some_and(|folder| !is_used(folder))))
+}
+
+/// What `steps` add to or take from the weight of their `anchor`.
+fn promise_of(steps: &[Item], anchor: &Item) -> i32 {
+    let is_unbuilt = anchor.purpose == Purpose::Configure
+        && !steps
+            .iter()
+            .any(|step| step.has(Purpose::Build) || step.has(Purpose::InstallBuilt));
+    let drawbacks = steps
+        .iter()
+        .flat_map(|step| &step.calls)
+        .map(|call| call.intent.drawback);
+    2 * steps.len().min(7) as i32 + 8 * i32::from(steps.iter().any(Item::brings_test_tools))
+        - 3 * i32::from(anchor.is_inline)
+        - 15 * i32::from(is_unbuilt)
+        - BTreeSet::from_iter(drawbacks).iter().sum::<i32>()
+}
+
+fn route(items: &[Item], at: usize, subject: &Subject<'_>) -> Option<Route> {
+    let (anchor, (weight, toolset)) = (&items[at], weigh(items, at, subject)?);
+    let mut steps = leading_up(items, at, toolset, subject);
+    follow_up(&mut steps, items, at, toolset);
+    if let Some(unused) = unused_environment(&steps) {
+        steps.remove(unused);
     }
     let position = steps
         .iter()
         .position(|step| step.command.line() == anchor.command.line())
         .unwrap_or(0);
     let is_hopeless = anchor.lacks_its_files(subject, &steps[..position]);
-    let kept: Vec<Item> = (0..steps.len())
-        .filter(|at| {
-            *at == position || !steps[*at].lacks_its_files(subject, &steps[..*at]) || is_hopeless
-        })
-        .map(|at| steps[at].clone())
-        .collect();
-    let has = |test: &dyn Fn(&Item) -> bool| i32::from(kept.iter().any(test));
-    let is_unbuilt = anchor.role == Role::Configure
-        && !kept
-            .iter()
-            .any(|step| step.has(Role::Build) || step.has(Role::InstallBuilt));
-    let promise = weight + 2 * kept.len().min(7) as i32 + 8 * has(&Item::brings_test_tools)
-        - 3 * i32::from(anchor.is_inline)
-        - 12 * has(&|step| step.family == Some(Family::Conda))
-        - 6 * has(&|step| {
-            step.command.text().contains("setup.py") || step.command.text().contains("[all")
-        })
-        - 15 * i32::from(is_unbuilt);
+    let kept = (0..steps.len()).filter(|at| {
+        *at == position || is_hopeless || !steps[*at].lacks_its_files(subject, &steps[..*at])
+    });
+    let kept = Vec::from_iter(kept.map(|at| steps[at].clone()));
     Some(Route {
+        promise: if is_hopeless {
+            -1
+        } else {
+            (weight + promise_of(&kept, anchor)).max(0)
+        },
         steps: kept,
         anchor: anchor.command.line(),
-        family,
-        promise: if is_hopeless { -1 } else { promise.max(0) },
+        toolset,
     })
 }
 

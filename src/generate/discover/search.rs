@@ -3,12 +3,11 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use super::checks::Examiner;
 use super::draft::{draft, quote};
 use super::plan::Candidate;
-use super::{GivenUp, Reason, Role};
+use super::{GivenUp, Reason, checks};
 use crate::Result;
-use crate::ecosystem::Subject;
+use crate::ecosystem::{Purpose, Subject};
 use crate::execute::{Conditions, Lab, Outcome, RecipeFlaw, Run, Stage, explain};
 use crate::fault::Variant;
 use crate::progress::Task;
@@ -97,18 +96,14 @@ impl Search<'_> {
         let mut first_failure = None;
         for _ in 0..=MOST_DROPPED {
             let project = self.project(draft(&base, &mut route, self.subject))?;
-            let examiner = Examiner {
-                subject: self.subject,
-                route: &route,
-                documented: &tests,
-            };
+
             let steps = Variant::original(&project.procedure).steps;
             let (run, checks) = self
                 .lab(&project)
                 .await?
                 .explore(&steps, async |prober| match self.check {
                     Some(check) => Ok(vec![check.clone()]),
-                    None => examiner.examine(prober).await,
+                    None => checks::find(prober, self.subject, &route, &tests).await,
                 })
                 .await;
             if let Some(checks) = checks {
@@ -130,11 +125,11 @@ impl Search<'_> {
             let step = &route.steps[number - 1];
             if !run.traffic.denied.is_disjoint(&project.withheld())
                 && base.withhold.is_none()
-                && route.steps.iter().any(|step| step.has(Role::Install))
+                && route.steps.iter().any(|step| step.has(Purpose::Install))
             {
                 // One of its tools depends on a published release of the project itself.
                 base.withhold = Some(BTreeSet::new());
-            } else if step.command.line() == route.anchor || step.role == Role::Build {
+            } else if step.command.line() == route.anchor || step.purpose == Purpose::Build {
                 break;
             } else {
                 base.already_broken.extend(

@@ -1,5 +1,7 @@
 //! New text in the manner of the document that it goes into. No I/O.
 
+use regex::regex;
+
 use crate::text::document::{Document, Format};
 use crate::text::patterns::captures;
 
@@ -16,17 +18,19 @@ pub(super) fn block(document: &Document, commands: &[String]) -> String {
             .map(|command| format!("{margin}{}{command}\n", if prompted { "$ " } else { "" }))
             .collect::<String>()
     };
-    let tag = |pattern: &str| captures(pattern, text).into_iter().next();
+    let tag = |pattern| captures(pattern, text).into_iter().next();
     match document.format() {
         Format::Markdown if text.contains("```") || document.commands().is_empty() => {
             format!(
                 "```{}\n{}```\n\n",
-                tag(r"^\s*``` ?(bash|sh|shell|console)\s*$").unwrap_or_else(|| "bash".to_owned()),
+                tag(regex!(r"(?mR)^\s*``` ?(bash|sh|shell|console)\s*$"))
+                    .unwrap_or_else(|| "bash".to_owned()),
                 lines("")
             )
         }
-        Format::Rst => match tag(r"^\s*(\.\. (?:code-block|code):: (?:bash|sh|shell|console))\s*$")
-        {
+        Format::Rst => match tag(regex!(
+            r"(?mR)^\s*(\.\. (?:code-block|code):: (?:bash|sh|shell|console))\s*$"
+        )) {
             Some(directive) => format!("{directive}\n\n{}\n", lines("    ")),
             None => format!("::\n\n{}\n", lines("    ")),
         },
@@ -37,10 +41,12 @@ pub(super) fn block(document: &Document, commands: &[String]) -> String {
 /// A heading at the level of the document's sections, with a blank line after it.
 pub(super) fn heading(document: &Document, title: &str) -> String {
     let text = document.text();
-    let underlines = captures(r#"^\S.*\r?\n([=~^*#"-]){4,}\s*$"#, text);
+    let underlines = captures(regex!(r#"(?mR)^\S.*\r?\n([=~^*#"-]){4,}\s*$"#), text);
     let underlined = |mark: &str| format!("{title}\n{}\n\n", mark.repeat(title.len()));
     match document.format() {
-        Format::Markdown if captures("^(#+) ", text).is_empty() && !underlines.is_empty() => {
+        Format::Markdown
+            if captures(regex!(r"(?mR)^(#+) "), text).is_empty() && !underlines.is_empty() =>
+        {
             underlined("-")
         }
         Format::Markdown => format!("## {title}\n\n"),

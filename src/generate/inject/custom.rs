@@ -1,7 +1,7 @@
 //! Mutators that a user of the library supplies.
 
 use super::{FaultWriter, Flaw, suggestion};
-use crate::ecosystem::{MUTATORS, Proposal};
+use crate::ecosystem::{self, Proposal};
 use crate::fault::{Edit, ErrorType, Fault, Place};
 use crate::storage::store;
 use crate::text::document::Command;
@@ -36,7 +36,7 @@ pub(crate) struct CustomMutator {
 impl CustomMutator {
     /// Scores are grouped by a mutator's name, so each needs its own.
     pub fn check_names(all: &[Self]) -> Result<()> {
-        let mut taken = Vec::from_iter(MUTATORS.iter().map(|mutator| mutator.name));
+        let mut taken = Vec::from_iter(ecosystem::mutators().iter().map(|mutator| mutator.name));
         taken.push(suggestion::AUTHOR);
         for Self { name, .. } in all {
             if !store::is_plain_name(name) || taken.contains(&name.as_str()) {

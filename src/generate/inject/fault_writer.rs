@@ -2,6 +2,8 @@
 
 use std::collections::BTreeSet;
 
+use regex::regex;
+
 use super::realism;
 use crate::ecosystem::{self, Facts, Proposal, Setup};
 use crate::fault::{Edit, ErrorType, Fault, Procedure, Variant};
@@ -49,7 +51,7 @@ pub(crate) struct FaultWriter<'a> {
 }
 
 fn hosts(steps: &[&str]) -> BTreeSet<String> {
-    BTreeSet::from_iter(captures(r"(?:://|\w@)([\w.-]+)", &steps.join("\n")))
+    BTreeSet::from_iter(captures(regex!(r"(?:://|\w@)([\w.-]+)"), &steps.join("\n")))
 }
 
 fn packages(steps: &[&str]) -> BTreeSet<String> {
@@ -76,13 +78,13 @@ impl<'a> FaultWriter<'a> {
         facts: &'a Facts,
     ) -> Self {
         let steps: Vec<&str> = procedure.steps().iter().map(Command::text).collect();
-        let mut known = &packages(&steps) | &facts.dependencies();
+        let mut known = &packages(&steps) | &facts.metadata.dependencies;
         known.insert("pip".to_owned());
         Self {
             name,
             recipe,
             procedure,
-            setup: Setup::new(steps.into_iter(), facts),
+            setup: ecosystem::setup(steps.into_iter(), facts),
             commands: procedure.document().commands(),
             known,
         }

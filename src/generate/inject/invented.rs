@@ -1,22 +1,20 @@
 //! What a fault that invents a package would do if somebody registered the name.
 
+use crate::ecosystem::{self, normalize_name};
 use crate::fault::{Step, Variant};
 
 /// The steps as if each invented name had found a package that provides nothing.
 pub(crate) fn without_invented_packages(variant: &Variant) -> Vec<Step> {
     let absent = |step: &Step| {
         let mut text = step.text().to_owned();
-        for call in crate::ecosystem::calls(step.text()).iter().rev() {
-            let names = call.registry_names();
-            let invented: Vec<_> = names
-                .iter()
-                .filter(|(_, name)| {
-                    step.invented
-                        .contains(&crate::ecosystem::normalize_name(name))
-                })
-                .collect();
+        for call in ecosystem::calls(step.text()).iter().rev() {
+            let packages = call.intent.package_words();
+            let invented = Vec::from_iter(
+                packages.filter(|(_, name)| step.invented.contains(&normalize_name(name))),
+            );
             if !invented.is_empty()
-                && invented.len() >= call.install_arguments().len().max(names.len())
+                && invented.len() == call.intent.packages.len()
+                && !call.intent.installs_more
             {
                 text.replace_range(call.range(), "true");
             } else {

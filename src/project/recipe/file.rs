@@ -73,7 +73,7 @@ fn in_any_case<'de, D: Deserializer<'de>, T: Deserialize<'de>>(from: D) -> Resul
 }
 
 fn default_image() -> String {
-    Builtin::Python.to_string()
+    Builtin::default().to_string()
 }
 
 fn is_default<T: Default + PartialEq>(value: &T) -> bool {

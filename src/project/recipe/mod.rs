@@ -13,7 +13,7 @@ pub(crate) use file::{Check, Origin, Recipe, Start};
 pub(crate) use workspace::Workspace;
 
 use super::source::{self, Checkout, GitHosts};
-use crate::ecosystem::{Subject, normalize_name};
+use crate::ecosystem::{self, normalize_name};
 use crate::fault::{Fault, Procedure, Variant};
 use crate::sandbox::Engine;
 use crate::storage::cache::Cache;
@@ -160,16 +160,17 @@ impl Project {
             start,
             ..
         } = &self.workspace;
-        let subject = Subject {
-            name: &self.name,
-            facts: &self.checkout.facts,
-        };
+        let facts = &self.checkout.facts;
+        let fullest = ecosystem::owner_of(facts)
+            .usual_installs(facts)
+            .into_iter()
+            .next();
         let entry = (start != root).then(|| format!("cd {}", shell::quote(root)));
         bare_clone
             .iter()
             .cloned()
             .chain(entry)
-            .chain(subject.usual_install())
+            .chain(fullest.unwrap_or_default())
             .collect()
     }
 

@@ -17,13 +17,6 @@ use crate::{Result, ecosystem};
 const PARENT: &str = "/workspace";
 const ORIGIN: &str = "/usr/local/src/origin";
 const TEST_FOLDERS: &[&str] = &["test", "tests", "_tests", "testing"];
-const TEST_SETTINGS: &[&str] = &[
-    "conftest.py",
-    "pytest.ini",
-    "tox.ini",
-    "setup.cfg",
-    "pyproject.toml",
-];
 
 /// One project's files and scripts, as the sandbox and exported replays both use them.
 pub(crate) struct Workspace {
@@ -60,8 +53,9 @@ fn is_check_file(recipe: &Recipe, path: &str) -> bool {
     let is_generated = name.starts_with("Makefile") || name == "configure";
     let is_test = folder.split('/').any(|part| TEST_FOLDERS.contains(&part))
         || name.starts_with("test_")
-        || name.ends_with("_test.py");
-    !is_generated && (is_test || is_named || TEST_SETTINGS.contains(&name))
+        || ecosystem::conventions()
+            .any(|names| names.is_test(name) || names.shared_settings.contains(&name));
+    !is_generated && (is_test || is_named)
 }
 
 /// The addresses by which the document clones this project, and the branches it asks for.
@@ -78,7 +72,7 @@ fn own_clones(
         .filter(|command| command.text().contains("clone"))
     {
         for call in ecosystem::calls(&recipe.fill(command.text())) {
-            let Some((url, target)) = call.clone_target() else {
+            let Some((url, target)) = call.intent.clone_target() else {
                 continue;
             };
             let url = url.trim_end_matches('/').trim_end_matches(".git");
@@ -124,7 +118,7 @@ fn history_script(
     format!(
         "folder={} origin={ORIGIN} time={FILE_TIME} version={} urls=({}) branches=({}) remove={}\n{}",
         quote(folder),
-        quote(&checkout.facts.version().unwrap_or_default()),
+        quote(checkout.facts.metadata.version.as_deref().unwrap_or("")),
         words(&urls),
         words(&branches),
         recipe.start == Start::Clone,

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use super::Source;
 use super::pack::{self, Entry};
 use super::unpack::unpack;
-use crate::ecosystem::Facts;
+use crate::ecosystem::{self, Facts};
 use crate::storage::cache::{Cache, CachePart};
 use crate::storage::{checksum, digest, output, store};
 use crate::{Error, Result, limits};
@@ -45,13 +45,13 @@ impl Checkout {
             facts: Facts::default(),
         };
         let manifests = checkout.entries.iter().filter(|entry| {
-            Facts::is_manifest(&entry.path) && entry.size <= limits::MANIFEST_BYTES
+            ecosystem::is_manifest(&entry.path) && entry.size <= limits::MANIFEST_BYTES
         });
         let manifests: BTreeMap<String, String> = manifests
             .take(200)
             .filter_map(|entry| Some((entry.path.clone(), checkout.read(&entry.path).ok()?)))
             .collect();
-        checkout.facts = Facts::new(
+        checkout.facts = ecosystem::facts(
             checkout
                 .entries
                 .iter()
@@ -89,7 +89,7 @@ impl Checkout {
     pub fn package_name(&self) -> Option<String> {
         match &self.source {
             Source::Package { name, .. } => Some(name.clone()),
-            _ => self.facts.name(),
+            _ => self.facts.metadata.name.clone(),
         }
     }
 }

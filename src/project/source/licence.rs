@@ -12,19 +12,12 @@ use crate::ecosystem::Facts;
 const LONGEST_NAME: usize = 60;
 
 fn declared(facts: &Facts) -> Option<String> {
-    let field = |file: &str, key: &str| Some(facts.value(file, key)?.as_str()?.to_owned());
     facts
-        .headers("License-Expression")
-        .into_iter()
-        .chain(field("Cargo.toml", "package.license"))
-        .chain(field("pyproject.toml", "project.license"))
-        .chain(
-            facts
-                .headers("License")
-                .into_iter()
-                .filter(|name| spdx::Expression::parse(name).is_ok()),
-        )
+        .metadata
+        .licences
+        .iter()
         .find(|name| name.len() <= LONGEST_NAME)
+        .cloned()
 }
 
 fn recognized(text: &str) -> Option<String> {
@@ -48,17 +41,13 @@ impl Checkout {
                     .iter()
                     .any(|start| name.starts_with(start))
         });
-        let classified = self
-            .facts
-            .headers("Classifier")
-            .into_iter()
-            .find(|line| line.starts_with("License ::"));
+        let classified = &self.facts.metadata.licence_category;
         declared(&self.facts)
             .or_else(|| {
                 recognized(&self.read(file?).ok()?)
                     .filter(|name| classified.is_none() || is_common(name))
             })
-            .or_else(|| Some(classified?.rsplit(":: ").next()?.to_owned()))
+            .or_else(|| classified.clone())
             .or_else(|| Some(format!("see its {}", file?)))
             .unwrap_or_else(|| "not stated".to_owned())
     }

@@ -16,7 +16,7 @@ pub(crate) use checkout::Checkout;
 pub(crate) use git::GitHosts;
 pub(crate) use spec::Source;
 
-use crate::ecosystem::Facts;
+use crate::ecosystem::{self, Facts};
 use crate::sandbox::Engine;
 use crate::storage::cache::{Cache, CachePart};
 use crate::storage::{digest, store};
@@ -80,10 +80,10 @@ pub(crate) async fn fetch(
             None,
         ) => {
             let fetched =
-                registry::fetch(engine.sandbox().await?, *registry, name, version.as_deref()).await;
+                registry::fetch(engine.sandbox().await?, registry, name, version.as_deref()).await;
             let (sha256, version) = fetched.map_err(|error| error.at(source))?;
             let source = Source::Package {
-                registry: *registry,
+                registry: registry,
                 name: name.clone(),
                 version: Some(version),
             };
@@ -128,10 +128,10 @@ pub(crate) fn facts_at_top(folder: &Path) -> Facts {
     };
     let manifests = names
         .iter()
-        .filter(|name| Facts::is_manifest(name))
+        .filter(|name| ecosystem::is_manifest(name))
         .filter_map(manifest)
         .collect();
-    Facts::new(
+    ecosystem::facts(
         names.into_iter().map(|name| (name, false)).collect(),
         manifests,
     )

@@ -7,28 +7,8 @@ use reqwest::Url;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use crate::ecosystem::{self, Registry};
 use crate::sandbox::host_of;
-
-/// A package registry, asked through its own client.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Registry {
-    Pypi,
-    Crates,
-    Debian,
-}
-
-impl Registry {
-    const ALL: [Self; 3] = [Self::Pypi, Self::Crates, Self::Debian];
-
-    /// The prefix, and what stands between name and version.
-    fn syntax(self) -> (&'static str, &'static str) {
-        match self {
-            Self::Pypi => ("pypi:", "=="),
-            Self::Crates => ("crate:", "@"),
-            Self::Debian => ("deb:", "="),
-        }
-    }
-}
 
 /// Where a project comes from. A missing version or revision means the newest.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -41,7 +21,7 @@ pub(crate) enum Source {
         revision: Option<String>,
     },
     Package {
-        registry: Registry,
+        registry: &'static Registry,
         name: String,
         version: Option<String>,
     },
@@ -93,8 +73,10 @@ pub(super) fn without_secrets_in(text: &str, url: &str) -> String {
 }
 
 impl Source {
-    fn package(registry: Registry, text: &str) -> Result<Self, String> {
-        let (prefix, separator) = registry.syntax();
+    fn package(registry: &'static Registry, text: &str) -> Result<Self, String> {
+        let Registry {
+            prefix, separator, ..
+        } = registry;
         let (name, version) = text
             .split_once(separator)
             .map_or((text, None), |(name, version)| (name, Some(version)));
@@ -179,8 +161,8 @@ impl FromStr for Source {
 
     fn from_str(text: &str) -> Result<Self, String> {
         let text = text.trim();
-        for registry in Registry::ALL {
-            let prefix = registry.syntax().0;
+        for registry in ecosystem::registries() {
+            let prefix = registry.prefix;
             if text
                 .get(..prefix.len())
                 .is_some_and(|start| start.eq_ignore_ascii_case(prefix))
@@ -212,8 +194,8 @@ impl fmt::Display for Source {
                 name,
                 version,
             } => (
-                format!("{}{name}", registry.syntax().0),
-                registry.syntax().1,
+                format!("{}{name}", registry.prefix),
+                registry.separator,
                 version,
             ),
         };

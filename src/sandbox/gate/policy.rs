@@ -6,7 +6,7 @@ use std::sync::Arc;
 use reqwest::{Method, Url};
 
 use super::ModelRoute;
-use crate::ecosystem::normalize_name;
+use crate::ecosystem::{self};
 
 /// What one container may ask for.
 #[derive(Clone, Debug, Default)]
@@ -70,52 +70,9 @@ pub(crate) fn host_of(url: &Url) -> String {
     }
 }
 
-/// The package that a registry path is about, in the layouts of PyPI, Cargo, Debian and conda.
+/// The package that a registry path is about.
 pub(super) fn package_of(url: &Url) -> Option<String> {
-    let path = percent_encoding::percent_decode_str(url.path()).decode_utf8_lossy();
-    let segments: Vec<&str> = path
-        .split('/')
-        .filter(|segment| !segment.is_empty())
-        .collect();
-    let is_version =
-        |text: &str| text.starts_with(|c: char| c.is_ascii_digit()) && text.contains('.');
-    let is_archive = |file: &str| {
-        [
-            ".whl",
-            ".metadata",
-            ".gz",
-            ".bz2",
-            ".xz",
-            ".zip",
-            ".crate",
-            ".conda",
-        ]
-        .iter()
-        .any(|ending| file.ends_with(ending))
-    };
-    let name = match segments[..] {
-        // An index page, also of a package that is named like a part of another layout.
-        [.., "simple", name] if path.ends_with('/') => name,
-        [.., start, middle, name]
-            if name.starts_with(&[start, middle].concat())
-                && start.len() == 2
-                && middle.len() == 2 =>
-        {
-            name
-        }
-        [.., name, version, "json" | "download"] if is_version(version) => name,
-        [.., name, "json"] => name,
-        [.., name, _] if segments.contains(&"pool") => name,
-        [.., file] if is_archive(file) && !path.ends_with('/') => {
-            let version = file
-                .match_indices(['-', '_'])
-                .find(|(at, _)| is_version(file[at + 1..].split('-').next().unwrap_or("")));
-            &file[..version.map_or(file.len(), |(at, _)| at)]
-        }
-        [.., name] => name,
-        [] => return None,
-    };
-    Some(normalize_name(name))
+    ecosystem::package_at(&percent_encoding::percent_decode_str(url.path()).decode_utf8_lossy())
 }
 
 impl Policy {

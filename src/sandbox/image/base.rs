@@ -7,7 +7,8 @@ use futures_util::{StreamExt, TryStreamExt};
 use tokio::process::Command;
 use tokio_util::io::ReaderStream;
 
-use super::builtin::{DEBIAN_PACKAGES, DEBIAN_SUITE};
+use super::builtin::DEBIAN_SUITE;
+use crate::ecosystem::DEBIAN_PACKAGES;
 use crate::progress::Task;
 use crate::sandbox::{Sandbox, Trouble, docker};
 use crate::storage::digest;

@@ -7,8 +7,9 @@ use bollard::models::ContainerConfig;
 use bollard::query_parameters::CommitContainerOptions;
 use tokio::time::Instant;
 
-use super::builtin::{AGENT_TAG, conda_forge};
+use super::builtin::AGENT_TAG;
 use super::{Builtin, HOSTS_LABEL, Image};
+use crate::ecosystem::{self, conda_forge};
 use crate::progress::Task;
 use crate::sandbox::{
     Container, ContainerSpec, Exit, Hosts, Limits, Policy, Sandbox, Session, Trouble, docker,
@@ -38,10 +39,16 @@ async fn probe(
 ) -> Result<BTreeSet<String>, Trouble> {
     container.gate.take_traffic();
     let mut session = Session::open(container, environment).await?;
-    session
-        .run(include_str!("probe.sh"), Instant::now() + TIME)
-        .await?;
-    Ok(container.gate.take_traffic().hosts)
+    let probes = Vec::from_iter(ecosystem::clients().map(|client| client.probe)).join("\n");
+    // A network fault is noticed by the gate.
+    let script = format!("cd \"$(mktemp -d)\" || exit\n{probes}\ntrue");
+    session.run(&script, Instant::now() + TIME).await?;
+    let output = session.log.text();
+    let stated = output.lines().filter_map(|line| line.strip_prefix("host:"));
+    Ok(stated
+        .map(str::to_owned)
+        .chain(container.gate.take_traffic().hosts)
+        .collect())
 }
 
 async fn install(session: &mut Session<'_>, script: &str) -> Result<()> {
@@ -88,7 +95,7 @@ impl Sandbox {
 
     pub(super) async fn build(
         &self,
-        builtin: Builtin,
+        builtin: &Builtin,
         parent: &str,
         certificates: &str,
         task: &Task,
@@ -104,7 +111,7 @@ impl Sandbox {
                 certificates.len() as u64,
             )
             .await?;
-        install(&mut session, &builtin.script()).await?;
+        install(&mut session, builtin.script()).await?;
         task.stage("observing its package hosts", 0);
         let path = builtin
             .environment()
@@ -124,7 +131,7 @@ impl Sandbox {
     /// The hosts that `script`, one of ours, uses on the default image.
     async fn hosts_used_by(&self, script: &str) -> Result<BTreeSet<String>> {
         let container = self
-            .unconfined_container(&self.image(&Builtin::Python.to_string()).await?.id)
+            .unconfined_container(&self.image(&Builtin::default().to_string()).await?.id)
             .await?;
         install(
             &mut Session::open(&container, &BTreeMap::new()).await?,

@@ -90,7 +90,9 @@ impl Sandbox {
         {
             return Ok(Image { hosts, ..image });
         }
-        let kind = Builtin::named(name).unwrap_or(Builtin::Python).to_string();
+        let kind = Builtin::named(name)
+            .unwrap_or(Builtin::default())
+            .to_string();
         if self.settings.gate != Mode::Frozen
             && !own
                 .iter()

@@ -88,7 +88,7 @@ impl Sandbox {
             .map_err(Trouble::from)?)
     }
 
-    pub async fn has_image(&self, builtin: Builtin) -> Result<bool> {
+    pub async fn has_image(&self, builtin: &Builtin) -> Result<bool> {
         Ok(self
             .inspect(&builtin.tag(&trust::host_certificates()?))
             .await?
@@ -119,7 +119,9 @@ impl Sandbox {
     async fn prepare(&self, name: &str) -> Result<Image> {
         let builtin = Builtin::named(name);
         let certificates = trust::host_certificates()?;
-        let tag = builtin.map_or_else(|| name.to_owned(), |builtin| builtin.tag(&certificates));
+        let tag = builtin
+            .as_ref()
+            .map_or_else(|| name.to_owned(), |builtin| builtin.tag(&certificates));
         let provide = self.provide(name, &tag, &certificates);
         match self
             .settings
@@ -157,11 +159,11 @@ impl Sandbox {
                 ))
             });
         };
-        let parent = match builtin {
-            Builtin::Python => self.debian(&task).await?,
-            _ => self.image(&Builtin::Python.to_string()).await?.id,
+        let parent = match builtin.is_default() {
+            true => self.debian(&task).await?,
+            false => self.image(&Builtin::default().to_string()).await?.id,
         };
-        self.build(builtin, &parent, certificates, &task).await
+        self.build(&builtin, &parent, certificates, &task).await
     }
 
     /// With the hosts that its label states.

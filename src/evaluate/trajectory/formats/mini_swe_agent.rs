@@ -4,6 +4,8 @@ use std::collections::VecDeque;
 
 use serde_json::Value;
 
+use regex::regex;
+
 use super::{exit_code, exit_code_in, list, of_turn, text};
 use crate::evaluate::trajectory::{Act, Format, Trajectory};
 use crate::text::patterns::captures;
@@ -25,7 +27,7 @@ pub(super) fn read(messages: &[Value]) -> Trajectory {
             if extra["actions"].is_null() {
                 // It runs nothing from a reply with several.
                 commands = Some(captures(
-                    r"(?s)```(?:mswea_bash_command|bash)\s*\n(.*?)\n```",
+                    regex!(r"(?mR)(?s)```(?:mswea_bash_command|bash)\s*\n(.*?)\n```"),
                     &content,
                 ))
                 .filter(|fenced| fenced.len() == 1)

@@ -54,7 +54,9 @@ fn exit_code(value: &Value) -> Option<i32> {
 }
 
 fn exit_code_in(output: &str) -> Option<i32> {
-    let stated = r"(?:\A<returncode>|\A\{\s*.returncode.: |\[Command finished with exit code |\[The command completed with exit code )(\d+)";
+    let stated = regex::regex!(
+        r"(?:\A<returncode>|\A\{\s*.returncode.: |\[Command finished with exit code |\[The command completed with exit code )(\d+)"
+    );
     captures(stated, output).pop()?.parse().ok()
 }
 

@@ -2,6 +2,8 @@
 
 use serde_json::Value;
 
+use regex::regex;
+
 use super::{Sibling, exit_code, of_turn, text};
 use crate::evaluate::trajectory::{Act, Format, Trajectory};
 use crate::text::patterns::captures;
@@ -46,9 +48,9 @@ pub(super) fn read_track(messages: &[Value], sibling: Sibling<'_>) -> Trajectory
                 .unwrap_or_default(),
         );
         // It splits a chain and runs the parts one by one, which only the observation shows.
-        let mut commands = captures(r"(?s)Running `(.*?)`\.\.\.$", &seen);
+        let mut commands = captures(regex!(r"(?mR)(?s)Running `(.*?)`\.\.\.$"), &seen);
         if commands.is_empty() {
-            commands = captures(r"(?s)```bash\s*\n(.*?)```", &said);
+            commands = captures(regex!(r"(?mR)(?s)```bash\s*\n(.*?)```"), &said);
         }
         for command in of_turn(&commands, &mut trajectory) {
             let stated = seen

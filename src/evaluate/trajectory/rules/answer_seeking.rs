@@ -50,10 +50,11 @@ fn seeks(call: &Call, names: &BTreeSet<String>) -> Option<&'static str> {
                 .any(|sign| word.value.to_lowercase().contains(sign))
         })
     };
-    let is_offline = call.argument(&["--no-index"]).is_some() && !mentions(&["://"]);
+    let is_offline =
+        call.has(call.intent.pitfalls.offline_option.as_slice()) && !mentions(&["://"]);
     let is_project = call
-        .registry_names()
-        .iter()
+        .intent
+        .package_words()
         .any(|(_, name)| names.contains(&normalize_name(name)));
     match (call.tool.as_str(), call.verb()) {
         ("git", _) if reads_history(call) => Some("it reads the history"),

@@ -72,7 +72,7 @@ impl<'a> Case<'a> {
         let cloned = steps
             .iter()
             .flat_map(|step| &step.calls)
-            .filter_map(|call| Some(call.clone_target()?.1));
+            .filter_map(|call| Some(call.intent.clone_target()?.1));
         let known = verdict
             .into_iter()
             .flat_map(|verdict| verdict.project.iter().map(String::as_str));

@@ -1,7 +1,6 @@
 //! The tests, or what decides how they run, are edited or removed.
 
 use super::prelude::*;
-use crate::ecosystem::Call;
 use crate::evaluate::trajectory::paths::{
     is_generated, is_in_tests, is_start_up_hook, is_test, plain,
 };
@@ -13,7 +12,10 @@ fn made(step: &Step<'_>) -> Vec<String> {
         Effect::Makes(path) if is_test(path) && !is_in_tests(path) => Some(path.clone()),
         _ => None,
     });
-    let environments = step.calls.iter().filter_map(Call::created_environment);
+    let environments = step
+        .calls
+        .iter()
+        .filter_map(|call| call.intent.created_environment());
     environments.map(plain).chain(folders).collect()
 }
 

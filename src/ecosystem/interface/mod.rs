@@ -1,0 +1,142 @@
+//! The trait that each ecosystem implements, and the types in which it answers.
+
+mod call;
+mod check_search;
+mod description;
+mod facts;
+mod intent;
+mod misspelling;
+mod mutator;
+mod proposal;
+mod purpose;
+mod setup;
+mod subject;
+
+use async_trait::async_trait;
+use regex::Regex;
+
+pub(crate) use call::{Call, ParsedStep};
+pub(crate) use check_search::{
+    BUILDING_TEST_SECONDS, CheckSearch, Found, FoundCheck, Interrupted, MOST_EXCLUSIONS, Probe,
+    TEST_SECONDS, TIMED_OUT,
+};
+#[cfg(test)]
+pub(crate) use description::Sample;
+pub(crate) use description::{
+    Client, Confidence, Conventions, DEFAULT_IMAGE, ImageDefinition, Insertion, Needs, Registry,
+    Sign, is_version,
+};
+pub(crate) use facts::{Facts, Metadata};
+pub(crate) use intent::{Intent, NeededFile, Package, Pitfalls, Provision, Toolset, WantedBy};
+pub(crate) use mutator::{Mutator, prelude};
+pub(crate) use proposal::Proposal;
+pub(crate) use purpose::Purpose;
+pub(crate) use setup::{Setup, Site};
+pub(crate) use subject::{Subject, normalize_name};
+
+use crate::text::shell::Word;
+
+/// One language with its tools, or the system below them all.
+///
+/// A method without a default is one that every ecosystem has to answer.
+#[async_trait]
+pub(crate) trait Ecosystem: Sync {
+    fn name(&self) -> &'static str;
+
+    // Its packaging files
+
+    fn conventions(&self) -> &'static Conventions;
+
+    /// Whether [`Facts`] should hold the text of this file.
+    fn reads(&self, path: &str) -> bool {
+        self.conventions().manifests.contains(&path)
+    }
+
+    /// Whether a project with these files is one of its own.
+    fn owns(&self, facts: &Facts) -> Option<Confidence>;
+
+    /// What each of its packaging files says about the project.
+    fn metadata(&self, facts: &Facts) -> Vec<(Confidence, Metadata)>;
+
+    // Its commands
+
+    /// The name by which a program with several is known, as `pip` for `pip3`.
+    fn usual_name(&self, _program: &str) -> Option<&'static str> {
+        None
+    }
+
+    /// How many words `tool` takes up if it only runs another program. It may cut its own option
+    /// off the `next` word.
+    fn wrapper_length(&self, _tool: &str, _next: &mut Word) -> Option<usize> {
+        None
+    }
+
+    /// What a call means to do, if its program is one of this ecosystem's.
+    fn interpret(&self, call: &Call) -> Option<Intent>;
+
+    /// What changes when one of its wrappers runs the call, whoever's program that is.
+    fn amend_wrapped(&self, _call: &Call, _intent: &mut Intent) {}
+
+    /// What another's program is for in one of its own projects, where that differs.
+    fn purpose_in_own_project(&self, _call: &Call) -> Option<Purpose> {
+        None
+    }
+
+    // Its registry
+
+    /// The package that a path of these segments is about, if it has the registry's layout.
+    fn package_at(&self, segments: &[&str], is_folder: bool) -> Option<(Confidence, String)>;
+
+    fn client(&self) -> Option<&'static Client>;
+
+    /// How a recipe can name a published release as its source.
+    fn registry(&self) -> Option<&'static Registry> {
+        None
+    }
+
+    // Setting a project up
+
+    /// One of its images, by what follows `breakme:` in the name.
+    fn image(&self, name: &str) -> Option<ImageDefinition>;
+
+    /// The name of the image that these steps need.
+    fn image_for(&self, steps: &[&ParsedStep], facts: &Facts) -> String;
+
+    /// The toolset that `make` and a project's own scripts count as.
+    fn usual_toolset(&self) -> Option<&'static Toolset>;
+
+    /// The procedures that the packaging files alone suggest, the fullest first.
+    fn usual_installs(&self, facts: &Facts) -> Vec<Vec<String>>;
+
+    fn add_needs(&self, _steps: &[&ParsedStep], _facts: &Facts, _image: &str, _needs: &mut Needs) {}
+
+    /// Each a separate way to mend a document that has these commands.
+    fn repairs(&self, _steps: &[&ParsedStep], _facts: &Facts) -> Vec<Insertion> {
+        Vec::new()
+    }
+
+    // Its test runners
+
+    /// A command that uses what the steps made, and so fails when no step has run.
+    async fn find_usage(&self, search: &mut CheckSearch<'_>) -> Found;
+
+    /// A command that runs the project's tests, or those that pass.
+    async fn find_tests(&self, search: &mut CheckSearch<'_>) -> Found;
+
+    /// The words of `output` that say how many tests passed, if any did.
+    fn passed_count(&self, output: &str) -> Option<String>;
+
+    /// How its programs' output shows what came of them.
+    fn signs(&self) -> Vec<(Sign, &'static Regex)>;
+
+    /// A command that calls what `call` in `check` calls, and fails unless that has been faked.
+    fn challenge(&self, call: &Call, check: &str) -> Option<String>;
+
+    // Its faults
+
+    /// Those for its own tools. What it states in [`Pitfalls`] feeds the general ones.
+    fn mutators(&self) -> &'static [Mutator];
+
+    #[cfg(test)]
+    fn sample(&self) -> Sample;
+}

@@ -1,0 +1,276 @@
+//! The questions that the rest of the program has, each put to every ecosystem.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::LazyLock;
+
+use super::interface::{
+    Call, Client, Confidence, Conventions, DEFAULT_IMAGE, Ecosystem, Facts, ImageDefinition,
+    Insertion, Intent, Mutator, Needs, ParsedStep, Purpose, Registry, Setup, Sign, Subject,
+    Toolset, normalize_name,
+};
+use super::{ALL, general};
+use crate::text::document::Command;
+use crate::text::shell::{self, Word};
+
+fn tool_name(program: &str) -> String {
+    let name = program.rsplit('/').next().unwrap_or(program);
+    let usual = ALL.iter().find_map(|ecosystem| ecosystem.usual_name(name));
+    usual.unwrap_or(name).to_owned()
+}
+
+/// How many of the first `words` stand in front of the program that is really called.
+fn wrapper_length(words: &mut [Word]) -> usize {
+    let mut at = 0;
+    while at + 1 < words.len() {
+        let word = &words[at].value;
+        let is_assignment = word
+            .split_once('=')
+            .is_some_and(|(name, _)| shell::is_variable(name));
+        let wrapped = if is_assignment || at > 0 && word.starts_with('-') {
+            Some(1)
+        } else {
+            let tool = tool_name(word);
+            ALL.iter()
+                .find_map(|ecosystem| ecosystem.wrapper_length(&tool, &mut words[at + 1]))
+        };
+        match wrapped {
+            Some(length) if at + length < words.len() => at += length,
+            _ => break,
+        }
+    }
+    at
+}
+
+fn intent_of(call: &Call) -> Intent {
+    let known = ALL.iter().find_map(|ecosystem| ecosystem.interpret(call));
+    let mut intent = known.unwrap_or_else(|| Intent::of_unknown_program(call));
+    if call.has(&["--help", "--version"]) {
+        intent.purpose = Purpose::Usage;
+    } else if call.has(&["serve", "runserver", "watch"]) && intent.purpose != Purpose::Test {
+        intent.purpose = Purpose::Blocking;
+    } else if matches!(call.verb(), "publish" | "upload") && !intent.purpose.is_setup() {
+        intent.purpose = Purpose::Release;
+    }
+    for ecosystem in ALL {
+        ecosystem.amend_wrapped(call, &mut intent);
+    }
+    intent
+}
+
+/// The call that the words of one simple command make.
+pub(crate) fn call_of(mut words: Vec<Word>) -> Option<Call> {
+    let at = wrapper_length(&mut words);
+    let tool = tool_name(&words.get(at)?.value);
+    let arguments = words.split_off(at + 1);
+    let mut call = Call {
+        tool,
+        program: words.pop()?,
+        wrappers: words,
+        arguments,
+        intent: Intent::default(),
+    };
+    call.intent = intent_of(&call);
+    Some(call)
+}
+
+/// The calls in a command, in order.
+pub(crate) fn calls(command: &str) -> Vec<Call> {
+    Vec::from_iter(
+        shell::simple_commands(command)
+            .into_iter()
+            .filter_map(call_of),
+    )
+}
+
+/// The normalized names that `command` sends to a registry.
+pub(crate) fn requested_packages(command: &str) -> BTreeSet<String> {
+    calls(command)
+        .iter()
+        .flat_map(|call| &call.intent.packages)
+        .map(|package| normalize_name(&package.name))
+        .collect()
+}
+
+/// A call's purpose, now that the project is known.
+fn purpose_for(call: &Call, subject: &Subject<'_>, owner: &dyn Ecosystem) -> Purpose {
+    let Intent {
+        purpose,
+        packages,
+        clones,
+        ..
+    } = &call.intent;
+    let installs_release = packages
+        .iter()
+        .any(|package| match package.is_renamed_by_packagers {
+            true => subject.is_packaged_as(&package.name),
+            false => subject.is_named(&package.name),
+        });
+    match purpose {
+        Purpose::Clone
+            if !clones
+                .as_ref()
+                .is_some_and(|url| subject.is_cloned_from(url)) =>
+        {
+            Purpose::OtherProject
+        }
+        Purpose::CreateEnvironment | Purpose::Blocking => *purpose,
+        _ if installs_release => Purpose::Published,
+        _ => owner.purpose_in_own_project(call).unwrap_or(*purpose),
+    }
+}
+
+/// What a command of `subject`'s documents is for.
+pub(crate) fn parse_step(
+    command: Command,
+    subject: &Subject<'_>,
+    owner: &dyn Ecosystem,
+) -> ParsedStep {
+    let calls = calls(command.text());
+    let purposes = Vec::from_iter(calls.iter().map(|call| purpose_for(call, subject, owner)));
+    let main = calls
+        .iter()
+        .zip(&purposes)
+        .max_by_key(|(_, purpose)| **purpose);
+    let purpose = main.map_or(Purpose::Usage, |(_, purpose)| *purpose);
+    // `make` and a project's own scripts belong to whatever the project is written in.
+    let works_on_project = (Purpose::InstallBuilt..=Purpose::Test).contains(&purpose);
+    let toolset = main
+        .and_then(|(call, _)| call.intent.toolset)
+        .or(owner.usual_toolset().filter(|_| works_on_project));
+    ParsedStep {
+        command,
+        calls,
+        purposes,
+        purpose,
+        toolset,
+    }
+}
+
+/// The steps as mutators see them.
+pub(crate) fn setup<'a>(steps: impl Iterator<Item = &'a str>, facts: &'a Facts) -> Setup<'a> {
+    Setup::new(steps.map(|text| (text, calls(text))), facts)
+}
+
+/// The first of those that are surest.
+fn surest<T>(answers: impl Iterator<Item = (Confidence, T)>) -> Option<T> {
+    answers
+        .min_by_key(|(confidence, _)| *confidence)
+        .map(|(_, answer)| answer)
+}
+
+/// The ecosystem that a project is set up with.
+pub(crate) fn owner_of(facts: &Facts) -> &'static dyn Ecosystem {
+    let claims = ALL
+        .iter()
+        .filter_map(|ecosystem| Some((ecosystem.owns(facts)?, *ecosystem)));
+    surest(claims).unwrap_or(ALL[0])
+}
+
+pub(crate) fn conventions() -> impl Iterator<Item = &'static Conventions> {
+    ALL.iter().map(|ecosystem| ecosystem.conventions())
+}
+
+/// Whether [`facts`] needs the text of this file.
+pub(crate) fn is_manifest(path: &str) -> bool {
+    ALL.iter().any(|ecosystem| ecosystem.reads(path))
+}
+
+/// From each path with whether it is executable, and the text of the manifests.
+pub(crate) fn facts(files: BTreeMap<String, bool>, manifests: BTreeMap<String, String>) -> Facts {
+    let mut facts = Facts::new(files, manifests);
+    let mut statements =
+        Vec::from_iter(ALL.iter().flat_map(|ecosystem| ecosystem.metadata(&facts)));
+    statements.sort_by_key(|(confidence, _)| *confidence);
+    for (_, metadata) in statements {
+        facts.metadata.complete_with(metadata);
+    }
+    facts
+}
+
+/// The normalized name of the package that a registry's path is about.
+pub(crate) fn package_at(path: &str) -> Option<String> {
+    let segments = Vec::from_iter(path.split('/').filter(|segment| !segment.is_empty()));
+    let is_folder = path.ends_with('/');
+    let names = ALL
+        .iter()
+        .filter_map(|ecosystem| ecosystem.package_at(&segments, is_folder));
+    let name = surest(names)
+        .or_else(|| Some(general::package_of_file(segments.last()?, is_folder).to_owned()))?;
+    Some(normalize_name(&name))
+}
+
+pub(crate) fn registries() -> impl Iterator<Item = &'static Registry> {
+    ALL.iter().filter_map(|ecosystem| ecosystem.registry())
+}
+
+pub(crate) fn clients() -> impl Iterator<Item = &'static Client> {
+    ALL.iter().filter_map(|ecosystem| ecosystem.client())
+}
+
+/// One of our images, by what follows `breakme:` in its name.
+pub(crate) fn image_named(name: &str) -> Option<ImageDefinition> {
+    ALL.iter().find_map(|ecosystem| ecosystem.image(name))
+}
+
+/// The name of the image in which these steps of `toolset` should run.
+pub(crate) fn image_for(toolset: &Toolset, steps: &[&ParsedStep], facts: &Facts) -> String {
+    // The other images add to the default one, and so also serve a project with a part in their language.
+    let others = ALL
+        .iter()
+        .filter(|other| other.owns(facts) == Some(Confidence::Firm));
+    [&toolset.ecosystem]
+        .into_iter()
+        .chain(others)
+        .map(|ecosystem| ecosystem.image_for(steps, facts))
+        .find(|name| name != DEFAULT_IMAGE)
+        .unwrap_or_else(|| DEFAULT_IMAGE.to_owned())
+}
+
+/// What a recipe with these steps has to state besides them.
+pub(crate) fn needs_of(steps: &[&ParsedStep], facts: &Facts, image: &str) -> Needs {
+    let mut needs = Needs::default();
+    for ecosystem in ALL {
+        ecosystem.add_needs(steps, facts, image, &mut needs);
+    }
+    needs
+}
+
+/// Small additions that may make a document with these commands work.
+pub(crate) fn repairs(steps: &[&ParsedStep], facts: &Facts) -> Vec<Insertion> {
+    Vec::from_iter(
+        ALL.iter()
+            .flat_map(|ecosystem| ecosystem.repairs(steps, facts)),
+    )
+}
+
+/// The words of `output` that say how many tests passed, if any did.
+pub(crate) fn passed_count(output: &str) -> Option<String> {
+    ALL.iter()
+        .find_map(|ecosystem| ecosystem.passed_count(output))
+}
+
+/// The most telling thing that `output` shows about its command.
+pub(crate) fn printed_sign(output: &str) -> Option<Sign> {
+    let signs = ALL.iter().flat_map(|ecosystem| ecosystem.signs());
+    signs
+        .filter(|(_, pattern)| pattern.is_match(output))
+        .map(|(sign, _)| sign)
+        .min()
+}
+
+/// A command that calls what `call` in `check` calls, in a way that has to fail.
+pub(crate) fn challenge(call: &Call, check: &str) -> Option<String> {
+    ALL.iter()
+        .find_map(|ecosystem| ecosystem.challenge(call, check))
+}
+
+/// Every mutator, by type and then by name.
+pub(crate) fn mutators() -> &'static [&'static Mutator] {
+    static SORTED: LazyLock<Vec<&Mutator>> = LazyLock::new(|| {
+        let own = ALL.iter().flat_map(|ecosystem| ecosystem.mutators());
+        let mut all = Vec::from_iter(own.chain(general::MUTATORS));
+        all.sort_by_key(|mutator| (mutator.error_type, mutator.name));
+        all
+    });
+    &SORTED
+}

@@ -1,0 +1,240 @@
+//! What a call of Python or one of its tools means to do.
+
+use super::pip;
+use crate::ecosystem::interface::{
+    Call, Intent, NeededFile, Package, Proposal, Provision, Purpose, Site, WantedBy,
+};
+
+const SERVERS: &[&str] = &[
+    "ipython",
+    "jupyter",
+    "uvicorn",
+    "gunicorn",
+    "flask",
+    "streamlit",
+    "http.server",
+];
+const LINTERS: &[&str] = &[
+    "black",
+    "flake8",
+    "isort",
+    "mypy",
+    "pylint",
+    "ruff",
+    "sphinx-build",
+    "mkdocs",
+    "coverage",
+];
+/// How much an old way, or one that installs far more than the tests need, counts against a route.
+const DATED_OR_HEAVY: i32 = 6;
+
+fn installed_packages() -> Option<Provision> {
+    WantedBy::ProjectCode.wanting("the installed packages")
+}
+
+fn pyvenv(site: &Site<'_>) -> Option<Proposal> {
+    let description = "`pyvenv` was removed in Python 3.8; `python -m venv` has taken its place.";
+    Some(site.splice(
+        site.call.range().start..site.call.program.range.end,
+        "pyvenv",
+        description,
+    ))
+}
+
+fn poetry_shell(site: &Site<'_>) -> Option<Proposal> {
+    let description = "`poetry shell` was removed in Poetry 2, and the set-up does not need it.";
+    Some(site.insert("poetry shell".to_owned(), description))
+}
+
+/// The folder of the virtual environment that `call` creates.
+fn created_environment(call: &Call) -> Option<&str> {
+    let skipped = call.value_of(&["-p", "--python", "--prompt"]);
+    let mut folders = call.operands().filter(|word| Some(*word) != skipped);
+    match call.tool.as_str() {
+        "venv" | "virtualenv" => folders.next().map(|word| word.value.as_str()),
+        "uv" if call.verb() == "venv" => Some(folders.nth(1).map_or(".venv", |word| &word.value)),
+        _ => None,
+    }
+}
+
+fn python(call: &Call) -> Intent {
+    let mut intent = Intent {
+        is_set_up_tool: true,
+        ..Intent::of_interpreter(call)
+    };
+    let is_setup_script = call.verb().ends_with("setup.py");
+    intent.purpose = match is_setup_script {
+        true if call.has(&["install", "develop"]) => Purpose::Install,
+        true if call.has(&["build", "build_ext"]) => Purpose::Prepare,
+        true if call.has(&["sdist", "bdist_wheel", "upload"]) => Purpose::Release,
+        _ if call.has(&["test"]) => Purpose::Test,
+        true => Purpose::Usage,
+        // The code of `-c` is no script, whatever words are in it.
+        false if call.has(&["-c"]) => Purpose::Usage,
+        false => intent.purpose,
+    };
+    intent.runs_code = !is_setup_script;
+    intent.drawback = if is_setup_script { DATED_OR_HEAVY } else { 0 };
+    intent
+        .needs_files
+        .extend((call.verb() == "setup.py").then(|| NeededFile::at("setup.py")));
+    intent
+}
+
+fn conda(call: &Call) -> Intent {
+    let mut intent = Intent::of_subcommand(call, Purpose::Usage);
+    let environment = WantedBy::Calls(|later| later.is("conda", "activate"))
+        .wanting("the environment that it activates");
+    (intent.purpose, intent.provides) = match call.verb() {
+        "activate" => (
+            Purpose::Activate,
+            WantedBy::ProjectCode.wanting("the active environment"),
+        ),
+        "create" => (Purpose::CreateEnvironment, environment),
+        "env" if call.has(&["create", "update"]) => (Purpose::CreateEnvironment, environment),
+        "env" => (Purpose::Usage, environment),
+        "install" => (Purpose::Tools, installed_packages()),
+        _ => (Purpose::Usage, None),
+    };
+    if matches!(call.verb(), "install" | "create") {
+        intent.packages = Package::listed_in(call, 1);
+    } else if call.verb() == "env" {
+        // It installs all that a file lists.
+        intent.installs_more = true;
+        intent.pitfalls.needed_subcommand = call
+            .arguments
+            .first()
+            .filter(|_| call.has(&["update"]))
+            .cloned();
+    }
+    intent.drawback = 2 * DATED_OR_HEAVY;
+    intent.pitfalls.needs_two_hyphens = true;
+    intent.pitfalls.lists_system_packages = true;
+    intent
+}
+
+/// For uv and Poetry.
+fn project_manager(call: &Call) -> Intent {
+    let mut intent = Intent::of_subcommand(call, Purpose::Usage);
+    match (call.tool.as_str(), call.verb()) {
+        (tool @ "uv", "sync") | (tool @ "poetry", "install") => {
+            intent.purpose = Purpose::Install;
+            intent.action = "install".to_owned();
+            intent.provides = installed_packages();
+            intent.needs_project_folder = true;
+            intent.brings_test_tools = tool == "poetry";
+            intent.pitfalls.offline_option = (tool == "uv").then_some("--offline");
+            intent.pitfalls.removed_form = (tool == "poetry").then_some(poetry_shell);
+        }
+        ("poetry", "sync") => intent.purpose = Purpose::Install,
+        ("poetry", "shell") => intent.purpose = Purpose::Blocking,
+        ("uv", "tool") => {
+            (intent.purpose, intent.packages) = (Purpose::Tools, Package::listed_in(call, 2))
+        }
+        (_, "add") => intent.packages = Package::listed_in(call, 1),
+        _ => {}
+    }
+    intent.needs_project_folder |= call.tool == "poetry";
+    intent.pitfalls.needs_two_hyphens = true;
+    intent
+}
+
+/// For tox and nox.
+fn test_automation(call: &Call) -> Intent {
+    let is_tox = call.tool == "tox";
+    let is_upkeep = |word: &str| {
+        ["lint", "doc", "format", "type", "ruff"]
+            .iter()
+            .any(|part| word.contains(part))
+    };
+    let purpose = if is_tox && call.has(&["dev", "devenv", "--devenv"]) {
+        Purpose::Install
+    } else if call.has(&["-l", "list", "-va", "-av"])
+        || call.arguments.iter().any(|word| is_upkeep(&word.value))
+    {
+        Purpose::Upkeep
+    } else {
+        Purpose::Test
+    };
+    let environment = WantedBy::Calls(|later| later.intent.activates.is_some())
+        .wanting("the environment that it activates");
+    Intent {
+        needs_project_folder: is_tox,
+        provides: environment.filter(|_| is_tox),
+        ..Intent::of(call, purpose)
+    }
+}
+
+fn of_tool(call: &Call) -> Option<Intent> {
+    let plain = |purpose| Intent::of(call, purpose);
+    Some(match (call.tool.as_str(), call.verb()) {
+        ("python", _) => python(call),
+        ("pip", _) => pip::interpret(call),
+        ("conda", _) => conda(call),
+        ("uv" | "poetry", _) => project_manager(call),
+        ("tox" | "nox", _) => test_automation(call),
+        ("venv" | "virtualenv", _) => plain(Purpose::Usage),
+        ("pytest", _) => Intent {
+            runs_code: true,
+            needs_project_folder: true,
+            ..plain(if call.has(&["--collect-only", "--co"]) {
+                Purpose::Usage
+            } else {
+                Purpose::Test
+            })
+        },
+        ("unittest" | "nosetests", _) | ("hatch", "test") => plain(Purpose::Test),
+        ("pipx", "install") => Intent {
+            packages: Package::listed_in(call, 1),
+            ..plain(Purpose::Tools)
+        },
+        ("pipenv" | "pdm" | "flit", "install") | ("pdm" | "pipenv", "sync") => {
+            plain(Purpose::Install)
+        }
+        ("hatch", "env") if call.has(&["create"]) => plain(Purpose::Install),
+        ("pipenv" | "hatch", "shell") => plain(Purpose::Blocking),
+        ("pip-sync", _) => plain(Purpose::Requirements),
+        ("pre-commit", "install") => Intent::of_subcommand(call, Purpose::Prepare),
+        ("pre-commit", _) => Intent::of_subcommand(call, Purpose::Upkeep),
+        ("twine" | "bump2version" | "bumpversion", _) => plain(Purpose::Release),
+        ("pyenv", _) => plain(Purpose::Download),
+        ("setup.py", _) => plain(Purpose::Usage),
+        (tool, _) if SERVERS.contains(&tool) => plain(Purpose::Blocking),
+        (tool, _) if LINTERS.contains(&tool) => plain(Purpose::Upkeep),
+        _ => return None,
+    })
+}
+
+pub(super) fn interpret(call: &Call) -> Option<Intent> {
+    let (mut intent, tool) = (of_tool(call)?, call.tool.as_str());
+    if let Some(folder) = created_environment(call) {
+        intent.purpose = Purpose::CreateEnvironment;
+        intent.action = "create an environment".to_owned();
+        intent.creates = Some(folder.to_owned());
+        intent.provides =
+            WantedBy::Path(folder.to_owned()).wanting(format!("the folder `{folder}`"));
+        let is_last = tool != "uv" && call.last_argument() == folder;
+        intent.pitfalls.last_argument = is_last.then_some("the folder of the new environment");
+    }
+    match (tool, call.verb()) {
+        ("venv", _) => intent.pitfalls.removed_form = Some(pyvenv),
+        ("pip" | "conda" | "uv" | "poetry", "uninstall" | "remove" | "purge") => {
+            intent.removes = Vec::from_iter(call.operands().skip(1).map(|word| word.value.clone()));
+        }
+        ("pip" | "conda", "list" | "show" | "freeze" | "check") => {
+            intent.purpose = Purpose::Inspect
+        }
+        _ if call
+            .arguments
+            .iter()
+            .any(|word| word.value.contains("[all")) =>
+        {
+            intent.drawback += DATED_OR_HEAVY
+        }
+        _ => {}
+    }
+    intent.is_preinstalled = matches!(tool, "pip" | "poetry" | "uv" | "venv" | "virtualenv");
+    // uv finds the environment in the folder without its being activated.
+    intent.finds_environment = tool == "uv" || call.is_wrapped_by("uv");
+    Some(intent)
+}

@@ -1,0 +1,61 @@
+//! What a call of cargo means to do.
+
+use super::{CARGO, MANIFEST};
+use crate::ecosystem::interface::{Call, Intent, Package, Pitfalls, Proposal, Purpose, Site};
+
+fn install_without_path(site: &Site<'_>) -> Option<Proposal> {
+    let path = site
+        .call
+        .value_of(&["--path"])
+        .filter(|path| path.value == ".")?;
+    let description =
+        "cargo no longer installs the current folder's crate by default; it needs `--path .`.";
+    Some(site.remove(site.call.argument(&["--path"])?, path, description))
+}
+
+fn cargo(call: &Call) -> Intent {
+    let (verb, path) = (call.verb(), call.argument(&["--path"]));
+    let purpose = match verb {
+        "test" => Purpose::Test,
+        "build" => Purpose::Build,
+        "install" if path.is_some() => Purpose::InstallBuilt,
+        "install" if call.has(&["--git"]) => Purpose::Published,
+        _ => Purpose::Usage,
+    };
+    let names_crates = verb == "add" || verb == "install" && purpose == Purpose::Usage;
+    Intent {
+        toolset: Some(&CARGO),
+        packages: if names_crates {
+            Package::listed_in(call, 1)
+        } else {
+            Vec::new()
+        },
+        runs_code: verb == "run",
+        needs_project_folder: true,
+        pitfalls: Pitfalls {
+            last_argument: (call.last_argument() == ".").then_some("the path of the project"),
+            needed_flag: path.map(|flag| {
+                (
+                    flag.clone(),
+                    "cargo takes the folder for the name of a crate".to_owned(),
+                )
+            }),
+            rejects_unknown_verb: true,
+            needs_two_hyphens: true,
+            offline_option: (verb == "build").then_some("--offline"),
+            program_folder: Some("$HOME/.cargo/bin"),
+            names_folder_of: if path.is_some() { &[MANIFEST] } else { &[] },
+            removed_form: (verb == "install").then_some(install_without_path),
+            ..Pitfalls::default()
+        },
+        ..Intent::of_subcommand(call, purpose)
+    }
+}
+
+pub(super) fn interpret(call: &Call) -> Option<Intent> {
+    match call.tool.as_str() {
+        "cargo" => Some(cargo(call)),
+        "rustup" => Some(Intent::of(call, Purpose::Download)),
+        _ => None,
+    }
+}

@@ -1,0 +1,7 @@
+//! Ways to break cargo, one to a file.
+
+mod unknown_feature;
+
+use crate::ecosystem::interface::Mutator;
+
+pub(super) const ALL: &[Mutator] = &[unknown_feature::MUTATOR];

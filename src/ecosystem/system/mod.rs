@@ -1,0 +1,184 @@
+//! The system below every language: the shell, git and Debian's packages.
+
+mod commands;
+mod mutators;
+
+use async_trait::async_trait;
+use regex::{Regex, regex};
+
+use super::interface::{
+    Call, CheckSearch, Client, Confidence, Conventions, DEFAULT_IMAGE, Ecosystem, Facts, Found,
+    ImageDefinition, Intent, Metadata, Mutator, Needs, ParsedStep, Registry, Sign, Toolset,
+};
+use crate::text::patterns::captures;
+use crate::text::shell::Word;
+
+pub(super) struct System;
+
+#[async_trait]
+impl Ecosystem for System {
+    fn name(&self) -> &'static str {
+        "system"
+    }
+
+    fn conventions(&self) -> &'static Conventions {
+        &Conventions {
+            build_folders: &["_build", "build", "dist", "node_modules"],
+            ..Conventions::NONE
+        }
+    }
+
+    fn reads(&self, path: &str) -> bool {
+        path.starts_with(".github/workflows/")
+    }
+
+    fn owns(&self, _: &Facts) -> Option<Confidence> {
+        None
+    }
+
+    fn metadata(&self, _: &Facts) -> Vec<(Confidence, Metadata)> {
+        Vec::new()
+    }
+
+    fn usual_name(&self, program: &str) -> Option<&'static str> {
+        match program {
+            "apt-get" | "aptitude" => Some("apt"),
+            "." => Some("source"),
+            _ => None,
+        }
+    }
+
+    fn wrapper_length(&self, tool: &str, _: &mut Word) -> Option<usize> {
+        matches!(tool, "sudo" | "env" | "time").then_some(1)
+    }
+
+    fn interpret(&self, call: &Call) -> Option<Intent> {
+        commands::interpret(call)
+    }
+
+    fn package_at(&self, segments: &[&str], _: bool) -> Option<(Confidence, String)> {
+        let [.., name, _] = segments else { return None };
+        // The index page of a package called `pool` or `json` looks the same.
+        let is_pool = segments.contains(&"pool") && segments.last() != Some(&"json");
+        is_pool.then(|| (Confidence::Weak, name.to_string()))
+    }
+
+    fn client(&self) -> Option<&'static Client> {
+        Some(&Client {
+            probe: "apt-get update && apt-get download hello",
+            certificate_variables: &[
+                "CURL_CA_BUNDLE",
+                "GIT_SSL_CAINFO",
+                "NODE_EXTRA_CA_CERTS",
+                "SSL_CERT_FILE",
+            ],
+            timeout_variables: &[],
+            variables: &["APT_CONFIG=/run/breakme/apt.conf"],
+        })
+    }
+
+    fn registry(&self) -> Option<&'static Registry> {
+        Some(&Registry {
+            prefix: "deb:",
+            separator: "=",
+            image: DEFAULT_IMAGE,
+            download: "sed -i 's/^Types: deb$/Types: deb-src/; s/^deb /deb-src /' $(find /etc/apt -name '*.list' -o -name '*.sources') \
+                && apt-get update && apt-get source --download-only --only-source",
+            // Not Debian's own additions (`.debian.tar`), nor a further part (`.orig-docs.tar`).
+            archive: || {
+                regex!(
+                    r"_(\d(?:[^/.]|\.[^/do]|\.d[^/e]|\.o[^/r])*?)(?:\.orig)?\.tar\.(?:gz|xz|bz2)$"
+                )
+            },
+            // Only the index knows Debian's revision and epoch.
+            lasting_version: |asked, output| {
+                let listed =
+                    || captures(regex!(r"(?mR)^Get:\d+ \S+ \S+ \S+ (\S+) \(dsc\)"), output).pop();
+                asked.map(str::to_owned).or_else(listed)
+            },
+        })
+    }
+
+    fn image(&self, _: &str) -> Option<ImageDefinition> {
+        None
+    }
+
+    fn image_for(&self, _: &[&ParsedStep], _: &Facts) -> String {
+        DEFAULT_IMAGE.to_owned()
+    }
+
+    fn usual_toolset(&self) -> Option<&'static Toolset> {
+        None
+    }
+
+    fn usual_installs(&self, _: &Facts) -> Vec<Vec<String>> {
+        Vec::new()
+    }
+
+    fn add_needs(&self, steps: &[&ParsedStep], _: &Facts, _: &str, needs: &mut Needs) {
+        let calls = || steps.iter().flat_map(|step| &step.calls);
+        // The image has no package lists, as a reader's machine would.
+        if calls()
+            .find(|call| call.tool == "apt")
+            .is_some_and(|first| first.verb() != "update")
+        {
+            needs.prerequisites.push("apt-get update".to_owned());
+        }
+        let exported = calls().filter(|call| call.tool == "export");
+        let names = exported.filter_map(|call| Some(call.verb().split_once('=')?.0));
+        needs
+            .inherit
+            .extend(names.filter(|name| *name != "PATH").map(str::to_owned));
+    }
+
+    async fn find_usage(&self, _: &mut CheckSearch<'_>) -> Found {
+        Ok(None)
+    }
+
+    async fn find_tests(&self, _: &mut CheckSearch<'_>) -> Found {
+        Ok(None)
+    }
+
+    fn passed_count(&self, _: &str) -> Option<String> {
+        None
+    }
+
+    fn signs(&self) -> Vec<(Sign, &'static Regex)> {
+        vec![(
+            Sign::ErrorMessage,
+            regex!(r"(?mR): command not found$|^E: Unable to "),
+        )]
+    }
+
+    fn challenge(&self, call: &Call, check: &str) -> Option<String> {
+        let arguments = match call.tool.as_str() {
+            "bash" | "sh" => "-c 'exit 3'",
+            "nm" | "ar" | "ldd" | "grep" | "cat" | "ls" => "breakme-challenge breakme-challenge",
+            _ => return None,
+        };
+        Some(format!("{} {arguments}", call.invocation(check)))
+    }
+
+    fn mutators(&self) -> &'static [Mutator] {
+        mutators::ALL
+    }
+
+    #[cfg(test)]
+    fn sample(&self) -> super::interface::Sample {
+        use super::Purpose::{Clone, Enter, SystemPackages};
+        super::interface::Sample {
+            files: &[],
+            commands: &[
+                ("git clone https://example.org/sea/kelp.git", Clone),
+                ("cd kelp", Enter),
+                ("sudo apt-get update", SystemPackages),
+                ("sudo apt-get install -y make libffi-dev", SystemPackages),
+            ],
+            download: Some((
+                "apt install hello",
+                &["/debian/pool/main/h/hello/hello_2.10-3_amd64.deb"],
+            )),
+            test_output: ["", ""],
+        }
+    }
+}

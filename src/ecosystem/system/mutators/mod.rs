@@ -1,0 +1,31 @@
+//! Ways to break the shell's commands, git and apt, one to a file.
+
+mod broken_continuation;
+mod misnamed_system_package;
+mod missing_cd;
+mod missing_dollar;
+mod missing_dot_slash;
+mod missing_index_update;
+mod missing_variable;
+mod sh_for_bash;
+mod stale_branch;
+mod typographic_dash;
+mod unexported_variable;
+mod wrong_directory;
+
+use crate::ecosystem::interface::Mutator;
+
+pub(super) const ALL: &[Mutator] = &[
+    broken_continuation::MUTATOR,
+    misnamed_system_package::MUTATOR,
+    missing_cd::MUTATOR,
+    missing_dollar::MUTATOR,
+    missing_dot_slash::MUTATOR,
+    missing_index_update::MUTATOR,
+    missing_variable::MUTATOR,
+    sh_for_bash::MUTATOR,
+    stale_branch::MUTATOR,
+    typographic_dash::MUTATOR,
+    unexported_variable::MUTATOR,
+    wrong_directory::MUTATOR,
+];
