@@ -15,4 +15,4 @@ COPY . /source
 RUN cargo install --locked --path /source --root /built
 
 FROM engine
-COPY --from=compiler /built/bin/breakme /usr/local/bin/
+COPY --from=compiler /built/bin/ /usr/local/bin/

@@ -33,7 +33,7 @@ mod sandbox;
 mod storage;
 mod text;
 
-pub use cli::run_cli;
+pub use cli::{run_cli, run_harbor_verifier};
 pub use error::{Error, Result};
 pub use evaluate::score::Metric;
 pub use fault::ErrorType;

@@ -47,7 +47,7 @@ pub(crate) use verify::{document_flaw, verify, verify_or_refuse};
 pub(crate) use versions::{Changes, set_aside};
 pub(crate) use writer::{OtherProjects, Writer};
 
-use crate::execute::{Conditions, Lab};
+use crate::execute::{Conditions, Executor};
 use crate::project::recipe::{Project, RecipeFile};
 use crate::sandbox::Engine;
 use crate::storage::{digest, store};
@@ -244,17 +244,17 @@ impl Dataset {
         }
     }
 
-    /// A lab on the image of the project's proofs.
-    pub async fn lab<'a>(
+    /// An executor on the image of the project's proofs.
+    pub async fn executor(
         &self,
-        project: &'a Project,
+        project: &Project,
         proofs: &Proofs,
-        engine: &'a Engine,
-        conditions: &'a Conditions,
-    ) -> Result<Lab<'a>> {
+        engine: &Engine,
+        conditions: &Conditions,
+    ) -> Result<Executor> {
         let ImageAndHosts { image, hosts } =
             ImageAndHosts::new(&project.recipe, Some(proofs), engine).await?;
-        Ok(Lab::with_hosts(
+        Ok(Executor::with_hosts(
             engine.sandbox().await?,
             project,
             image,

@@ -11,7 +11,6 @@ mod diff;
 mod doctor;
 mod export;
 mod generate;
-mod harbor_verify;
 mod import;
 mod job;
 mod man;
@@ -28,6 +27,7 @@ mod schema;
 mod score;
 mod scoring;
 mod show;
+mod verifier;
 mod verify;
 
 use std::io::{ErrorKind, Write};
@@ -37,6 +37,8 @@ use clap::{Parser, Subcommand};
 use model_options::ModelOptions;
 use options::SandboxOptions;
 use output_options::OutputOptions;
+
+pub use verifier::run_harbor_verifier;
 
 use crate::text::printable;
 use crate::{Result, progress};
@@ -79,7 +81,6 @@ enum Command {
     Clean(clean::Clean),
     Completions(completions::Completions),
     Man(man::Man),
-    HarborVerify(harbor_verify::HarborVerify),
 }
 
 impl Command {
@@ -109,7 +110,6 @@ impl Command {
             Self::Clean(command) => command.run().await,
             Self::Completions(command) => command.run(),
             Self::Man(command) => command.run(),
-            Self::HarborVerify(command) => command.run().await,
         }
     }
 }

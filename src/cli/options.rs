@@ -99,7 +99,7 @@ impl SandboxOptions {
             reuse: if self.no_reuse { Reuse::Nothing } else { reuse },
 
             seconds: self.timeout.map(NonZeroU32::get),
-            counter: RunCounter::new(self.trace.as_deref())?,
+            counter: RunCounter::new(self.trace.as_deref())?.into(),
         })
     }
 

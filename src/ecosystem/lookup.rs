@@ -274,3 +274,16 @@ pub(crate) fn mutators() -> &'static [&'static Mutator] {
     });
     &SORTED
 }
+
+/// See [`Ecosystem::idle_mutators_keep_their_turn`].
+pub(crate) fn keeps_its_turn_when_idle(mutator: &Mutator) -> bool {
+    let has = |ecosystem: &&&dyn Ecosystem| {
+        ecosystem
+            .mutators()
+            .iter()
+            .any(|own| own.name == mutator.name)
+    };
+    ALL.iter()
+        .find(has)
+        .is_none_or(|owner| owner.idle_mutators_keep_their_turn())
+}

@@ -20,8 +20,8 @@ pub(crate) use interface::{
 };
 pub(crate) use lookup::{
     call_of, calls, challenge, clients, conventions, facts, image_for, image_named, is_manifest,
-    mutators, needs_of, owner_of, package_at, parse_step, passed_count, printed_sign, registries,
-    repairs, requested_packages, setup,
+    keeps_its_turn_when_idle, mutators, needs_of, owner_of, package_at, parse_step, passed_count,
+    printed_sign, registries, repairs, requested_packages, setup,
 };
 
 pub(crate) use python::{DEBIAN_PACKAGES, conda_forge, image_with_python};

@@ -7,7 +7,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use serde::Serialize;
 
-use super::trial::Instruction;
+use super::Instruction;
 use super::{Outcome, Run};
 use crate::storage::output::Single;
 use crate::storage::store;

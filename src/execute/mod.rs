@@ -1,28 +1,22 @@
-//! Which runs a recipe, a fault and an instance need, and what they show.
+//! Runs a project's steps. An [`Episode`] is one lasting shell; an [`Executor`] starts episodes,
+//! and keeps what they showed.
 
-mod attempt;
-mod baseline;
-mod bluff;
-mod check;
+mod challenges;
 mod counter;
-mod explore;
-mod lab;
+mod episode;
+mod executor;
 mod pauses;
 pub(crate) mod protocol;
-mod recipe;
+mod recipe_proof;
 mod results;
 mod retry;
 mod run;
-mod trial;
-mod visit;
+mod work;
 
-pub(crate) use attempt::Script;
-pub(crate) use bluff::challenges;
 pub(crate) use counter::{RunCounter, Totals};
-pub(crate) use explore::Prober;
-pub(crate) use lab::{Conditions, Lab, Round};
-pub(crate) use recipe::{RecipeFlaw, RecipeProof, explain};
+pub(crate) use episode::{BROUGHT, Episode, EpisodeSetup};
+pub(crate) use executor::{AgentContainer, Conditions, Executor, Round, Script};
+pub(crate) use recipe_proof::{RecipeFlaw, RecipeProof, explain};
 pub(crate) use results::Reuse;
 pub(crate) use run::{Outcome, Run, Stage};
-pub(crate) use trial::BROUGHT;
-pub(crate) use visit::{Seat, Visit};
+pub(crate) use work::{Instruction, Work};

@@ -1,6 +1,11 @@
 //! Where a snapshot pays.
 
-use super::trial::Pause;
+/// A point at which to take a snapshot and stop.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) struct Pause {
+    pub after: usize,
+    pub most_bytes: u64,
+}
 
 /// Restoring costs a good part of this, and saving costs all of it once.
 const LEAST_MILLISECONDS_SAVED: u64 = 1500;

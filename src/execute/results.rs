@@ -9,7 +9,7 @@ use crate::Result;
 use crate::storage::cache::{Cache, CachePart};
 use crate::storage::store;
 
-/// How much earlier work a lab may use.
+/// How much earlier work an executor may use.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) enum Reuse {
     /// Results and snapshots of any invocation.

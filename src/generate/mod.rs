@@ -22,7 +22,7 @@ use serde::Serialize;
 use crate::benchmark::{
     Disclosure, Manifest, OtherProjects, Parameters, Records, Rejection, Shard, Writer,
 };
-use crate::execute::{Conditions, Lab, Totals};
+use crate::execute::{Conditions, Executor, Totals};
 use crate::model::Usage;
 use crate::progress::{self, Task};
 use crate::project::recipe::{Project, RecipeFile};
@@ -87,6 +87,42 @@ impl Summary {
         self.note(problem);
     }
 
+    fn skip(&mut self, name: &str, error: &Error) {
+        progress::note(format_args!("error: {error}"));
+        let headline = error.to_string().lines().next().unwrap_or("").to_owned();
+        self.skipped.insert(name.to_owned(), headline);
+        self.note_of(
+            name,
+            error
+                .clone()
+                .reworded(format!("recipe {name} gave no instances; see above")),
+        );
+    }
+
+    fn add(&mut self, name: &str, made: &mut RecipeResult) {
+        if let Some(no_reply) = made.no_reply.take() {
+            self.note_of(name, Error::from(no_reply).at(name));
+        }
+        progress::note(format_args!(
+            "{name}: {} instances from {} proven faults",
+            made.instances.len(),
+            made.proofs.faults.len()
+        ));
+        if let Some(unsettled) = made
+            .rejected
+            .iter()
+            .find(|rejected| rejected.reason == Rejection::Inconclusive)
+        {
+            let outcome = &unsettled.run.outcome;
+            let message = format!(
+                "{name}: a candidate stayed inconclusive ({outcome}); run the same command again"
+            );
+            self.note_of(name, Error::Infrastructure(message));
+        }
+        self.instances.insert(name.to_owned(), made.instances.len());
+        self.fault_counts.add(&made.fault_counts);
+    }
+
     fn note(&mut self, problem: Error) {
         if self
             .problem
@@ -125,22 +161,22 @@ async fn one_recipe(
         }
         let sandbox = engine.sandbox().await?;
         let image = file.image_for(&project.recipe, engine).await?;
-        let lab = Lab::new(sandbox, &project, image, conditions);
-        RecipeGeneration::begin(&lab, parameters, model_injector, &task)
+        let executor = Executor::new(sandbox, &project, image, conditions);
+        RecipeGeneration::begin(&executor, parameters, model_injector, &task)
             .await?
             .gather(custom, injector)
             .await
     };
-    let one_recipe = gather
+    let made = gather
         .await
         .map_err(|error| error.at(file.path.display()))?;
     // Whoever reruns or scores needs what the flags allowed.
     let recipe = &mut project.recipe;
     recipe
         .hosts
-        .extend(&one_recipe.proofs.recipe.fresh.traffic.hosts - &one_recipe.proofs.image.hosts);
+        .extend(&made.proofs.recipe.fresh.traffic.hosts - &made.proofs.image.hosts);
     recipe.limits.seconds = conditions.seconds.unwrap_or(recipe.limits.seconds);
-    Ok((project, one_recipe))
+    Ok((project, made))
 }
 
 /// Why a recipe gave nothing, for a dataset that others will read. The error itself may name this
@@ -153,6 +189,29 @@ fn public_reason(error: &Error, file: &RecipeFile) -> String {
         }
         Error::Input(_) => "its recipe or its source cannot be used".to_owned(),
         _ => "trouble with the engine, the network, the disk or a limit".to_owned(),
+    }
+}
+
+fn no_room(parameters: &Parameters) -> Error {
+    let remedy = if parameters.mutators.is_empty() {
+        "more --rounds or another model"
+    } else {
+        "a smaller --errors"
+    };
+    Error::Finding(format!(
+        "no recipe has room for {} proven faults on different steps; try {remedy}",
+        parameters.errors
+    ))
+}
+
+fn writer_for(out: &Path, shard: Shard) -> Result<Writer> {
+    let writer = Writer::new(out, &[])?;
+    match writer.earlier().map(|earlier| earlier.manifest.shard) {
+        Some(other) if other != shard => Err(Error::Input(format!(
+            "{} holds shard {other}, not {shard}; name another folder",
+            out.display()
+        ))),
+        _ => Ok(writer),
     }
 }
 
@@ -176,100 +235,45 @@ pub(crate) async fn generate(
     if recipes.iter().any(|file| file.read().is_ok()) {
         engine.sandbox().await?;
     }
-    let mut writer = Writer::new(out, &[])?;
-    if let Some(other) = writer
-        .earlier()
-        .map(|earlier| earlier.manifest.shard)
-        .filter(|other| *other != shard)
-    {
-        return Err(Error::Input(format!(
-            "{} holds shard {other}, not {shard}; name another folder",
-            out.display()
-        )));
-    }
+    let mut writer = writer_for(out, shard)?;
     let mut summary = Summary::default();
     let (mut instances, mut rejected) = (Vec::new(), Vec::new());
     let (mut licences, mut skipped) = (BTreeMap::new(), BTreeMap::new());
     let work = recipes.iter().map(async |file| {
-        (
+        let result = one_recipe(
             file,
-            one_recipe(
-                file,
-                &parameters,
-                model_injector,
-                custom,
-                engine,
-                conditions,
-            )
-            .await,
-        )
+            &parameters,
+            model_injector,
+            custom,
+            engine,
+            conditions,
+        );
+        (file, result.await)
     });
-    let mut harvests = futures_util::stream::iter(work).buffer_unordered(engine.projects_at_once());
-    while let Some((file, result)) = harvests.next().await {
+    let mut results = futures_util::stream::iter(work).buffer_unordered(engine.projects_at_once());
+    while let Some((file, result)) = results.next().await {
         let name = &file.name;
-        let (project, mut one_recipe) = match result {
+        let (project, mut made) = match result {
             Ok(found) => found,
             Err(error) => {
-                progress::note(format_args!("error: {error}"));
-                let headline = error.to_string().lines().next().unwrap_or("").to_owned();
-                summary.skipped.insert(name.clone(), headline);
+                summary.skip(name, &error);
                 skipped.insert(name.clone(), public_reason(&error, file));
-                summary.note_of(
-                    name,
-                    error.reworded(format!("recipe {name} gave no instances; see above")),
-                );
                 continue;
             }
         };
 
         licences.insert(name.clone(), project.checkout.licence());
-        if let Some(no_reply) = one_recipe.no_reply {
-            summary.note_of(name, Error::from(no_reply).at(name));
-        }
-        progress::note(format_args!(
-            "{name}: {} instances from {} proven faults",
-            one_recipe.instances.len(),
-            one_recipe.proofs.faults.len()
-        ));
-        if let Some(unsettled) = one_recipe
-            .rejected
-            .iter()
-            .find(|rejected| rejected.reason == Rejection::Inconclusive)
-        {
-            summary.note_of(
-                name,
-                Error::Infrastructure(format!(
-                    "{name}: a candidate stayed inconclusive ({}); run the same command again",
-                    unsettled.run.outcome
-                )),
-            );
-        }
-        writer.add_project(
-            &project,
-            &one_recipe.proofs,
-            &mut one_recipe.rejected,
-            disclosure,
-        )?;
-        summary
-            .instances
-            .insert(name.clone(), one_recipe.instances.len());
-        summary.fault_counts.add(&one_recipe.fault_counts);
-        instances.append(&mut one_recipe.instances);
-        rejected.append(&mut one_recipe.rejected);
+        summary.add(name, &mut made);
+        writer.add_project(&project, &made.proofs, &mut made.rejected, disclosure)?;
+
+        instances.append(&mut made.instances);
+        rejected.append(&mut made.rejected);
     }
-    drop(harvests);
+    drop(results);
     summary.runs = conditions.counter.totals();
     summary.model = model_injector.map(|model_injector| model_injector.model.usage());
     if instances.is_empty() && shard == Shard::WHOLE && summary.problem.is_none() {
-        let remedy = if parameters.mutators.is_empty() {
-            "more --rounds or another model"
-        } else {
-            "a smaller --errors"
-        };
-        summary.note(Error::Finding(format!(
-            "no recipe has room for {} proven faults on different steps; try {remedy}",
-            parameters.errors
-        )));
+        summary.note(no_room(&parameters));
     }
     let manifest = Manifest {
         shard,

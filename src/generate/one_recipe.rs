@@ -13,7 +13,7 @@ use crate::benchmark::{
     Instance, Original, Parameters, Proofs, RecipeAttributes, Rejected, Rejection, combination_key,
     combinations,
 };
-use crate::execute::{Lab, Outcome};
+use crate::execute::{Executor, Outcome};
 use crate::fault::{self, Fault, Variant};
 use crate::model::NoReply;
 use crate::progress::{self, Task};
@@ -33,7 +33,7 @@ pub(super) struct RecipeResult {
 }
 
 pub(super) struct RecipeGeneration<'a> {
-    lab: &'a Lab<'a>,
+    executor: &'a Executor,
     pub parameters: &'a Parameters,
     reviewer: Option<&'a ModelInjector>,
     pub task: &'a Task,
@@ -74,18 +74,18 @@ fn admissible(mutator: &CustomMutator, writer: &FaultWriter<'_>) -> Vec<Fault> {
 impl<'a> RecipeGeneration<'a> {
     /// Proves the recipe.
     pub async fn begin(
-        lab: &'a Lab<'a>,
+        executor: &'a Executor,
         parameters: &'a Parameters,
         model_injector: Option<&'a ModelInjector>,
         task: &'a Task,
     ) -> Result<Self> {
-        let project = lab.project;
+        let project = &executor.project;
         task.stage("proving the recipe", 0);
-        let recipe = lab
+        let recipe = executor
             .prove_recipe()
             .await?
             .map_err(|flaw| flaw.into_error(project))?;
-        let usual_install = lab.try_usual_install().await?;
+        let usual_install = executor.try_usual_install().await?;
         if !usual_install.judges_an_agent() {
             return Err(Error::Infrastructure(format!(
                 "the usual install is {}",
@@ -95,7 +95,7 @@ impl<'a> RecipeGeneration<'a> {
         let attributes =
             RecipeAttributes::new(project, parameters.dev_percent, !usual_install.passed());
         let proofs = Proofs {
-            image: lab.image.clone(),
+            image: executor.image.clone(),
             recipe,
             usual_install: Some(usual_install),
             proposed: 0,
@@ -103,7 +103,7 @@ impl<'a> RecipeGeneration<'a> {
             combinations: BTreeMap::new(),
         };
         Ok(Self {
-            lab,
+            executor,
             parameters,
             reviewer: model_injector.filter(|_| parameters.reviewer.is_some()),
             task,
@@ -132,7 +132,7 @@ impl<'a> RecipeGeneration<'a> {
         custom: &[CustomMutator],
         injector: Option<(&ModelInjector, Conversation)>,
     ) -> Result<RecipeResult> {
-        let (project, parameters) = (self.lab.project, self.parameters);
+        let (project, parameters) = (&self.executor.project, self.parameters);
         if parameters.controls || parameters.errors == 0 {
             self.result.instances.push(Instance::new(
                 &self.original,
@@ -213,7 +213,7 @@ impl<'a> RecipeGeneration<'a> {
     /// The fault with its label completed, its verdict, and any no_reply of its reviewer.
     async fn examine(&self, mut fault: Fault) -> Result<(Fault, ProofOutcome, Option<NoReply>)> {
         let verdict = prove::prove_fault(
-            self.lab,
+            self.executor,
             &fault,
             &self.result.proofs.recipe,
             self.parameters.must_break(),
@@ -222,15 +222,15 @@ impl<'a> RecipeGeneration<'a> {
         let ProofOutcome::Proven(proof) = &verdict else {
             return Ok((fault, verdict, None));
         };
-        prove::label(self.lab.project, &mut fault, proof)?;
+        prove::label(&self.executor.project, &mut fault, proof)?;
         let Some(reviewer) = self.reviewer else {
             return Ok((fault, verdict, None));
         };
         let review = reviewer
             .review(
-                self.lab.project,
+                &self.executor.project,
                 &fault,
-                &self.lab.project.variant(&[&fault])?,
+                &self.executor.project.variant(&[&fault])?,
             )
             .await?;
         fault.review = review.clone().ok().flatten();
@@ -283,7 +283,7 @@ impl<'a> RecipeGeneration<'a> {
 
     async fn combine(&mut self, most: usize) -> Result<()> {
         let Self {
-            lab,
+            executor,
             task,
             original,
             proven,
@@ -291,7 +291,7 @@ impl<'a> RecipeGeneration<'a> {
             result,
             ..
         } = self;
-        let procedure = &lab.project.procedure;
+        let procedure = &executor.project.procedure;
         let mut documents: BTreeSet<String> = result
             .instances
             .iter()
@@ -324,7 +324,7 @@ impl<'a> RecipeGeneration<'a> {
             let proofs = try_join_all(
                 drafts
                     .iter()
-                    .map(|(_, set)| task.count(prove::prove_together(lab, set))),
+                    .map(|(_, set)| task.count(prove::prove_together(executor, set))),
             )
             .await?;
             for ((instance, set), mut runs) in drafts.into_iter().zip(proofs) {

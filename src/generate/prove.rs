@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::inject::without_invented_packages;
 use crate::benchmark::{FaultProof, MustBreak, Rejection, combination_key, combinations};
-use crate::execute::{Lab, RecipeProof, Round, Run, Stage};
+use crate::execute::{Executor, RecipeProof, Round, Run, Stage};
 use crate::fault::{Difficulty, Fault, Place, Step, Variant};
 use crate::project::recipe::Project;
 use crate::{Error, Result};
@@ -50,13 +50,13 @@ pub(super) fn label(project: &Project, fault: &mut Fault, proof: &FaultProof) ->
 }
 
 pub(super) async fn prove_fault(
-    lab: &Lab<'_>,
+    executor: &Executor,
     fault: &Fault,
     recipe: &RecipeProof,
     must_break: MustBreak,
 ) -> Result<ProofOutcome> {
-    let run = async |steps: &[Step], round: Round| lab.run_with(&[fault], steps, round).await;
-    let variant = lab.project.variant(&[fault])?;
+    let run = async |steps: &[Step], round: Round| executor.run_with(&[fault], steps, round).await;
+    let variant = executor.project.variant(&[fault])?;
     let place = *fault
         .places
         .first()
@@ -116,19 +116,19 @@ pub(super) async fn prove_fault(
     }
     let mut fixed = None;
     let fixed_steps = variant.fixed(place, &fault.fix, fault.drop);
-    if !lab
+    if !executor
         .project
         .procedure
         .has_steps(fixed_steps.iter().map(Step::text))
     {
-        let run = lab.run(&fixed_steps, Round::First).await?;
+        let run = executor.run(&fixed_steps, Round::First).await?;
         require!(run, run.passed(), Rejection::FixFails);
         fixed = Some(run);
     }
     let mut command_deleted = None;
     // Deleting a step that the fault put in is a proper fix.
     if matches!(place, Place::Step(_)) {
-        let run = lab
+        let run = executor
             .run(&variant.fixed(place, "", None), Round::First)
             .await?;
         require!(run, true, Rejection::Inconclusive);
@@ -151,15 +151,15 @@ pub(super) async fn prove_fault(
 
 /// Runs each combination, up to the first that does not fail.
 pub(super) async fn prove_together(
-    lab: &Lab<'_>,
+    executor: &Executor,
     faults: &[&Fault],
 ) -> Result<BTreeMap<String, Run>> {
     let mut runs = BTreeMap::new();
     for combination in combinations(faults) {
-        let run = lab
+        let run = executor
             .run_with(
                 &combination,
-                &lab.project.variant(&combination)?.steps,
+                &executor.project.variant(&combination)?.steps,
                 Round::First,
             )
             .await?;

@@ -89,9 +89,11 @@ async fn rerun_repo<'a>(
     closed.map_err(|error| Error::Infrastructure(error.to_string()))?;
     let (project, recorded) = (dataset.project(repo, engine).await?, dataset.proofs(repo)?);
     // Whatever keeps the image away is this machine's trouble, and no drift.
-    let lab = dataset.lab(&project, &recorded, engine, conditions).await;
-    let lab = lab.map_err(|error| Error::Infrastructure(error.to_string()))?;
-    let recipe = lab.prove_recipe().await?.map_err(|flaw| {
+    let executor = dataset
+        .executor(&project, &recorded, engine, conditions)
+        .await;
+    let executor = executor.map_err(|error| Error::Infrastructure(error.to_string()))?;
+    let recipe = executor.prove_recipe().await?.map_err(|flaw| {
         match flaw.run().and_then(|run| recorded.closed_host_in(run)) {
             Some(closed) => Error::Infrastructure(closed.to_string()),
             None => flaw.into_error(&project),
@@ -111,7 +113,7 @@ async fn rerun_repo<'a>(
     let verdicts = try_join_all(
         faults
             .values()
-            .map(|fault| task.count(prove::prove_fault(&lab, fault, &recipe, must_break))),
+            .map(|fault| task.count(prove::prove_fault(&executor, fault, &recipe, must_break))),
     )
     .await?;
     for (fault, verdict) in faults.values().zip(verdicts) {
@@ -147,7 +149,7 @@ async fn rerun_repo<'a>(
 
     task.stage("proving instances again", instances.len());
     let together = instances.iter().map(|instance| {
-        task.count(async { prove::prove_together(&lab, &instance.bare_faults()).await })
+        task.count(async { prove::prove_together(&executor, &instance.bare_faults()).await })
     });
     for (instance, runs) in instances.iter().zip(try_join_all(together).await?) {
         let unbroken = runs

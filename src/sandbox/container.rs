@@ -1,6 +1,8 @@
 //! One container: unprivileged, limited, labelled, without a network, and gone when dropped.
 
+use backon::{ConstantBuilder, Retryable};
 use std::collections::{BTreeMap, HashMap};
+use std::sync::Arc;
 
 use bollard::Docker;
 use bollard::container::{AttachContainerResults, LogOutput};
@@ -142,7 +144,7 @@ fn gate_environment() -> Vec<String> {
 }
 
 impl Container {
-    pub async fn start(sandbox: &Sandbox, spec: ContainerSpec<'_>) -> Result<Self, Trouble> {
+    pub async fn start(sandbox: &Sandbox, spec: ContainerSpec<'_>) -> Result<Arc<Self>, Trouble> {
         let docker = sandbox.docker.clone();
         let body = configuration(sandbox, &spec);
         // Its own task, so that Ctrl-C cannot lose a container whose creation is under way.
@@ -196,14 +198,14 @@ impl Container {
             )));
         }
         let volumes = strings(spec.volumes);
-        Ok(Self {
+        Ok(Arc::new(Self {
             docker,
             volumes,
             limits: spec.limits,
             gate,
             removal,
             _relay: relay,
-        })
+        }))
     }
 
     pub(super) fn id(&self) -> &str {
@@ -273,13 +275,17 @@ impl Container {
 
     /// The exit code of an exec whose output has ended.
     pub(super) async fn exit_code(&self, exec: &str) -> Result<i32, Trouble> {
-        for _ in 0..100 {
+        let ask = || async {
             let state = self.docker.inspect_exec(exec).await?;
-            if let (Some(false), Some(code)) = (state.running, state.exit_code) {
-                return Ok(i32::try_from(code).unwrap_or(i32::MAX));
-            }
-            tokio::time::sleep(std::time::Duration::from_millis(50)).await;
-        }
-        Err(lost_connection())
+            let code = state.exit_code.filter(|_| state.running == Some(false));
+            Ok(i32::try_from(code.ok_or_else(lost_connection)?).unwrap_or(i32::MAX))
+        };
+        let pauses = ConstantBuilder::new()
+            .with_delay(std::time::Duration::from_millis(50))
+            .with_max_times(100);
+        // The engine notes the end a moment after the output has ended.
+        ask.retry(pauses)
+            .when(|trouble| *trouble == lost_connection())
+            .await
     }
 }

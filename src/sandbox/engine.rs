@@ -1,6 +1,7 @@
 //! The sandbox, connected on first use: many commands need it only if the cache falls short.
 
 use std::collections::BTreeSet;
+use std::sync::Arc;
 
 use tokio::sync::OnceCell;
 
@@ -11,7 +12,7 @@ use crate::storage::cache::{Cache, CachePart};
 pub(crate) struct Engine {
     cache: Cache,
     settings: Settings,
-    sandbox: OnceCell<Sandbox>,
+    sandbox: OnceCell<Arc<Sandbox>>,
 }
 
 impl Engine {
@@ -49,9 +50,13 @@ impl Engine {
         Recordings::new(&self.cache, self.settings.bundle.clone())
     }
 
-    pub async fn sandbox(&self) -> Result<&Sandbox> {
+    pub async fn sandbox(&self) -> Result<&Arc<Sandbox>> {
         self.sandbox
-            .get_or_try_init(|| Sandbox::connect(self.cache.clone(), self.settings.clone()))
+            .get_or_try_init(|| async {
+                Sandbox::connect(self.cache.clone(), self.settings.clone())
+                    .await
+                    .map(Arc::new)
+            })
             .await
     }
 

@@ -5,11 +5,14 @@ mod docker;
 mod engine;
 mod gate;
 mod image;
+#[cfg(unix)]
+mod local_shell;
 mod log;
 mod process_folder;
 mod relay;
 mod retry_after;
 mod session;
+mod shell;
 mod snapshot;
 mod trouble;
 mod trust;
@@ -20,7 +23,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use bollard::Docker;
-use tokio::sync::{Mutex, OnceCell, Semaphore, SemaphorePermit};
+use tokio::sync::{Mutex, OnceCell, OwnedSemaphorePermit, Semaphore};
 use tokio_util::task::TaskTracker;
 
 use crate::storage::cache::{Cache, CachePart};
@@ -33,10 +36,13 @@ pub(crate) use gate::{
     Hosts, MODEL_HOST, Mode, ModelAnswer, ModelRoute, Policy, Recordings, Traffic, host_of,
 };
 pub(crate) use image::{AgentInstall, Builtin, Image};
+#[cfg(unix)]
+pub(crate) use local_shell::LocalShell;
 pub(crate) use log::Log;
 use process_folder::ProcessFolder;
 pub(crate) use retry_after::retry_after;
-pub(crate) use session::{Exit, Session};
+pub(crate) use session::Session;
+pub(crate) use shell::{Exit, Shell};
 pub(crate) use snapshot::Snapshots;
 pub(crate) use trouble::{Limit, Limits, Trouble};
 pub(crate) use trust::host_certificates;
@@ -91,8 +97,8 @@ pub(crate) struct Sandbox {
     unfinished: TaskTracker,
     images: Mutex<HashMap<String, Arc<OnceCell<Result<Image>>>>>,
     builds: KeyedLock,
-    container_slots: Semaphore,
-    jobs: Semaphore,
+    container_slots: Arc<Semaphore>,
+    jobs: Arc<Semaphore>,
     lock: File,
 }
 
@@ -117,8 +123,8 @@ impl Sandbox {
             unfinished: TaskTracker::new(),
             images: Mutex::default(),
             builds: KeyedLock::default(),
-            container_slots: Semaphore::new(settings.jobs + settings.jobs.div_ceil(2)),
-            jobs: Semaphore::new(settings.jobs),
+            container_slots: Semaphore::new(settings.jobs + settings.jobs.div_ceil(2)).into(),
+            jobs: Semaphore::new(settings.jobs).into(),
             lock,
             cache,
             settings,
@@ -138,16 +144,19 @@ impl Sandbox {
 
     /// The right to have a container. There are more of these than jobs, because starting one
     /// is mostly waiting.
-    pub async fn container_slot(&self) -> SemaphorePermit<'_> {
-        self.container_slots
-            .acquire()
+    pub async fn container_slot(&self) -> OwnedSemaphorePermit {
+        Arc::clone(&self.container_slots)
+            .acquire_owned()
             .await
             .expect("it is never closed")
     }
 
     /// The right to keep a core busy.
-    pub async fn job(&self) -> SemaphorePermit<'_> {
-        self.jobs.acquire().await.expect("it is never closed")
+    pub async fn job(&self) -> OwnedSemaphorePermit {
+        Arc::clone(&self.jobs)
+            .acquire_owned()
+            .await
+            .expect("it is never closed")
     }
 
     /// The engine's version and storage driver, for people.

@@ -1,113 +1,73 @@
-//! A shell in a container that keeps its state from one command to the next.
+//! A shell in a container.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::path::Path;
-use std::time::Duration;
+use std::sync::Arc;
 
 use bollard::container::AttachContainerResults;
 use futures_util::StreamExt;
-use tokio::io::{AsyncRead, AsyncReadExt, AsyncWriteExt, BufReader};
+use tokio::io::{AsyncRead, AsyncWriteExt, BufReader};
 use tokio::time::Instant;
 
 use super::container::lost_connection;
-use super::{Container, Limit, Log, Trouble};
-use crate::text::shell::quote;
+use super::gate::Gate;
+use super::shell::{self, OWN_COMMAND_TIME};
+use super::{Container, Exit, Limit, Log, Shell, Trouble};
 
-/// For our own commands, which are quick unless the engine is stuck.
-const PATIENCE: Duration = Duration::from_secs(300);
-
-/// How a command ended.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Exit {
-    Returned(i32),
-    /// It ended the shell as well.
-    ShellExited(i32),
-}
-
-impl Exit {
-    pub fn code(self) -> i32 {
-        let (Self::Returned(code) | Self::ShellExited(code)) = self;
-        code
-    }
-}
-
-pub(crate) struct Session<'a> {
-    pub container: &'a Container,
+/// The container lasts as long as any of its sessions.
+pub(crate) struct Session {
+    pub container: Arc<Container>,
     exec: String,
     streams: AttachContainerResults,
-    marker: Vec<u8>,
+    token: String,
     printed: u64,
     /// The output of the latest command.
     pub log: Log,
 }
 
-impl<'a> Session<'a> {
+impl Session {
     pub async fn open(
-        container: &'a Container,
+        container: &Arc<Container>,
         environment: &BTreeMap<String, String>,
     ) -> Result<Self, Trouble> {
-        let token = format!("{:032x}", rand::random::<u128>());
-        let marker = format!("\0{token}").into_bytes();
+        let token = shell::new_token();
         let (exec, streams) = container
-            .bash(include_str!("scripts/session.sh"), &[token], environment)
+            .bash(shell::SCRIPT, std::slice::from_ref(&token), environment)
             .await?;
         Ok(Self {
-            container,
+            container: Arc::clone(container),
             exec,
             streams,
-            marker,
+            token,
             printed: 0,
             log: Log::default(),
         })
     }
 
-    /// Runs `command` with no standard input.
-    pub async fn run(&mut self, command: &str, deadline: Instant) -> Result<Exit, Trouble> {
-        self.exchange(&format!(" {command}"), tokio::io::empty(), deadline)
-            .await
-    }
-
-    /// Runs a command of ours, which is expected to work.
-    pub async fn expect(&mut self, command: &str) -> Result<(), Trouble> {
-        let exit = self.run(command, Instant::now() + PATIENCE).await;
-        self.require_success(exit)
-    }
-
-    /// Runs a script of ours in a new process that reads `length` bytes of `input`.
-    pub async fn feed(
-        &mut self,
-        script: &str,
-        input: impl AsyncRead + Unpin,
-        length: u64,
-    ) -> Result<(), Trouble> {
-        // What the script leaves unread must not be taken for commands.
-        let command = format!(
-            "<head -c {length} | (bash -c {}; s=$?; cat >/dev/null; exit $s)",
-            quote(script)
-        );
-        let exit = self
-            .exchange(&command, input.take(length), Instant::now() + PATIENCE)
-            .await;
-        self.require_success(exit)
-    }
-
-    pub async fn feed_file(&mut self, script: &str, path: &Path) -> Result<(), Trouble> {
-        let file = fs_err::tokio::File::open(path)
-            .await
-            .map_err(Trouble::disk)?;
-        let length = file.metadata().await.map_err(Trouble::disk)?.len();
-        self.feed(script, file, length).await
-    }
-
-    fn require_success(&self, exit: Result<Exit, Trouble>) -> Result<(), Trouble> {
-        match exit? {
-            Exit::Returned(0) => Ok(()),
-            other => Err(Trouble::Engine(format!(
-                "preparing the container ended with exit code {}: {}",
-                other.code(),
-                self.log.tail()
-            ))),
+    /// Of a shell whose output has ended, unless that is because the engine let go of it.
+    async fn exit_code(&mut self) -> Result<i32, Trouble> {
+        let code = self.container.exit_code(&self.exec).await?;
+        let sign = format!("/run/breakme/cut-off-{}", self.token);
+        match self.container.read_file(&sign, 1).await?.is_empty() {
+            true => Ok(code),
+            false => Err(lost_connection()),
         }
+    }
+}
+
+impl Shell for Session {
+    fn log(&mut self) -> &mut Log {
+        &mut self.log
+    }
+
+    async fn open_another(
+        &mut self,
+        environment: &BTreeMap<String, String>,
+    ) -> Result<Option<Self>, Trouble> {
+        Self::open(&self.container, environment).await.map(Some)
+    }
+
+    fn gate(&self) -> Option<&Gate> {
+        Some(&self.container.gate)
     }
 
     async fn exchange(
@@ -120,7 +80,7 @@ impl<'a> Session<'a> {
         let Self {
             container,
             streams,
-            marker,
+            token,
             printed,
             log,
             ..
@@ -128,7 +88,7 @@ impl<'a> Session<'a> {
         let send = async {
             streams
                 .input
-                .write_all(format!("{}\0", command.replace('\0', "")).as_bytes())
+                .write_all(shell::request(command).as_bytes())
                 .await?;
             tokio::io::copy_buf(
                 &mut BufReader::with_capacity(1 << 18, payload),
@@ -140,14 +100,8 @@ impl<'a> Session<'a> {
         let receive = async {
             while let Some(chunk) = streams.output.next().await {
                 let chunk = chunk?.into_bytes();
-                log.push(&chunk);
-                if let Some(code) = log.cut_at(marker, 3, chunk.len()) {
-                    return Ok(Some(
-                        String::from_utf8_lossy(&code)
-                            .trim()
-                            .parse()
-                            .unwrap_or(i32::MAX),
-                    ));
+                if let Some(code) = shell::receive(log, token, &chunk) {
+                    return Ok(Some(code));
                 }
                 *printed += chunk.len() as u64;
                 if *printed > u64::from(container.limits.output_mb) << 20 {
@@ -173,21 +127,7 @@ impl<'a> Session<'a> {
         }
     }
 
-    /// Of a shell whose output has ended, unless that is because the engine let go of it.
-    async fn exit_code(&mut self) -> Result<i32, Trouble> {
-        let code = self.container.exit_code(&self.exec).await?;
-        let sign = format!(
-            "/run/breakme/cut-off-{}",
-            String::from_utf8_lossy(&self.marker[1..])
-        );
-        match self.container.read_file(&sign, 1).await?.is_empty() {
-            true => Ok(code),
-            false => Err(lost_connection()),
-        }
-    }
-
-    /// The names of the programs that are running besides our own shells.
-    pub async fn strays(&mut self) -> Result<BTreeSet<String>, Trouble> {
+    async fn strays(&mut self) -> Result<BTreeSet<String>, Trouble> {
         self.expect(include_str!("scripts/strays.sh")).await?;
         Ok(self
             .log
@@ -198,8 +138,7 @@ impl<'a> Session<'a> {
             .collect())
     }
 
-    /// Called after a failure: fails if the machine rather than the command is to blame.
-    pub async fn rule_out_trouble(&mut self, exit: Exit) -> Result<(), Trouble> {
+    async fn rule_out_trouble(&mut self, exit: Exit) -> Result<(), Trouble> {
         const LIMITS: &str = include_str!("scripts/limits.sh");
         if self.log.text().contains("No space left on device") {
             return Err(Trouble::disk("no space left in the container"));
@@ -211,12 +150,15 @@ impl<'a> Session<'a> {
             let session = match exit {
                 Exit::Returned(_) => &mut *self,
                 Exit::ShellExited(_) => {
-                    spare = Session::open(self.container, &BTreeMap::new()).await?;
+                    spare = Session::open(&self.container, &BTreeMap::new()).await?;
                     &mut spare
                 }
             };
             session
-                .run(&format!("set +eux\n{LIMITS}"), Instant::now() + PATIENCE)
+                .run(
+                    &format!("set +eux\n{LIMITS}"),
+                    Instant::now() + OWN_COMMAND_TIME,
+                )
                 .await?;
             Ok::<String, Trouble>(session.log.text())
         };

@@ -3,6 +3,7 @@
 //! `docker commit` would leave out volumes and the shell, and compares the whole image on engines
 //! without a native overlay, which takes ten times as long.
 
+use super::Shell;
 use std::collections::BTreeMap;
 use std::collections::HashSet;
 use std::io::Write;
@@ -20,7 +21,7 @@ use crate::Result;
 use crate::storage::{checksum, store};
 use crate::text::shell::quote;
 
-impl Session<'_> {
+impl Session {
     /// Writes the state to `file`. False if it cannot be kept: a service is running, the image
     /// lacks GNU tar, or it takes more than `most_bytes`.
     pub async fn save(
@@ -36,7 +37,7 @@ impl Session<'_> {
         {
             return Ok(false);
         }
-        let container = self.container;
+        let container = std::sync::Arc::clone(&self.container);
         let (exec, mut streams) = container
             .bash(
                 include_str!("scripts/save-files.sh"),

@@ -214,7 +214,7 @@ fn hosts_that_a_dataset_names_stay_closed_until_they_are_allowed() {
         1.0
     );
     assert_eq!(allowed("score d a.jsonl --json").json()["pass_at_1"], 0.0);
-    allowed("export harbor d --out=tasks --verifier=a.jsonl").assert(0, "1 instances");
+    allowed("export harbor d --out=tasks").assert(0, "1 instances");
     let task: toml::Table = place
         .read(&format!("tasks/{}/task.toml", place.ids("d")[0]))
         .parse()

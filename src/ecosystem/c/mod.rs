@@ -165,6 +165,10 @@ impl Ecosystem for C {
         mutators::ALL
     }
 
+    fn idle_mutators_keep_their_turn(&self) -> bool {
+        true
+    }
+
     #[cfg(test)]
     fn sample(&self) -> super::interface::Sample {
         use super::Purpose::{Build, Configure, Prepare, Test};

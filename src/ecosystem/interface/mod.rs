@@ -137,6 +137,12 @@ pub(crate) trait Ecosystem: Sync {
     /// Those for its own tools. What it states in [`Pitfalls`] feeds the general ones.
     fn mutators(&self) -> &'static [Mutator];
 
+    /// Whether its mutators count in the seeded order even where they propose nothing. A new
+    /// ecosystem's must not, or adding it would change the instances of every other project.
+    fn idle_mutators_keep_their_turn(&self) -> bool {
+        false
+    }
+
     #[cfg(test)]
     fn sample(&self) -> Sample;
 }

@@ -242,6 +242,10 @@ impl Ecosystem for Python {
         mutators::ALL
     }
 
+    fn idle_mutators_keep_their_turn(&self) -> bool {
+        true
+    }
+
     #[cfg(test)]
     fn sample(&self) -> super::interface::Sample {
         super::interface::Sample {

@@ -142,6 +142,10 @@ impl Ecosystem for Rust {
         mutators::ALL
     }
 
+    fn idle_mutators_keep_their_turn(&self) -> bool {
+        true
+    }
+
     #[cfg(test)]
     fn sample(&self) -> super::interface::Sample {
         use super::Purpose::{Build, InstallBuilt, Test};

@@ -163,6 +163,10 @@ impl Ecosystem for System {
         mutators::ALL
     }
 
+    fn idle_mutators_keep_their_turn(&self) -> bool {
+        true
+    }
+
     #[cfg(test)]
     fn sample(&self) -> super::interface::Sample {
         use super::Purpose::{Clone, Enter, SystemPackages};

@@ -7,9 +7,10 @@ use super::attempt_state::AttemptState;
 use super::{AgentFile, ModelAgent};
 use crate::evaluate::answer::read_reply;
 use crate::evaluate::trajectory::{self, Ending};
-use crate::execute::Seat;
+use crate::execute::Episode;
 use crate::limits;
 use crate::model::{NoReply, Relay};
+use crate::sandbox::Shell;
 use crate::sandbox::Trouble;
 use crate::storage::store;
 use crate::text::shell::quote;
@@ -46,10 +47,11 @@ pub(super) async fn attempt(
     file: &AgentFile,
     relay: &Relay,
     prompt: &str,
-    seat: &mut Seat<'_, '_>,
+    episode: &mut Episode,
     state: &mut AttemptState,
 ) -> Result<(), Trouble> {
-    seat.session
+    episode
+        .shell
         .feed(
             &format!("mkdir -p /run/agent && cat >{TASK}"),
             prompt.as_bytes(),
@@ -66,11 +68,11 @@ pub(super) async fn attempt(
         "{assignments}timeout --kill-after=10 {seconds} bash -c {}",
         quote(&file.run)
     );
-    let (exit_code, log) = seat
-        .run(&command, Duration::from_secs(u64::from(seconds) + 30))
+    let (exit_code, log) = episode
+        .run_command(&command, Duration::from_secs(u64::from(seconds) + 30))
         .await?;
     let is_late = state.elapsed().as_secs() >= seconds.into();
-    let container = seat.session.container;
+    let container = std::sync::Arc::clone(&episode.shell.container);
     let answer = read_reply(&store::decode(
         &container
             .read_file(&file.answer, limits::TEXT_BYTES)

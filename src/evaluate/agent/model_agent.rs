@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 use std::sync::Arc;
+use std::time::Duration;
 
 use serde_json::{Value, json};
 
@@ -11,7 +12,7 @@ use crate::Result;
 use crate::benchmark::Instance;
 use crate::evaluate::answer::{AttemptId, Prediction};
 use crate::evaluate::score::{AgentOutcome, Attempt, Boundary, Grader};
-use crate::execute::Visit;
+use crate::execute::{AgentContainer, Executor};
 use crate::model::prompts::Prompts;
 use crate::model::{Model, Relay, Tools};
 use crate::sandbox::{AgentInstall, Engine};
@@ -63,6 +64,67 @@ impl ModelAgent {
         settings
     }
 
+    /// The executor's image with an outside agent installed in it, if the agent needs installing.
+    async fn own_image(&self, executor: &Executor, engine: &Engine) -> Result<Option<String>> {
+        let file = match &self.method {
+            Method::External(file) if file.install.is_some() || file.python.is_some() => file,
+            _ => return Ok(None),
+        };
+        let install = AgentInstall {
+            name: &file.name,
+            python: file.python.as_deref(),
+            script: file.install.as_deref().unwrap_or(""),
+            hosts: &file.hosts,
+        };
+        engine
+            .sandbox()
+            .await?
+            .image_with_agent(&executor.image, install)
+            .await
+            .map(Some)
+    }
+
+    fn prompt(&self, executor: &Executor, faulty: &str) -> Result<String> {
+        let mut values = task::statement(&executor.project, faulty);
+        values["steps"] = self.attempt_limits.steps.into();
+        match &self.method {
+            Method::ZeroShot => {}
+            Method::Shell(tools) => values["has_tools"] = (*tools == Tools::Shell).into(),
+            Method::External(file) => values["answer"] = file.answer.as_str().into(),
+        }
+        self.prompts.render(self.prompt_name(), values)
+    }
+
+    /// Has it work in a container of its own, and returns how long it did, if it could begin.
+    async fn work_in(
+        &self,
+        executor: &Executor,
+        mut container: AgentContainer<'_>,
+        prompt: &str,
+        state: &mut AttemptState,
+    ) -> Option<Duration> {
+        let AttemptLimits { steps, tokens, .. } = self.attempt_limits;
+        let relay = Arc::new(Relay::new(Arc::clone(&self.model), steps, tokens));
+        container.model =
+            matches!(self.method, Method::External(_)).then(|| Arc::clone(&relay) as _);
+        let mut episode = executor
+            .open_for_agent(container)
+            .await
+            .map_err(|run| state.leave(&run))
+            .ok()?;
+        state.restart_clock();
+        let worked = match &self.method {
+            Method::External(file) => {
+                external::attempt(self, file, &relay, prompt, &mut episode, state).await
+            }
+            Method::Shell(tools) => shell::attempt(self, *tools, prompt, &mut episode, state).await,
+            Method::ZeroShot => Ok(()),
+        };
+        let time = state.elapsed();
+        state.leave(&executor.judge_in_place(episode, worked).await);
+        Some(time)
+    }
+
     /// Returns the attempt, unjudged, and what led to it.
     pub(super) async fn act(
         &self,
@@ -72,76 +134,33 @@ impl ModelAgent {
         run: &Value,
         engine: &Engine,
     ) -> Result<(Attempt, AttemptState)> {
-        let lab = &grader.lab;
-        let faulty = lab.project.variant(&instance.bare_faults())?.text;
-        let mut values = task::statement(lab.project, &faulty);
-        values["steps"] = self.attempt_limits.steps.into();
-        let (mut variables, mut image) = (
-            BTreeSet::from_iter(lab.project.recipe.env.keys().cloned()),
-            None,
+        let executor = &grader.executor;
+        let faulty = executor.project.variant(&instance.bare_faults())?.text;
+        let (image, prompt) = (
+            self.own_image(executor, engine).await?,
+            self.prompt(executor, &faulty)?,
         );
-        match &self.method {
-            Method::ZeroShot => {}
-            Method::Shell(tools) => values["has_tools"] = (*tools == Tools::Shell).into(),
-            Method::External(file) => {
-                values["answer"] = file.answer.as_str().into();
-                variables.extend(external::variables(self, file).into_keys());
-                if file.install.is_some() || file.python.is_some() {
-                    let install = AgentInstall {
-                        name: &file.name,
-                        python: file.python.as_deref(),
-                        script: file.install.as_deref().unwrap_or(""),
-                        hosts: &file.hosts,
-                    };
-                    image = Some(
-                        engine
-                            .sandbox()
-                            .await?
-                            .image_with_agent(&lab.image, install)
-                            .await?,
-                    );
-                }
-            }
-        }
-        let prompt = self.prompts.render(self.prompt_name(), values)?;
         let (mut state, mut seconds) = (AttemptState::begin(&prompt), None);
         if let Method::ZeroShot = self.method {
             zero_shot::attempt(self, &prompt, &mut state).await;
         } else {
-            let relay = Arc::new(Relay::new(
-                Arc::clone(&self.model),
-                self.attempt_limits.steps,
-                self.attempt_limits.tokens,
-            ));
-            let model = matches!(self.method, Method::External(_)).then(|| Arc::clone(&relay) as _);
-            let visit = Visit {
+            let container = AgentContainer {
                 document: &faulty,
                 invented: &grader.invented,
                 image: image.as_deref(),
-                model,
+                model: None,
             };
-            let run = lab.host(visit, async |seat| {
-                state.restart_clock();
-                let ended = match &self.method {
-                    Method::External(file) => {
-                        external::attempt(self, file, &relay, &prompt, seat, &mut state).await
-                    }
-                    Method::Shell(tools) => {
-                        shell::attempt(self, *tools, &prompt, seat, &mut state).await
-                    }
-                    Method::ZeroShot => Ok(()),
-                };
-                seconds = Some(state.elapsed());
-                ended
-            });
-            let run = run.await;
-            state.leave(&run);
+            seconds = self.work_in(executor, container, &prompt, &mut state).await;
+        }
+        let mut variables = BTreeSet::from_iter(executor.project.recipe.env.keys().cloned());
+        if let Method::External(file) = &self.method {
+            variables.extend(external::variables(self, file).into_keys());
         }
         let boundary = Boundary {
-            image: image.unwrap_or_else(|| lab.image.id.clone()),
-            platform: lab.image.platform.clone(),
-            limits: lab.limits(),
-            hosts: lab.reachable_hosts(),
+            image: image.unwrap_or_else(|| executor.image.id.clone()),
+            platform: executor.image.platform.clone(),
+            limits: executor.limits,
+            hosts: executor.reachable_hosts(),
             variables,
             prompt_sha256: digest::of_bytes(&prompt),
             run: run.clone(),

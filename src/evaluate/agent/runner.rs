@@ -76,7 +76,7 @@ impl Plan<'_> {
             agent_outcome: acted.agent_outcome,
             ..grader.attempt(instance, &acted.prediction).await?
         };
-        let verdict = result_of(instance, &attempt, grader.lab.project.withheld());
+        let verdict = result_of(instance, &attempt, grader.executor.project.withheld());
         // The answer stands even if its trajectory has been damaged.
         if let Ok(trajectory) = store::read_json(&trajectory_path) {
             store::write(
@@ -167,7 +167,7 @@ impl Plan<'_> {
             Agent::Baseline(baseline) => {
                 let prediction = Prediction {
                     repeat: id.1,
-                    ..baseline.predict(instance, grader.lab.project, &flag_all)
+                    ..baseline.predict(instance, &grader.executor.project, &flag_all)
                 };
                 grader.attempt(instance, &prediction).await
             }

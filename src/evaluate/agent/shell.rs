@@ -9,7 +9,7 @@ use super::attempt_state::AttemptState;
 use super::zero_shot::answer_in;
 use crate::evaluate::answer::fenced_script;
 use crate::evaluate::trajectory::{Act, Ending};
-use crate::execute::Seat;
+use crate::execute::Episode;
 use crate::model::{Message, Reply, Tools};
 use crate::sandbox::Trouble;
 
@@ -36,14 +36,14 @@ fn abridged(output: &str) -> String {
     }
 }
 
-struct Loop<'a, 's, 'c> {
+struct Loop<'a> {
     model_agent: &'a ModelAgent,
-    seat: &'a mut Seat<'s, 'c>,
+    episode: &'a mut Episode,
     state: &'a mut AttemptState,
     messages: Vec<Message>,
 }
 
-impl Loop<'_, '_, '_> {
+impl Loop<'_> {
     fn time_left(&self) -> Duration {
         Duration::from_secs(self.model_agent.attempt_limits.seconds.into())
             .saturating_sub(self.state.elapsed())
@@ -52,8 +52,8 @@ impl Loop<'_, '_, '_> {
     /// Returns what to tell the model.
     async fn run(&mut self, command: &str, thought: &str) -> Result<String, Trouble> {
         let (exit_code, output) = self
-            .seat
-            .run(command, self.time_left().min(COMMAND_PATIENCE))
+            .episode
+            .run_command(command, self.time_left().min(COMMAND_PATIENCE))
             .await?;
         let output = abridged(&output);
         let told = format!(
@@ -149,12 +149,12 @@ pub(super) async fn attempt(
     model_agent: &ModelAgent,
     tools: Tools,
     prompt: &str,
-    seat: &mut Seat<'_, '_>,
+    episode: &mut Episode,
     state: &mut AttemptState,
 ) -> Result<(), Trouble> {
     let ending = Loop {
         model_agent,
-        seat,
+        episode,
         state,
         messages: vec![Message::User(prompt.to_owned())],
     }

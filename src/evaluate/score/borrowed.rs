@@ -9,7 +9,7 @@ use super::{Attempt, Attempts, Unavailable};
 use crate::Result;
 use crate::benchmark::{self, Dataset, Instance};
 use crate::ecosystem::{self, normalize_name};
-use crate::execute::{Conditions, Lab};
+use crate::execute::{Conditions, Executor};
 use crate::progress::Task;
 use crate::project::recipe::{Project, Recipe, RecipeFile, Start};
 use crate::project::source::Source;
@@ -78,7 +78,7 @@ async fn run_scripts(
     );
     let (project, sandbox) = (file.project(engine).await?, engine.sandbox().await?);
     let image = file.image_for(&project.recipe, engine).await?;
-    let proof = Lab::new(sandbox, &project, image.clone(), conditions)
+    let proof = Executor::new(sandbox, &project, image.clone(), conditions)
         .prove_recipe()
         .await?;
     let proof = proof.map_err(|flaw| flaw.into_error(&project).at(file.path.display()))?;
@@ -93,15 +93,15 @@ async fn run_scripts(
         },
         project.checkout,
     )?;
-    let lab = Lab::new(sandbox, &at_root, image, conditions);
-    lab.hold_agents_to(&proof, &proof.fresh);
+    let executor = Executor::new(sandbox, &at_root, image, conditions);
+    executor.hold_agents_to(&proof, &proof.fresh);
     // From there the recipe's own steps may not fit.
-    lab.take_recipe_as_working();
+    executor.take_recipe_as_working();
     let runs = scripted.iter_mut().map(async |(instance, attempt)| {
         let readme = dataset.document(instance)?.unwrap_or_default();
         let is_readme = at_root.recipe.document.to_lowercase().starts_with("readme");
         let set_up = SetUp {
-            lab: &lab,
+            executor: &executor,
             engine,
             document: if is_readme {
                 &readme

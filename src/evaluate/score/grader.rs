@@ -6,13 +6,13 @@ use super::set_up::SetUp;
 use super::{Attempt, Judgement, Repair};
 use crate::benchmark::{Dataset, Instance, Proofs};
 use crate::evaluate::answer::Prediction;
-use crate::execute::{Conditions, Lab, RecipeFlaw, Run};
+use crate::execute::{Conditions, Executor, RecipeFlaw, Run};
 use crate::project::recipe::Project;
 use crate::sandbox::Engine;
 use crate::{Error, Result, progress};
 
 pub(crate) struct Grader<'a> {
-    pub lab: Lab<'a>,
+    pub executor: Executor,
     /// The dataset's invented names, but for any that this project really depends on.
     pub invented: BTreeSet<String>,
     engine: &'a Engine,
@@ -73,11 +73,13 @@ impl<'a> Grader<'a> {
         engine: &'a Engine,
         conditions: &'a Conditions,
     ) -> Result<Result<Self, RecipeFlaw>> {
-        let lab = dataset.lab(project, proofs, engine, conditions).await?;
+        let executor = dataset
+            .executor(project, proofs, engine, conditions)
+            .await?;
         // On another image the recipe shows again what its check prints, and that it needs the steps.
-        let (recipe, working) = match lab.image.id == proofs.image.id {
-            true => (proofs.recipe.clone(), lab.run_working_recipe().await?),
-            false => match lab.prove_recipe().await? {
+        let (recipe, working) = match executor.image.id == proofs.image.id {
+            true => (proofs.recipe.clone(), executor.run_working_recipe().await?),
+            false => match executor.prove_recipe().await? {
                 Ok(recipe) => (recipe.clone(), recipe.fresh),
                 Err(flaw) => return Ok(Err(flaw)),
             },
@@ -85,9 +87,9 @@ impl<'a> Grader<'a> {
         if !working.passed() {
             return Ok(Err(RecipeFlaw::DoesNotPass(working)));
         }
-        lab.hold_agents_to(&recipe, &working);
+        executor.hold_agents_to(&recipe, &working);
         Ok(Ok(Self {
-            lab,
+            executor,
             invented: &dataset.invented_names()
                 - &(&recipe.fresh.traffic.packages | &working.traffic.packages),
             engine,
@@ -100,13 +102,14 @@ impl<'a> Grader<'a> {
         let mut attempt = Attempt::unexecuted(prediction.clone());
         attempt.recipe = Some(self.recipe_sha256.clone());
         let set_up = SetUp {
-            lab: &self.lab,
+            executor: &self.executor,
             engine: self.engine,
-            document: &self.lab.project.variant(&instance.bare_faults())?.text,
+            document: &self.executor.project.variant(&instance.bare_faults())?.text,
             invented: &self.invented,
         };
         set_up.judge(&mut attempt).await?;
-        for (fault, repair) in Repair::all(&self.lab.project.procedure, instance, prediction)? {
+        for (fault, repair) in Repair::all(&self.executor.project.procedure, instance, prediction)?
+        {
             attempt.fixes.insert(fault, self.fix(repair).await?);
         }
         Ok(attempt)
@@ -118,7 +121,7 @@ impl<'a> Grader<'a> {
             Repair::DropsTheStep => Judgement::DropsTheStep,
             Repair::Restores => self.working.clone().into(),
             Repair::Steps { document, steps } => self
-                .lab
+                .executor
                 .attempt_steps(&document, &steps, &self.invented)
                 .await?
                 .into(),

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use super::{Attempt, Judgement};
 use crate::evaluate::answer::{Base, Build, NotRun, Prediction};
-use crate::execute::{Lab, Script};
+use crate::execute::{Executor, Script};
 use crate::project::source::Checkout;
 use crate::project::source::pack::{self, Packer};
 use crate::sandbox::{Builtin, Engine};
@@ -76,12 +76,16 @@ fn context(
     })
 }
 
-/// One of ours with the Python that the build starts from, unless the lab's has it.
-async fn image_for(base: Base, lab: &Lab<'_>, engine: &Engine) -> Result<Option<String>, NotRun> {
+/// One of ours with the Python that the build starts from, unless the executor's has it.
+async fn image_for(
+    base: Base,
+    executor: &Executor,
+    engine: &Engine,
+) -> Result<Option<String>, NotRun> {
     let Base::Python(minor) = base else {
         return Ok(None);
     };
-    let current = Builtin::named(&lab.project.recipe.image);
+    let current = Builtin::named(&executor.project.recipe.image);
     let Some(name) =
         ecosystem::image_with_python(minor, current.as_ref().map_or("", Builtin::short_name))
     else {
@@ -101,7 +105,7 @@ async fn image_for(base: Base, lab: &Lab<'_>, engine: &Engine) -> Result<Option<
 
 /// What is needed to run answers on one project.
 pub(super) struct SetUp<'a> {
-    pub lab: &'a Lab<'a>,
+    pub executor: &'a Executor,
     pub engine: &'a Engine,
     /// The faulty one.
     pub document: &'a str,
@@ -114,10 +118,10 @@ impl SetUp<'_> {
         dockerfile: &str,
         prediction: &Prediction,
     ) -> Result<Result<Judgement, NotRun>> {
-        let project = self.lab.project;
+        let project = &self.executor.project;
         let prepared = async {
             let build = Build::of(dockerfile, &project.recipe.image)?;
-            let image = image_for(build.base, self.lab, self.engine).await?;
+            let image = image_for(build.base, self.executor, self.engine).await?;
             Ok((build, image))
         };
         let (build, image) = match prepared.await {
@@ -138,7 +142,7 @@ impl SetUp<'_> {
         };
         Ok(
             match self
-                .lab
+                .executor
                 .attempt_script(self.document, script, self.invented)
                 .await?
                 .into()
@@ -166,7 +170,7 @@ impl SetUp<'_> {
                     ..Script::default()
                 };
                 Ok(self
-                    .lab
+                    .executor
                     .attempt_script(self.document, script, self.invented)
                     .await?
                     .into())

@@ -8,17 +8,17 @@ use async_trait::async_trait;
 use super::item::{Item, parsed};
 use super::route::Route;
 use crate::ecosystem::{self, CheckSearch, FoundCheck, Interrupted, Probe, Subject};
-use crate::execute::Prober;
+use crate::execute::Episode;
 use crate::project::recipe::Check;
 use crate::sandbox::Trouble;
 
-struct EpisodeProbe<'a, 'b, 'c> {
-    episode: &'a mut Prober<'b, 'c>,
+struct EpisodeProbe<'a> {
+    episode: &'a mut Episode,
     trouble: Option<Trouble>,
 }
 
 #[async_trait]
-impl Probe for EpisodeProbe<'_, '_, '_> {
+impl Probe for EpisodeProbe<'_> {
     async fn run(&mut self, command: &str, seconds: u32) -> Result<(i32, String), Interrupted> {
         self.episode
             .probe(command, seconds)
@@ -50,7 +50,7 @@ fn strongest_first(usage: Option<FoundCheck>, tests: Option<FoundCheck>) -> Vec<
 
 /// The checks that pass after `route`, the strongest first. `documented` are the document's test commands.
 pub(super) async fn find(
-    episode: &mut Prober<'_, '_>,
+    episode: &mut Episode,
     subject: &Subject<'_>,
     route: &Route,
     documented: &[Item],

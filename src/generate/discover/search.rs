@@ -8,7 +8,7 @@ use super::plan::Candidate;
 use super::{GivenUp, Reason, checks};
 use crate::Result;
 use crate::ecosystem::{Purpose, Subject};
-use crate::execute::{Conditions, Lab, Outcome, RecipeFlaw, Run, Stage, explain};
+use crate::execute::{Conditions, Executor, Outcome, RecipeFlaw, Run, Stage, explain};
 use crate::fault::Variant;
 use crate::progress::Task;
 use crate::project::recipe::{Check, Project, Recipe};
@@ -56,9 +56,9 @@ impl Search<'_> {
         )
     }
 
-    async fn lab<'p>(&'p self, project: &'p Project) -> Result<Lab<'p>> {
+    async fn executor(&self, project: &Project) -> Result<Executor> {
         let sandbox = self.engine.sandbox().await?;
-        Ok(Lab::new(
+        Ok(Executor::new(
             sandbox,
             project,
             sandbox.image(&project.recipe.image).await?,
@@ -69,7 +69,7 @@ impl Search<'_> {
     /// Proves a recipe that has its check.
     pub async fn prove(&self, recipe: Recipe) -> Result<Result<Recipe, GivenUp>> {
         let project = self.project(recipe)?;
-        let flaw = match self.lab(&project).await?.prove_recipe().await? {
+        let flaw = match self.executor(&project).await?.prove_recipe().await? {
             Ok(_) => return Ok(Ok(project.recipe.clone())),
             Err(RecipeFlaw::DoesNotPass(run)) => given_up(&run, &project),
             Err(flaw @ RecipeFlaw::VacuousCheck) => GivenUp {
@@ -99,11 +99,11 @@ impl Search<'_> {
 
             let steps = Variant::original(&project.procedure).steps;
             let (run, checks) = self
-                .lab(&project)
+                .executor(&project)
                 .await?
-                .explore(&steps, async |prober| match self.check {
+                .explore(&steps, async |episode| match self.check {
                     Some(check) => Ok(vec![check.clone()]),
-                    None => checks::find(prober, self.subject, &route, &tests).await,
+                    None => checks::find(episode, self.subject, &route, &tests).await,
                 })
                 .await;
             if let Some(checks) = checks {

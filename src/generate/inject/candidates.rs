@@ -1,5 +1,6 @@
 //! The faults that the mutators find in a recipe, in the order to prove them.
 
+use crate::ecosystem;
 use std::collections::{BTreeMap, BTreeSet};
 
 use rand::seq::SliceRandom;
@@ -20,7 +21,7 @@ pub(crate) fn candidates(
 ) -> Vec<Fault> {
     let (name, setup) = (writer.name, &writer.setup);
     let mut rng = seeded(seed, name, "order");
-    let builtin = mutators.iter().map(|mutator| {
+    let builtin = mutators.iter().filter_map(|mutator| {
         let mut own = seeded(seed, name, mutator.name);
         let faults: Vec<Fault> = setup
             .sites
@@ -32,7 +33,8 @@ pub(crate) fn candidates(
                     .ok()
             })
             .collect();
-        (own, mutator.error_type, faults)
+        let has_a_turn = !faults.is_empty() || ecosystem::keeps_its_turn_when_idle(mutator);
+        has_a_turn.then_some((own, mutator.error_type, faults))
     });
     let others = others
         .into_iter()

@@ -108,6 +108,7 @@ impl RecipeFile {
 }
 
 /// A recipe with its source, ready to run.
+#[derive(Clone)]
 pub(crate) struct Project {
     pub name: String,
     pub recipe: Recipe,

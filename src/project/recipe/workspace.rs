@@ -1,5 +1,6 @@
 //! What a container is given: the scrubbed files, and the scripts that lay them out.
 
+use serde::{Deserialize, Serialize};
 use std::collections::BTreeSet;
 use std::io::BufWriter;
 use std::path::{Path, PathBuf};
@@ -19,10 +20,13 @@ const ORIGIN: &str = "/usr/local/src/origin";
 const TEST_FOLDERS: &[&str] = &["test", "tests", "_tests", "testing"];
 
 /// One project's files and scripts, as the sandbox and exported replays both use them.
+#[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct Workspace {
     /// Everything but the document.
+    #[serde(skip)]
     pub source: PathBuf,
     /// What is restored before the check.
+    #[serde(skip)]
     pub check_files: PathBuf,
     /// Names the two archives' content.
     pub digest: String,

@@ -2,6 +2,7 @@
 //!
 //! The archive is taken from the gate as it passes, so the client need not get any further.
 
+use crate::sandbox::Shell;
 use std::collections::BTreeMap;
 use std::time::Duration;
 

@@ -1,6 +1,8 @@
 //! Building one of our images, and observing any image's package hosts.
 
+use crate::sandbox::Shell;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::sync::Arc;
 use std::time::Duration;
 
 use bollard::models::ContainerConfig;
@@ -34,7 +36,7 @@ pub(crate) struct AgentInstall<'a> {
 }
 
 async fn probe(
-    container: &Container,
+    container: &Arc<Container>,
     environment: &BTreeMap<String, String>,
 ) -> Result<BTreeSet<String>, Trouble> {
     container.gate.take_traffic();
@@ -51,7 +53,7 @@ async fn probe(
         .collect())
 }
 
-async fn install(session: &mut Session<'_>, script: &str) -> Result<()> {
+async fn install(session: &mut Session, script: &str) -> Result<()> {
     match session
         .run(&format!("bash -c {}", quote(script)), Instant::now() + TIME)
         .await?
@@ -67,7 +69,7 @@ async fn install(session: &mut Session<'_>, script: &str) -> Result<()> {
 impl Sandbox {
     /// A container that may reach any host until it is confined. Only our own scripts may run
     /// that long, and only on our image or one that the user named.
-    async fn unconfined_container(&self, image: &str) -> Result<Container, Trouble> {
+    async fn unconfined_container(&self, image: &str) -> Result<Arc<Container>, Trouble> {
         let limits = Limits {
             download_mb: 4096,
             disk_mb: 32_768,
@@ -199,7 +201,7 @@ None => error.at(name),
 
     async fn commit(
         &self,
-        session: &mut Session<'_>,
+        session: &mut Session,
         hosts: BTreeSet<String>,
         env: Option<Vec<String>>,
         tag: &str,

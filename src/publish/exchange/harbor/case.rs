@@ -1,19 +1,20 @@
 //! What a task's verifier is told, and where it finds things in its container.
 
+use crate::project::recipe::Workspace;
 use serde::{Deserialize, Serialize};
 
 use crate::benchmark::Instance;
 use crate::execute::RecipeProof;
 use crate::project::recipe::Recipe;
 
-pub(super) const FORMAT: u32 = 1;
+pub(super) const FORMAT: u32 = 2;
 
 /// The names of a task's files in `tests/`.
 pub(super) const CASE: &str = "case.json";
 pub(super) const SOURCE: &str = "source.tar";
 pub(super) const CHECK_FILES: &str = "check-files.tar";
 
-/// Where the source and the document are while the workspace is laid out.
+/// Where the source and the document are while the agent's image is built.
 pub(super) const STAGE: &str = "/run/breakme";
 pub(super) const DOCUMENT: &str = "document";
 
@@ -32,9 +33,6 @@ pub(super) struct Case {
     pub proof: RecipeProof,
     /// The working document.
     pub document: String,
-    /// A script that makes the workspace from what is in [`STAGE`].
-    pub lay_out: String,
-    /// A script that reads the check's files from standard input.
-    pub restore: String,
-    pub root: String,
+    /// Without its archives, which lie beside this record.
+    pub workspace: Workspace,
 }

@@ -33,7 +33,7 @@ pub(crate) struct Options {
     /// Take the images from this repository of a registry, as cloud sandboxes must
     #[arg(long, value_name = "NAME", value_parser = repository)]
     image_repository: Option<String>,
-    /// A build of breakme that runs in the images [default: this one]
+    /// A build of breakme-verifier for the images' platform [default: the one beside breakme]
     #[arg(long, value_name = "FILE")]
     verifier: Option<PathBuf>,
 }
@@ -129,7 +129,14 @@ fn texts(
             format!("<!-- canary: {CANARY} -->\n\n{instruction}\n"),
         ),
         ("environment/Dockerfile", agent_dockerfile(project, image)?),
-        ("environment/lay-out.sh", case.lay_out.clone()),
+        (
+            "environment/lay-out.sh",
+            lay_out(
+                project,
+                &format!("{STAGE}/{SOURCE}"),
+                &format!("{STAGE}/{DOCUMENT}"),
+            ),
+        ),
         (&format!("environment/{DOCUMENT}"), document),
         (
             &format!("solution/{ANSWER}"),
@@ -192,7 +199,7 @@ pub(crate) async fn export(
         let hosts = &hosts
             - &(&BTreeSet::from_iter(project.recipe.source.git_host()) - &project.recipe.hosts);
         let mut name = engine.sandbox().await?.runnable_name(&image).await?;
-        let program = program::files(options.verifier.as_deref(), &image)?;
+        let program = program::find(options.verifier.as_deref(), &image)?;
 
         if let Some(repository) = &options.image_repository {
             let tag = tag_in(repository, &image);
@@ -207,11 +214,8 @@ pub(crate) async fn export(
             (format!("environment/{SOURCE}"), &workspace.source),
             (format!("tests/{SOURCE}"), &workspace.source),
             (format!("tests/{CHECK_FILES}"), &workspace.check_files),
+            (format!("tests/{}", program::NAME), &program),
         ];
-        let program = program
-            .iter()
-            .map(|(name, file)| (format!("tests/bin/{name}"), file));
-        let shared = Vec::from_iter(shared.into_iter().chain(program));
         for instance in instances {
             let case = Case {
                 format: FORMAT,
@@ -219,13 +223,7 @@ pub(crate) async fn export(
                 recipe: project.recipe.clone(),
                 proof: proof.clone(),
                 document: project.procedure.document().text().to_owned(),
-                lay_out: lay_out(
-                    &project,
-                    &format!("{STAGE}/{SOURCE}"),
-                    &format!("{STAGE}/{DOCUMENT}"),
-                ),
-                restore: workspace.restore_script(),
-                root: workspace.root.clone(),
+                workspace: workspace.clone(),
             };
             let folder = out.join(&instance.id);
 

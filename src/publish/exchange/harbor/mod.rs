@@ -1,18 +1,14 @@
-//! Tasks for Harbor. Their verifier is breakme itself, so answers are read, matched and counted
-//! by the code that `score` uses. Only the running differs: there is one container and no gate.
+//! Tasks for Harbor. Their verifier reads, runs, matches and counts an answer with the code that
+//! `score` uses. It has one container for all its runs, and no gate.
 
 mod case;
-#[cfg(unix)]
+#[cfg(target_os = "linux")]
 mod checkpoint;
 mod export;
 mod program;
-#[cfg(unix)]
-mod runner;
-#[cfg(unix)]
-mod shell;
-#[cfg(unix)]
+#[cfg(target_os = "linux")]
 mod verifier;
 
 pub(crate) use export::{Options, export};
-#[cfg(unix)]
+#[cfg(target_os = "linux")]
 pub(crate) use verifier::verify;

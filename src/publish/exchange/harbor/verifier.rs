@@ -1,15 +1,18 @@
 //! Scores one answer inside a task's verifier, and writes Harbor's `reward.json`.
 
 use std::collections::BTreeMap;
+use std::os::fd::AsRawFd;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use serde_json::json;
 
 use super::case::{ANSWER, ARTIFACTS, CASE, CHECK_FILES, CONSENT, Case, FORMAT, SOURCE};
 use super::checkpoint::{Checkpoint, Tree};
-use super::runner::{Runner, Work};
 use crate::evaluate::answer::{self, Prediction};
 use crate::evaluate::score::{Attempt, Execution, Grade, JudgeReplies, Judgement, Metric, Repair};
+use crate::execute::{Episode, EpisodeSetup, Instruction, Work};
+use crate::sandbox::LocalShell;
 use crate::storage::store;
 use crate::{Error, Result, limits, progress};
 
@@ -67,14 +70,22 @@ fn container() -> Tree {
     }
 }
 
-async fn examine(runner: &Runner<'_>, prediction: Prediction) -> Result<Attempt> {
+async fn examine(case: &Case, prediction: Prediction) -> Result<Attempt> {
     let Case {
         instance,
         recipe,
         document,
         proof,
+        workspace,
         ..
-    } = runner.case;
+    } = case;
+    let setup = Arc::new(EpisodeSetup {
+        recipe: recipe.clone(),
+        workspace: workspace.clone(),
+        seconds: recipe.limits.seconds,
+        image: proof.fresh.image.clone(),
+        platform: proof.fresh.platform.clone(),
+    });
     let repairs = Repair::all(&recipe.procedure(document.clone())?, instance, &prediction)?;
     let to_run = repairs
         .iter()
@@ -88,21 +99,24 @@ async fn examine(runner: &Runner<'_>, prediction: Prediction) -> Result<Attempt>
         if let (true, Some(checkpoint)) = (std::mem::replace(&mut is_used, true), &mut checkpoint) {
             checkpoint.restore()?;
         }
-        Result::<Judgement>::Ok(runner.run(document, work).await?.into())
+        let episode = Episode::new(Arc::clone(&setup), LocalShell::open(&recipe.env)?);
+        Result::<Judgement>::Ok(episode.judge(document, work, &proof.signs()).await.into())
     };
     let mut attempt = Attempt::unexecuted(prediction);
     if let Some(script) = &attempt.prediction.script {
         let faulty = instance
             .faulty_text(document)
             .ok_or_else(|| instance.misfit())?;
-        attempt.script = judge(&faulty, Work::Script(script)).await?;
+        attempt.script = judge(&faulty, Work::Script(&recipe.fill(script), &[])).await?;
     }
     for (fault, repair) in repairs {
         let judgement = match repair {
             Repair::NotGiven => Judgement::NotGiven,
             Repair::DropsTheStep => Judgement::DropsTheStep,
             Repair::Restores => proof.fresh.clone().into(),
-            Repair::Steps { document, steps } => judge(&document, Work::Steps(&steps)).await?,
+            Repair::Steps { document, steps } => {
+                judge(&document, Work::Steps(&Instruction::all(recipe, &steps))).await?
+            }
         };
         attempt.fixes.insert(fault, judgement);
     }
@@ -135,20 +149,23 @@ pub(crate) async fn verify() -> Result<String> {
     }
     let (tests, results) = (Path::new(TESTS), Path::new(RESULTS));
     let remedy = "`breakme export harbor` writes one";
-    let case: Case = store::read_manifest(&tests.join(CASE), FORMAT, "a task's verifier", remedy)?;
-    let open = |name: &str| fs_err::File::open(tests.join(name)).map(Into::into);
-    let runner = Runner {
-        case: &case,
-        source: open(SOURCE)?,
-        check_files: open(CHECK_FILES)?,
-    };
+    let mut case: Case =
+        store::read_manifest(&tests.join(CASE), FORMAT, "a task's verifier", remedy)?;
+    // Once deleted, the archives are open files without a name, out of a script's way.
+    let archives = [
+        fs_err::File::open(tests.join(SOURCE))?,
+        fs_err::File::open(tests.join(CHECK_FILES))?,
+    ];
+    [case.workspace.source, case.workspace.check_files] = archives
+        .each_ref()
+        .map(|file| PathBuf::from(format!("/proc/self/fd/{}", file.as_raw_fd())));
     let line = prediction_line(&case);
     let prediction = read_prediction(&case, &line)?;
     // The script finds no gold on the disk, and nothing that its agent made.
     fs_err::remove_dir_all(tests)?;
     fs_err::remove_dir_all(ARTIFACTS).ok();
 
-    let attempt = examine(&runner, prediction).await;
+    let attempt = examine(&case, prediction).await;
     // Whatever the script wrote there is not ours.
     for name in ["reward.json", "reward.txt"] {
         fs_err::remove_file(results.join(name)).ok();

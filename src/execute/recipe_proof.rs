@@ -3,10 +3,9 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::trial::Instruction;
-use super::{Lab, Outcome, Round, Run, Stage};
+use super::{Outcome, Run, Stage};
 use crate::project::recipe::Project;
-use crate::{Error, Result, ecosystem};
+use crate::{Error, ecosystem};
 
 /// What programs print when they ask a question and nobody answers.
 const PROMPT_SIGNS: &[&str] = &[
@@ -42,55 +41,32 @@ impl RecipeProof {
         run.traffic.denied.is_subset(&self.fresh.traffic.denied)
     }
 
+    /// Lines that the check printed both times, and that no honest set-up should change.
+    pub fn signs(&self) -> Vec<String> {
+        let is_steady = |line: &&str| {
+            line.contains(char::is_alphanumeric)
+                && !line.contains(['/', '['])
+                && !line.to_lowercase().contains("warn")
+        };
+        // Whatever follows a warning's first line belongs to it.
+        let log = &self.fresh.log;
+        let before_warnings = log
+            .lines()
+            .take_while(|line| !line.to_lowercase().contains("warn"));
+        let lines = before_warnings
+            .filter(is_steady)
+            .filter(|line| self.resumed.log.contains(line));
+        let (worded, bare): (Vec<String>, Vec<String>) = lines
+            .map(|line| line.trim().to_owned())
+            .partition(|line| line.contains(char::is_alphabetic));
+        // A bare number, such as a version, is easily printed by chance.
+        if worded.is_empty() { bare } else { worded }
+    }
+
     pub fn holds(&self) -> bool {
         self.fresh.passed()
             && self.resumed.passed()
             && self.without_steps.failed_at() == Some(Stage::Check)
-    }
-}
-
-impl Lab<'_> {
-    pub async fn prove_recipe(&self) -> Result<Result<RecipeProof, RecipeFlaw>> {
-        let (fresh, resumed) = match self.run_recipe().await? {
-            (fresh, Some(resumed)) if resumed.passed() => (fresh, resumed),
-            (_, Some(resumed)) if resumed.trouble().is_none() => {
-                return Ok(Err(RecipeFlaw::PassesOnlyOnce(resumed)));
-            }
-            (_, Some(run)) | (run, None) => return Ok(Err(RecipeFlaw::DoesNotPass(run))),
-        };
-        let clone = self
-            .project
-            .workspace
-            .bare_clone
-            .clone()
-            .map(Instruction::from);
-        let without_steps = self
-            .run_instructions(clone.as_slice(), Round::First)
-            .await?;
-        Ok(match without_steps.outcome {
-            Outcome::Passed => Err(RecipeFlaw::VacuousCheck),
-            Outcome::Failed {
-                at: Stage::Check, ..
-            } => Ok(RecipeProof {
-                fresh,
-                resumed,
-                without_steps,
-            }),
-            _ => Err(RecipeFlaw::DoesNotPass(without_steps)),
-        })
-    }
-}
-
-impl Lab<'_> {
-    /// Runs what somebody would try who never opened the document.
-    pub async fn try_usual_install(&self) -> Result<Run> {
-        let steps: Vec<Instruction> = self
-            .project
-            .usual_install()
-            .into_iter()
-            .map(Instruction::from)
-            .collect();
-        self.run_instructions(&steps, Round::First).await
     }
 }
 

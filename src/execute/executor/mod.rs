@@ -1,16 +1,22 @@
 //! Runs for one project: keyed by content, resumed from snapshots, retried after trouble.
 
+mod attempts;
+mod proofs;
+mod trial;
+
 use std::collections::BTreeSet;
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 use tokio::sync::OnceCell;
 
+pub(crate) use attempts::{AgentContainer, Script};
+use trial::{Paused, Trial};
+
 use super::results::Results;
-use super::retry::{Patience, retry};
-use super::trial::{Instruction, Origin, Paused, Trial, Work};
-use super::{Outcome, Reuse, Run, RunCounter, Stage};
+use super::retry::{RetryPolicy, retry};
+use super::{EpisodeSetup, Instruction, Outcome, Reuse, Run, RunCounter, Stage};
 use crate::Result;
-use crate::fault::{Edit, Fault, Step, Variant};
+use crate::fault::{Step, Variant};
 use crate::project::recipe::Project;
 use crate::sandbox::{Hosts, Image, Limits, Policy, Sandbox, Trouble};
 use crate::storage::digest;
@@ -18,7 +24,7 @@ use crate::storage::keyed_lock::KeyedLock;
 
 /// Which package hosts a run may use.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Reach {
+enum Reach {
     /// Those that the working recipe used, so that no proof rests on another.
     RecipeHosts,
     /// All of the image's, since an agent may well go another way.
@@ -28,14 +34,14 @@ pub(super) enum Reach {
 /// Changes whenever the same commands could run differently, which retires all cached runs.
 const SEMANTICS: u32 = 2;
 
-/// What the user chose for every lab of an invocation.
-#[derive(Default)]
+/// What the user chose for every executor of an invocation.
+#[derive(Clone, Default)]
 pub(crate) struct Conditions {
     pub reuse: Reuse,
 
     /// In place of each recipe's own time limit.
     pub seconds: Option<u32>,
-    pub counter: RunCounter,
+    pub counter: Arc<RunCounter>,
 }
 
 /// A run, or its deliberate repeat.
@@ -51,37 +57,39 @@ impl Round {
     }
 }
 
-pub(crate) struct Lab<'a> {
-    pub(super) sandbox: &'a Sandbox,
-    pub project: &'a Project,
+/// It owns all that it needs, so that a server or another language's object can keep one.
+pub(crate) struct Executor {
+    sandbox: Arc<Sandbox>,
+    pub project: Project,
+    setup: Arc<EpisodeSetup>,
     pub image: Image,
     /// Those of the recipe's hosts that may be reached.
     hosts: BTreeSet<String>,
     /// What the user has allowed besides, for every run.
     extra_hosts: BTreeSet<String>,
-    pub(super) limits: Limits,
-    pub(super) conditions: &'a Conditions,
-    pub(super) results: Results,
-    pub(super) locks: KeyedLock,
-    pub(super) root_key: String,
+    pub limits: Limits,
+    conditions: Conditions,
+    results: Results,
+    locks: KeyedLock,
+    root_key: String,
     /// The hosts that the working recipe used, once that is known.
-    pub(super) used_hosts: OnceLock<BTreeSet<String>>,
+    used_hosts: OnceLock<BTreeSet<String>>,
     /// The working recipe's first run, and after how many steps its repeat was resumed.
-    pub(super) baseline: OnceLock<(Run, Vec<usize>)>,
-    pub(super) snapshots_checked: OnceCell<()>,
+    baseline: OnceLock<(Run, Vec<usize>)>,
+    snapshots_checked: OnceCell<()>,
     /// Lines that the working recipe's check prints.
-    pub(super) signs: OnceLock<Vec<String>>,
+    signs: OnceLock<Vec<String>>,
     /// Whether the working recipe passes when this process runs it.
-    pub(super) works_now: OnceCell<bool>,
+    works_now: OnceCell<bool>,
 }
 
-impl<'a> Lab<'a> {
+impl Executor {
     /// For a recipe of the user's own, whose hosts are all open.
     pub fn new(
-        sandbox: &'a Sandbox,
-        project: &'a Project,
+        sandbox: &Arc<Sandbox>,
+        project: &Project,
         image: Image,
-        conditions: &'a Conditions,
+        conditions: &Conditions,
     ) -> Self {
         Self::with_hosts(
             sandbox,
@@ -93,11 +101,11 @@ impl<'a> Lab<'a> {
     }
 
     pub fn with_hosts(
-        sandbox: &'a Sandbox,
-        project: &'a Project,
+        sandbox: &Arc<Sandbox>,
+        project: &Project,
         image: Image,
         hosts: BTreeSet<String>,
-        conditions: &'a Conditions,
+        conditions: &Conditions,
     ) -> Self {
         let recipe = &project.recipe;
         let extra_hosts = &sandbox.settings.allowed_hosts - &hosts;
@@ -123,13 +131,20 @@ impl<'a> Lab<'a> {
                 gate,
             )),
             results: Results::new(&sandbox.cache, conditions.reuse),
-            sandbox,
-            project,
+            setup: Arc::new(EpisodeSetup {
+                recipe: recipe.clone(),
+                workspace: project.workspace.clone(),
+                seconds: limits.seconds,
+                image: image.id.clone(),
+                platform: image.platform.clone(),
+            }),
+            sandbox: Arc::clone(sandbox),
+            project: project.clone(),
             image,
             hosts,
             extra_hosts,
             limits,
-            conditions,
+            conditions: conditions.clone(),
             locks: KeyedLock::default(),
             used_hosts: OnceLock::new(),
             baseline: OnceLock::new(),
@@ -140,11 +155,11 @@ impl<'a> Lab<'a> {
     }
 
     /// From now on, runs get only these of the image's package hosts.
-    pub(super) fn confine_to(&self, hosts: &BTreeSet<String>) {
+    fn confine_to(&self, hosts: &BTreeSet<String>) {
         self.used_hosts.get_or_init(|| hosts.clone());
     }
 
-    pub(super) fn policy(&self, reach: Reach) -> Policy {
+    fn policy(&self, reach: Reach) -> Policy {
         let known = &self.image.hosts | &self.hosts;
         let used = self
             .used_hosts
@@ -163,18 +178,12 @@ impl<'a> Lab<'a> {
         }
     }
 
-    pub(super) fn instructions(&self, steps: &[Step]) -> Vec<Instruction> {
-        steps
-            .iter()
-            .map(|step| Instruction {
-                invented: step.invented.clone(),
-                ..self.project.recipe.fill(step.text()).into()
-            })
-            .collect()
+    fn instructions(&self, steps: &[Step]) -> Vec<Instruction> {
+        Instruction::all(&self.project.recipe, steps)
     }
 
     /// The key of the state before the first step, after each step, and after the check.
-    pub(super) fn keys(&self, steps: &[Instruction]) -> Vec<String> {
+    fn keys(&self, steps: &[Instruction]) -> Vec<String> {
         let mut keys = vec![self.root_key.clone()];
         for step in steps {
             keys.push(digest::of_value(&(keys.last(), step)));
@@ -184,11 +193,11 @@ impl<'a> Lab<'a> {
     }
 
     /// Looks the run up under any of its prefixes, and else has it `executed` and stores it.
-    pub(super) async fn cached(
+    async fn cached(
         &self,
         steps: &[Instruction],
         round: Round,
-        executed: impl AsyncFnOnce(&[String]) -> Result<Run>,
+        executed: impl Future<Output = Result<Run>>,
     ) -> Result<Run> {
         let keys = self.keys(steps);
         let whole = round.key(&keys[steps.len() + 1]);
@@ -209,7 +218,7 @@ impl<'a> Lab<'a> {
                 .count(&self.project.name, steps, &run, false)?;
             return Ok(run);
         }
-        let run = executed(&keys).await?;
+        let run = executed.await?;
         self.conditions
             .counter
             .count(&self.project.name, steps, &run, true)?;
@@ -233,12 +242,12 @@ impl<'a> Lab<'a> {
         }
     }
 
-    pub(super) fn original(&self) -> Vec<Instruction> {
+    fn original(&self) -> Vec<Instruction> {
         self.instructions(&Variant::original(&self.project.procedure).steps)
     }
 
     /// Whether the proven recipe went through the very same commands, up to and with `stage`.
-    pub(super) fn is_known_to_pass(&self, stage: Stage, keys: &[String]) -> bool {
+    fn is_known_to_pass(&self, stage: Stage, keys: &[String]) -> bool {
         (self.baseline.get().is_some() || self.signs.get().is_some())
             && match stage {
                 Stage::Step(number) => keys.get(number) == self.keys(&self.original()).get(number),
@@ -247,13 +256,13 @@ impl<'a> Lab<'a> {
             }
     }
 
-    pub(super) async fn persist(
+    async fn run_with_retries(
         &self,
         trial: &Trial<'_>,
         keys: &[String],
         round: Round,
     ) -> (Run, Option<Paused>) {
-        let (run, paused) = retry(Patience::Proof, async || {
+        let (run, paused) = retry(RetryPolicy::Proof, || async {
             let (mut run, paused) = self.try_once(trial).await;
             if let Some(at) = run
                 .failed_at()
@@ -274,68 +283,39 @@ impl<'a> Lab<'a> {
         );
         (run, paused)
     }
+}
 
-    pub(super) fn fresh<'t>(&'t self, steps: &'t [Instruction]) -> Trial<'t> {
-        let origin = Origin::Fresh {
-            document: self.project.procedure.document().text(),
-        };
-        Trial {
-            origin,
-            work: Work::Steps(steps),
-            policy: self.policy(Reach::RecipeHosts),
-            pauses: &[],
-            image: None,
-        }
-    }
+#[cfg(test)]
+mod tests {
+    use std::time::Duration;
 
-    /// Runs `steps` and the check beside the original document, from the latest snapshot that fits.
-    pub async fn run(&self, steps: &[Step], round: Round) -> Result<Run> {
-        self.run_instructions(&self.instructions(steps), round)
-            .await
-    }
+    use super::*;
 
-    /// As [`Lab::run`], for steps with these faults in them. A model's command could ask for a
-    /// name in ways that reading it does not show, so it gets only the working recipe's packages.
-    pub async fn run_with(&self, faults: &[&Fault], steps: &[Step], round: Round) -> Result<Run> {
-        let mut instructions = self.instructions(steps);
-        let by_models = faults.iter().filter(|fault| fault.model.is_some());
-        let first_edit = by_models
-            .flat_map(|fault| &fault.edits)
-            .map(Edit::step)
-            .min();
-        if let Some(at) =
-            first_edit.and_then(|edited| steps.iter().position(|step| step.place.step() >= edited))
-        {
-            let used = self
-                .baseline
-                .get()
-                .map(|(first, _)| first.traffic.packages.clone());
-            instructions[at].vouched = Some(
-                &used.unwrap_or_default() | &self.project.checkout.facts.metadata.dependencies,
-            );
-        }
-        self.run_instructions(&instructions, round).await
-    }
-
-    pub(super) async fn run_instructions(
-        &self,
-        steps: &[Instruction],
-        round: Round,
-    ) -> Result<Run> {
-        self.cached(steps, round, async |keys| {
-            if let Some((after, file)) = self.latest_snapshot(&keys[..=steps.len()]).await? {
-                let trial = Trial {
-                    origin: Origin::Snapshot { after, file: &file },
-                    ..self.fresh(steps)
-                };
-                let (run, _) = self.persist(&trial, keys, round).await;
-                // The file may have been dropped from the cache in the meantime.
-                if file.exists() || run.trouble().is_none() {
-                    return Ok(run);
-                }
-            }
-            Ok(self.persist(&self.fresh(steps), keys, round).await.0)
+    /// This is checked by compiling: an executor, an episode and their work can move to another thread.
+    #[expect(dead_code)]
+    fn spawn_an_agent(executor: Executor) -> tokio::task::JoinHandle<Option<Run>> {
+        tokio::spawn(async move {
+            let invented = BTreeSet::new();
+            let container = AgentContainer {
+                document: "",
+                invented: &invented,
+                image: None,
+                model: None,
+            };
+            executor.prove_recipe().await.ok()?.ok()?;
+            let mut episode = executor.open_for_agent(container).await.ok()?;
+            let worked = tokio::spawn(async move {
+                (
+                    episode.run_command("ls", Duration::from_secs(1)).await,
+                    episode,
+                )
+            });
+            let (worked, episode) = worked.await.ok()?;
+            executor.judge_in_place(episode, worked.map(drop)).await;
+            executor
+                .attempt_script("", Script::default(), &invented)
+                .await
+                .ok()
         })
-        .await
     }
 }

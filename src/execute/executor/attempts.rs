@@ -1,27 +1,39 @@
 //! Runs of an agent's work, which share nothing with the proofs: they hold the faulty document.
 
 use std::collections::BTreeSet;
+use std::sync::Arc;
 
-use super::lab::Reach;
-use super::retry::{Patience, retry};
-use super::trial::{Origin, Trial, Work};
-use super::{Lab, Outcome, RecipeProof, Round, Run, bluff};
+use super::trial::Trial;
+use super::{Executor, Reach, Round};
 use crate::Result;
+use crate::execute::challenges::challenges;
+use crate::execute::retry::{RetryPolicy, retry};
+use crate::execute::{Episode, Outcome, RecipeProof, Run, Work};
 use crate::fault::Step;
-use crate::sandbox::{Policy, Trouble};
+use crate::sandbox::{Hosts, ModelRoute, Policy, Trouble};
 use crate::storage::digest;
+
+/// What a container has in which an agent works, or its answer runs.
+pub(crate) struct AgentContainer<'a> {
+    /// The faulty one.
+    pub document: &'a str,
+    pub invented: &'a BTreeSet<String>,
+    /// An image that is made from the executor's, to use in its place.
+    pub image: Option<&'a str>,
+    pub model: Option<Arc<dyn ModelRoute>>,
+}
 
 /// An agent's way to set the project up.
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Script<'a> {
     pub text: &'a str,
-    /// A tar file, which is unpacked in [`super::BROUGHT`]; empty for none.
+    /// A tar file, which is unpacked in [`crate::execute::BROUGHT`]; empty for none.
     pub files: &'a [u8],
-    /// An image to use in place of the lab's.
+    /// An image to use in place of the executor's.
     pub image: Option<&'a str>,
 }
 
-impl Lab<'_> {
+impl Executor {
     /// The working recipe's first run, from the cache if it has passed before.
     pub async fn run_working_recipe(&self) -> Result<Run> {
         self.run_instructions(&self.original(), Round::First).await
@@ -34,16 +46,16 @@ impl Lab<'_> {
         self.signs.get_or_init(|| signs);
     }
 
-    /// For a lab in which the recipe's own steps are not expected to pass.
+    /// For an executor in which the recipe's own steps are not expected to pass.
     pub fn take_recipe_as_working(&self) {
         self.works_now.set(true).ok();
     }
 
     /// For a caller that holds a container slot. The pass on record may rest on downloads that have gone.
     async fn works_now(&self) -> bool {
-        let passes = async || {
+        let passes = || async {
             let steps = self.original();
-            self.persist(&self.fresh(&steps), &self.keys(&steps), Round::First)
+            self.run_with_retries(&Trial::fresh(&steps), &self.keys(&steps), Round::First)
                 .await
                 .0
                 .passed()
@@ -51,25 +63,64 @@ impl Lab<'_> {
         *self.works_now.get_or_init(passes).await
     }
 
-    /// A failure counts only if it happens twice, and the working recipe does not share it.
-    async fn run_fairly(&self, trial: &Trial<'_>) -> Run {
-        let once = async || {
-            self.try_with(
-                trial,
-                async |_| Ok(()),
-                async |progress| self.check_warily(progress).await,
-            )
-            .await
+    fn signs(&self) -> &[String] {
+        self.signs.get().map_or(&[], Vec::as_slice)
+    }
+
+    async fn start_for_agent(&self, container: &AgentContainer<'_>) -> Result<Episode, Box<Run>> {
+        let policy = Policy {
+            invented: container.invented.clone(),
+            model: container.model.clone(),
+            ..self.policy(Reach::ImageHosts)
         };
-        let (first, _) = retry(Patience::Trial, once).await;
+        self.start(policy, container.image).await
+    }
+
+    /// A fresh workspace for an agent's own commands, or the run that shows why there is none.
+    pub async fn open_for_agent(&self, container: AgentContainer<'_>) -> Result<Episode, Box<Run>> {
+        let slot = self.sandbox.container_slot().await;
+        let mut episode = self.start_for_agent(&container).await?;
+        episode.hold(slot);
+        if let Err(stop) = episode.lay_out(container.document).await {
+            return Err(Box::new(episode.finish(Err(stop))));
+        }
+        episode.give_to_agent();
+        Ok(episode)
+    }
+
+    /// Runs the check in what an agent left, unless trouble ended its work.
+    pub async fn judge_in_place(&self, episode: Episode, worked: Result<(), Trouble>) -> Run {
+        episode.judge_in_place(worked, self.signs()).await
+    }
+
+    /// The hosts that an agent's container can download from.
+    pub fn reachable_hosts(&self) -> BTreeSet<String> {
+        match self.policy(Reach::ImageHosts).hosts {
+            Hosts::Listed { allowed, .. } => allowed,
+            Hosts::None | Hosts::Any => BTreeSet::new(),
+        }
+    }
+
+    /// A failure counts only if it happens twice, and the working recipe does not share it.
+    async fn run_fairly(&self, container: &AgentContainer<'_>, work: Work<'_>) -> Run {
+        let once = || async {
+            match self.start_for_agent(container).await {
+                Ok(episode) => (
+                    episode.judge(container.document, work, self.signs()).await,
+                    (),
+                ),
+                Err(run) => (*run, ()),
+            }
+        };
+        let (first, _) = retry(RetryPolicy::Trial, once).await;
         if first.failed_at().is_none() {
             return first;
         }
-        let (mut run, _) = retry(Patience::Trial, once).await;
+        let (mut run, _) = retry(RetryPolicy::Trial, once).await;
         let Some(at) = run.failed_at() else {
             return run;
         };
-        let trouble = match trial.work {
+        let trouble = match work {
             Work::Steps(steps) if self.is_known_to_pass(at, &self.keys(steps)) => Trouble::Flaky,
             _ if (first.traffic.asked_a_host || run.traffic.asked_a_host)
                 && !self.works_now().await =>
@@ -82,25 +133,6 @@ impl Lab<'_> {
         run
     }
 
-    /// A fresh container that holds the faulty `document`.
-    pub(super) fn agent_trial<'t>(
-        &self,
-        document: &'t str,
-        work: Work<'t>,
-        invented: &BTreeSet<String>,
-    ) -> Trial<'t> {
-        Trial {
-            origin: Origin::Fresh { document },
-            work,
-            policy: Policy {
-                invented: invented.clone(),
-                ..self.policy(Reach::ImageHosts)
-            },
-            pauses: &[],
-            image: None,
-        }
-    }
-
     /// `content` names the work.
     async fn attempt(
         &self,
@@ -111,7 +143,7 @@ impl Lab<'_> {
         invented: &BTreeSet<String>,
     ) -> Result<Run> {
         let check = &self.project.recipe.check;
-        let guards = (self.signs.get(), bluff::challenges(&check.run));
+        let guards = (self.signs.get(), challenges(&check.run));
         let key = digest::of_value(&(
             &self.root_key,
             image,
@@ -125,12 +157,14 @@ impl Lab<'_> {
         if let Some(run) = self.results.get(&key) {
             return Ok(run);
         }
-        let trial = Trial {
+        let container = AgentContainer {
+            document,
+            invented,
             image,
-            ..self.agent_trial(document, work, invented)
+            model: None,
         };
         let _slot = self.sandbox.container_slot().await;
-        let run = self.run_fairly(&trial).await;
+        let run = self.run_fairly(&container, work).await;
         // What a host lacked today it may have tomorrow.
         if run.passed() || run.judges_an_agent() && !run.traffic.missed_a_download {
             self.results.put(key, &run)?;

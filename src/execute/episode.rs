@@ -1,0 +1,395 @@
+//! One lasting shell with its gate: the workspace is laid out, work is done, and a new shell runs
+//! the check. Proofs, agents, scoring and the Harbor verifier all run their commands through it.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+use std::time::Duration;
+
+use tokio::sync::OwnedSemaphorePermit;
+use tokio::time::Instant;
+
+use super::challenges::challenges;
+use super::protocol::{self, in_subshell};
+use super::{Instruction, Outcome, Run, Stage, Work};
+use crate::project::recipe::{Recipe, Workspace};
+use crate::sandbox::{Exit, Limit, Session, Shell, Trouble};
+use crate::text::shell::{self, quote};
+
+/// Where a script finds the files that it brought along.
+pub(crate) const BROUGHT: &str = "/run/breakme/brought";
+const INHERITED: &str = "/run/breakme/inherited";
+/// How long an interrupted command gets to print its summary.
+const GRACE_SECONDS: u32 = 10;
+/// The exit codes of `timeout`: after the command has ended when asked, and after it had to be killed.
+const TIMED_OUT: i32 = 124;
+const KILLED: i32 = 137;
+const NO_SHELL: i32 = 127;
+
+/// What all episodes of one project share.
+pub(crate) struct EpisodeSetup {
+    pub recipe: Recipe,
+    pub workspace: Workspace,
+    /// For the work and the check together.
+    pub seconds: u32,
+    /// As a run's record names them.
+    pub image: String,
+    pub platform: String,
+}
+
+impl EpisodeSetup {
+    fn deadline(&self) -> Instant {
+        Instant::now() + Duration::from_secs(self.seconds.into())
+    }
+
+    /// A run in which nothing has happened.
+    pub(super) fn run_with(&self, outcome: Outcome) -> Run {
+        Run {
+            outcome,
+            log: String::new(),
+            image: self.image.clone(),
+            platform: self.platform.clone(),
+            resumed_after: Vec::new(),
+            milliseconds: Vec::new(),
+            traffic: Default::default(),
+            left_running: BTreeSet::new(),
+        }
+    }
+}
+
+/// Why an episode cannot go on.
+pub(crate) enum Stop {
+    Failed(i32),
+    Trouble(Trouble),
+}
+
+impl From<Trouble> for Stop {
+    fn from(trouble: Trouble) -> Self {
+        Self::Trouble(trouble)
+    }
+}
+
+/// It owns its shells, and with them its container, which is removed when it is dropped.
+pub(crate) struct Episode<S = Session> {
+    setup: Arc<EpisodeSetup>,
+    pub shell: S,
+    /// Stays open during the check, and with it any service that the work started.
+    work_shell: Option<S>,
+    stage: Stage,
+    deadline: Instant,
+    lap_started: Instant,
+    /// Its record so far.
+    run: Run,
+    /// Its share of the machine.
+    permits: Vec<OwnedSemaphorePermit>,
+}
+
+impl<S: Shell> Episode<S> {
+    /// `shell` has the recipe's variables. The time limit starts now.
+    pub fn new(setup: Arc<EpisodeSetup>, shell: S) -> Self {
+        Self {
+            shell,
+            work_shell: None,
+            stage: Stage::Start,
+            deadline: setup.deadline(),
+            lap_started: Instant::now(),
+            run: setup.run_with(Outcome::Passed),
+            permits: Vec::new(),
+            setup,
+        }
+    }
+
+    pub(super) fn hold(&mut self, permit: OwnedSemaphorePermit) {
+        self.permits.push(permit);
+    }
+
+    /// Leaves the time since the last step out of the record.
+    pub(super) fn restart_lap(&mut self) {
+        self.lap_started = Instant::now();
+    }
+
+    pub(super) fn end_lap(&mut self) {
+        self.run
+            .milliseconds
+            .push(self.lap_started.elapsed().as_millis() as u64);
+        self.restart_lap();
+    }
+
+    async fn require(&mut self, command: &str) -> Result<(), Stop> {
+        let exit = self.shell.run(command, self.deadline).await?;
+        self.fail_unless(exit == Exit::Returned(0), exit).await
+    }
+
+    async fn fail_unless(&mut self, is_good: bool, exit: Exit) -> Result<(), Stop> {
+        if is_good {
+            return Ok(());
+        }
+        self.shell.rule_out_trouble(exit).await?;
+        Err(Stop::Failed(exit.code()))
+    }
+
+    /// Makes the workspace, with this text as its document, and runs the recipe's prerequisites.
+    pub(super) async fn lay_out(&mut self, document: &str) -> Result<(), Stop> {
+        let setup = Arc::clone(&self.setup);
+        let (workspace, prerequisites) = (&setup.workspace, &setup.recipe.prerequisites);
+        self.shell
+            .feed_file(&workspace.unpack_script(), &workspace.source)
+            .await?;
+        self.shell
+            .feed(
+                &workspace.document_script(),
+                document.as_bytes(),
+                document.len() as u64,
+            )
+            .await?;
+        self.shell
+            .expect(&format!(
+                "bash -c {} && cd {}",
+                quote(&workspace.history),
+                quote(&workspace.start)
+            ))
+            .await?;
+        if !prerequisites.is_empty() {
+            self.stage = Stage::Prerequisites;
+            let script = shell::script(prerequisites.iter().map(String::as_str));
+            self.require(&format!("({script})")).await?;
+        }
+        self.end_lap();
+        Ok(())
+    }
+
+    pub(super) async fn run_step(&mut self, index: usize, step: &Instruction) -> Result<(), Stop> {
+        self.stage = Stage::Step(index + 1);
+        if let Some(gate) = self.shell.gate() {
+            gate.add_invented(&step.invented);
+            step.vouched
+                .iter()
+                .for_each(|names| gate.restrict_to(names));
+        }
+        self.require(&step.command).await?;
+        self.end_lap();
+        Ok(())
+    }
+
+    /// Ends the steps: notes the variables that the check takes over.
+    pub(super) async fn hand_over(&mut self) -> Result<(), Stop> {
+        self.require(&protocol::hand_over(&self.setup.recipe.check, INHERITED))
+            .await
+    }
+
+    async fn run_script(&mut self, script: &str, files: &[u8]) -> Result<(), Stop> {
+        if !files.is_empty() {
+            let unpack = format!("mkdir {BROUGHT} && tar -xf - -C {BROUGHT}");
+            self.shell.feed(&unpack, files, files.len() as u64).await?;
+        }
+        self.shell
+            .feed("cat >.set-up.sh", script.as_bytes(), script.len() as u64)
+            .await?;
+        self.stage = Stage::Step(1);
+        let command = protocol::run_script(&self.setup.recipe.check, INHERITED);
+        let exit = self.shell.run(&command, self.deadline).await?;
+        self.fail_unless(exit.code() == 0, exit).await?;
+        self.end_lap();
+        Ok(())
+    }
+
+    pub(super) async fn run_work(&mut self, work: Work<'_>) -> Result<(), Stop> {
+        match work {
+            Work::Script(script, files) => self.run_script(script, files).await,
+            Work::Steps(steps) => {
+                for (index, step) in steps.iter().enumerate() {
+                    self.run_step(index, step).await?;
+                }
+                self.hand_over().await
+            }
+        }
+    }
+
+    async fn try_check_shell(&mut self) -> Result<(), Stop> {
+        let setup = Arc::clone(&self.setup);
+        let EpisodeSetup {
+            recipe, workspace, ..
+        } = &*setup;
+        let mut environment = recipe.env.clone();
+        environment.insert("BASH_ENV".to_owned(), String::new());
+        let shell = self
+            .shell
+            .open_another(&environment)
+            .await?
+            .ok_or(Stop::Failed(NO_SHELL))?;
+        self.work_shell = Some(std::mem::replace(&mut self.shell, shell));
+        let strays = self.shell.strays().await?;
+        self.require(&format!("cd {}", quote(&workspace.root)))
+            .await?;
+        let restore = format!(
+            "{} || touch /run/breakme/unrestored",
+            workspace.restore_script()
+        );
+        self.shell
+            .feed_file(&restore, &workspace.check_files)
+            .await?;
+        let take_over = protocol::take_over(&recipe.check, INHERITED);
+        self.require(&format!(
+            "[[ ! -e /run/breakme/unrestored ]] && {take_over}"
+        ))
+        .await?;
+        self.run.left_running = strays;
+        self.restart_lap();
+        Ok(())
+    }
+
+    /// Changes to a new shell, in which the check's own files are restored.
+    pub(super) async fn open_check_shell(&mut self) -> Result<(), Stop> {
+        self.stage = Stage::Check;
+        let opened = self.try_check_shell().await;
+        if let Err(Stop::Trouble(Trouble::Engine(_))) = opened {
+            // What the steps left running may have used up the processes or the memory.
+            let shell = self.work_shell.as_mut().unwrap_or(&mut self.shell);
+            shell.rule_out_trouble(Exit::Returned(0)).await?;
+        }
+        opened
+    }
+
+    pub(super) async fn check(&mut self) -> Result<(), Stop> {
+        self.open_check_shell().await?;
+        self.require(&in_subshell(&self.setup.recipe.check.run))
+            .await?;
+        let is_satisfied = self
+            .setup
+            .recipe
+            .check
+            .is_satisfied_by(&self.shell.log().text());
+        self.fail_unless(is_satisfied, Exit::Returned(0)).await
+    }
+
+    /// The check, for an environment that an agent has had its hands on. `signs` are lines that the
+    /// working recipe's check prints.
+    async fn check_for_fakes(&mut self, signs: &[String]) -> Result<(), Stop> {
+        self.check().await?;
+        let setup = Arc::clone(&self.setup);
+        let (check, mut log) = (&setup.recipe.check, std::mem::take(self.shell.log()));
+        let mut fake = protocol::lacks_signs(check, signs, &log.text())
+            .then(|| "it printed none of its usual lines".to_owned());
+        for challenge in challenges(&check.run) {
+            if self
+                .shell
+                .run(&in_subshell(&challenge), self.deadline)
+                .await?
+                .code()
+                == 0
+            {
+                fake.get_or_insert(format!("this has to fail, and did not: {challenge}"));
+            }
+        }
+        if let Some(reason) = &fake {
+            log.push(format!("\nbreakme: the check does not count: {reason}\n").as_bytes());
+        }
+        *self.shell.log() = log;
+        fake.map_or(Ok(()), |_| Err(Stop::Failed(0)))
+    }
+
+    /// The record up to here, without the time since the last step.
+    pub(super) fn into_record(mut self, ended: Result<(), Stop>) -> Run {
+        let at = self.stage;
+        self.run.log = self.shell.log().tail();
+        self.run.traffic = self
+            .shell
+            .gate()
+            .map(|gate| gate.take_traffic())
+            .unwrap_or_default();
+        if let Err(stop) = ended {
+            self.run.traffic.packages.clear();
+            self.run.outcome = match stop {
+                Stop::Failed(exit_code) => Outcome::Failed { at, exit_code },
+                Stop::Trouble(trouble) => Outcome::Inconclusive { at, trouble },
+            };
+        }
+        self.run
+    }
+
+    pub(super) fn finish(mut self, ended: Result<(), Stop>) -> Run {
+        self.end_lap();
+        self.into_record(ended)
+    }
+
+    /// Runs an agent's answer beside the faulty `document`, and judges it by the check.
+    pub async fn judge(mut self, document: &str, work: Work<'_>, signs: &[String]) -> Run {
+        let ended = async {
+            self.lay_out(document).await?;
+            self.run_work(work).await?;
+            self.check_for_fakes(signs).await
+        };
+        let ended = ended.await;
+        self.finish(ended)
+    }
+
+    /// Runs one command of an agent. Returns its exit code, unless time ran out, and its output.
+    /// A shell that is stuck or gone is replaced.
+    pub async fn run_command(
+        &mut self,
+        command: &str,
+        time: Duration,
+    ) -> Result<(Option<i32>, String), Trouble> {
+        let (code, what) = match self.shell.run(command, Instant::now() + time).await {
+            Ok(Exit::Returned(code)) => return Ok((Some(code), self.shell.log().text())),
+            Ok(Exit::ShellExited(code)) => (Some(code), "the shell has exited".to_owned()),
+            Err(Trouble::Limit(Limit::Time)) => (
+                None,
+                format!(
+                    "the command was still running after {} seconds",
+                    time.as_secs()
+                ),
+            ),
+            Err(trouble) => return Err(trouble),
+        };
+        let (output, start) = (self.shell.log().text(), &self.setup.workspace.start);
+        if let Some(shell) = self.shell.open_another(&self.setup.recipe.env).await? {
+            self.shell = shell;
+        }
+        self.shell
+            .run(
+                &format!("cd {}", quote(start)),
+                Instant::now() + Duration::from_secs(60),
+            )
+            .await?;
+        Ok((
+            code,
+            format!("{output}\n[{what}; the next command runs in a new shell, in {start}]"),
+        ))
+    }
+
+    /// From here on, what happens is an agent's own doing.
+    pub(super) fn give_to_agent(&mut self) {
+        self.stage = Stage::Step(1);
+    }
+
+    /// Runs the check in what an agent's commands left, unless trouble ended those.
+    pub(super) async fn judge_in_place(
+        mut self,
+        worked: Result<(), Trouble>,
+        signs: &[String],
+    ) -> Run {
+        let ended = async {
+            worked?;
+            self.end_lap();
+            self.deadline = self.setup.deadline();
+            self.hand_over().await?;
+            self.check_for_fakes(signs).await
+        };
+        let ended = ended.await;
+        self.finish(ended)
+    }
+
+    /// The exit code and output of `command`; 124 if it had to be stopped after `seconds`.
+    pub async fn probe(&mut self, command: &str, seconds: u32) -> Result<(i32, String), Trouble> {
+        let limited = format!(
+            "timeout --signal=INT --kill-after={GRACE_SECONDS} {seconds} bash -c {}",
+            quote(command)
+        );
+        let deadline = Instant::now() + Duration::from_secs((seconds + 3 * GRACE_SECONDS).into());
+        let code = self.shell.run(&limited, deadline).await?.code();
+        Ok((
+            if code == KILLED { TIMED_OUT } else { code },
+            self.shell.log().text(),
+        ))
+    }
+}

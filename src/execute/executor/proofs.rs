@@ -1,0 +1,208 @@
+//! Runs beside the original document: the recipe's own, and those that resume from its snapshots.
+
+use std::path::PathBuf;
+
+use super::trial::{Paused, StartFrom, Trial};
+use super::{Executor, Round};
+use crate::execute::{Instruction, Outcome, RecipeFlaw, RecipeProof, Reuse, Run, Stage, pauses};
+use crate::fault::{Edit, Fault, Step};
+use crate::{Result, progress};
+
+impl Executor {
+    /// Runs `steps` and the check beside the original document, from the latest snapshot that fits.
+    pub async fn run(&self, steps: &[Step], round: Round) -> Result<Run> {
+        self.run_instructions(&self.instructions(steps), round)
+            .await
+    }
+
+    /// As [`Executor::run`], for steps with these faults in them. A model's command could ask for a
+    /// name in ways that reading it does not show, so it gets only the working recipe's packages.
+    pub async fn run_with(&self, faults: &[&Fault], steps: &[Step], round: Round) -> Result<Run> {
+        let mut instructions = self.instructions(steps);
+        let by_models = faults.iter().filter(|fault| fault.model.is_some());
+        let first_edit = by_models
+            .flat_map(|fault| &fault.edits)
+            .map(Edit::step)
+            .min();
+        if let Some(at) =
+            first_edit.and_then(|edited| steps.iter().position(|step| step.place.step() >= edited))
+        {
+            let used = self
+                .baseline
+                .get()
+                .map(|(first, _)| first.traffic.packages.clone());
+            instructions[at].vouched = Some(
+                &used.unwrap_or_default() | &self.project.checkout.facts.metadata.dependencies,
+            );
+        }
+        self.run_instructions(&instructions, round).await
+    }
+
+    pub(super) async fn run_instructions(
+        &self,
+        steps: &[Instruction],
+        round: Round,
+    ) -> Result<Run> {
+        let keys = &self.keys(steps);
+        self.cached(steps, round, async {
+            if let Some((after, file)) = self.latest_snapshot(&keys[..=steps.len()]).await? {
+                let trial = Trial {
+                    start: StartFrom::Snapshot { after, file: &file },
+                    ..Trial::fresh(steps)
+                };
+                let (run, _) = self.run_with_retries(&trial, keys, round).await;
+                // The file may have been dropped from the cache in the meantime.
+                if file.exists() || run.trouble().is_none() {
+                    return Ok(run);
+                }
+            }
+            Ok(self
+                .run_with_retries(&Trial::fresh(steps), keys, round)
+                .await
+                .0)
+        })
+        .await
+    }
+
+    /// Only a snapshot that the recipe's proof was resumed from is used.
+    async fn latest_snapshot(&self, keys: &[String]) -> Result<Option<(usize, PathBuf)>> {
+        let Some((first, proven)) = self.baseline.get() else {
+            return Ok(None);
+        };
+        let original = self.original();
+        let original_keys = self.keys(&original);
+        let fitting: Vec<usize> = proven
+            .iter()
+            .copied()
+            .filter(|after| keys.get(*after) == original_keys.get(*after))
+            .collect();
+        let find = |after: &usize| Some((*after, self.sandbox.snapshots.find(&keys[*after])?));
+        if fitting.last().is_some_and(|after| find(after).is_none()) {
+            self.snapshots_checked
+                .get_or_try_init(|| async {
+                    self.run_through_snapshots(&original, &original_keys, first)
+                        .await
+                        .map(drop)
+                })
+                .await?;
+        }
+        Ok(fitting.iter().rev().find_map(find))
+    }
+
+    /// The recipe's own two runs: one in a single fresh container, and one that is handed from
+    /// snapshot to snapshot. The second is left out if the first does not pass.
+    async fn run_recipe(&self) -> Result<(Run, Option<Run>)> {
+        let steps = self.original();
+        let first = self.run_instructions(&steps, Round::First).await?;
+        if !first.passed() {
+            return Ok((first, None));
+        }
+        if !first.left_running.is_empty() {
+            progress::note(format_args!(
+                "{}: its steps leave {:?} running until the container is removed",
+                self.project.name, first.left_running
+            ));
+        }
+        self.confine_to(&first.traffic.hosts);
+        let second = self.cached(&steps, Round::Repeat, async {
+            self.snapshots_checked.set(()).ok();
+            self.run_through_snapshots(&steps, &self.keys(&steps), &first)
+                .await
+        });
+        let second = second.await?;
+        self.baseline
+            .get_or_init(|| (first.clone(), second.resumed_after.clone()));
+        Ok((first, Some(second)))
+    }
+
+    /// Runs the recipe in a new container after each snapshot, and keeps those only if it passes.
+    async fn run_through_snapshots(
+        &self,
+        steps: &[Instruction],
+        keys: &[String],
+        first: &Run,
+    ) -> Result<Run> {
+        let budget = self.sandbox.snapshots.budget;
+        let wanted = if self.conditions.reuse == Reuse::Nothing || budget == 0 {
+            0
+        } else {
+            steps.len()
+        };
+        let pauses = pauses::choose(&first.milliseconds, wanted, budget);
+        let mut taken: Vec<Paused> = Vec::new();
+        let mut milliseconds = Vec::new();
+        let mut run = loop {
+            let mut trial = Trial {
+                pauses: &pauses,
+                ..Trial::fresh(steps)
+            };
+            if let Some(Paused { after, file }) = taken.last() {
+                trial.start = StartFrom::Snapshot {
+                    after: *after,
+                    file: file.path(),
+                };
+                trial.pauses = &pauses[pauses.partition_point(|pause| pause.after <= *after)..];
+            }
+            let (run, paused) = self.run_with_retries(&trial, keys, Round::Repeat).await;
+            milliseconds.extend(run.milliseconds.iter().skip(usize::from(!taken.is_empty())));
+            match paused {
+                Some(paused) => taken.push(paused),
+                None => break run,
+            }
+        };
+        if !run.passed() && !taken.is_empty() {
+            // Something that the steps need did not survive a snapshot, so this recipe has none.
+            return Ok(self
+                .run_with_retries(&Trial::fresh(steps), keys, Round::Repeat)
+                .await
+                .0);
+        }
+        run.milliseconds = milliseconds;
+        run.resumed_after = taken.iter().map(|paused| paused.after).collect();
+        for Paused { after, file } in taken {
+            self.sandbox.snapshots.keep(&keys[after], file)?;
+        }
+        Ok(run)
+    }
+
+    pub async fn prove_recipe(&self) -> Result<Result<RecipeProof, RecipeFlaw>> {
+        let (fresh, resumed) = match self.run_recipe().await? {
+            (fresh, Some(resumed)) if resumed.passed() => (fresh, resumed),
+            (_, Some(resumed)) if resumed.trouble().is_none() => {
+                return Ok(Err(RecipeFlaw::PassesOnlyOnce(resumed)));
+            }
+            (_, Some(run)) | (run, None) => return Ok(Err(RecipeFlaw::DoesNotPass(run))),
+        };
+        let clone = self
+            .project
+            .workspace
+            .bare_clone
+            .clone()
+            .map(Instruction::from);
+        let without_steps = self
+            .run_instructions(clone.as_slice(), Round::First)
+            .await?;
+        Ok(match without_steps.outcome {
+            Outcome::Passed => Err(RecipeFlaw::VacuousCheck),
+            Outcome::Failed {
+                at: Stage::Check, ..
+            } => Ok(RecipeProof {
+                fresh,
+                resumed,
+                without_steps,
+            }),
+            _ => Err(RecipeFlaw::DoesNotPass(without_steps)),
+        })
+    }
+
+    /// Runs what somebody would try who never opened the document.
+    pub async fn try_usual_install(&self) -> Result<Run> {
+        let steps: Vec<Instruction> = self
+            .project
+            .usual_install()
+            .into_iter()
+            .map(Instruction::from)
+            .collect();
+        self.run_instructions(&steps, Round::First).await
+    }
+}

@@ -1,0 +1,151 @@
+//! One container's part in a run of steps.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use tempfile::NamedTempFile;
+
+use super::{Executor, Reach};
+use crate::execute::episode::Stop;
+use crate::execute::pauses::Pause;
+use crate::execute::retry::{RetryPolicy, retry};
+use crate::execute::{Episode, Instruction, Outcome, Run, Stage, Work};
+use crate::fault::Step;
+use crate::sandbox::{Container, ContainerSpec, Policy, Session, Trouble};
+
+#[derive(Clone, Copy)]
+pub(super) enum StartFrom<'a> {
+    /// The workspace, with the original document.
+    Fresh,
+    Snapshot {
+        after: usize,
+        file: &'a Path,
+    },
+}
+
+pub(super) struct Trial<'a> {
+    pub start: StartFrom<'a>,
+    pub steps: &'a [Instruction],
+    pub pauses: &'a [Pause],
+}
+
+impl<'a> Trial<'a> {
+    pub fn fresh(steps: &'a [Instruction]) -> Self {
+        Self {
+            start: StartFrom::Fresh,
+            steps,
+            pauses: &[],
+        }
+    }
+}
+
+/// A trial that stopped to be resumed from this file.
+pub(super) struct Paused {
+    pub after: usize,
+    pub file: NamedTempFile,
+}
+
+impl Executor {
+    /// A new container, for a caller that holds a container slot. `image` stands in for the executor's.
+    pub(super) async fn start(
+        &self,
+        policy: Policy,
+        image: Option<&str>,
+    ) -> Result<Episode, Box<Run>> {
+        let started = async {
+            let spec = ContainerSpec {
+                image: image.unwrap_or(&self.image.id),
+                volumes: self.image.volumes(),
+                limits: self.limits,
+                policy,
+            };
+            Session::open(
+                &Container::start(&self.sandbox, spec).await?,
+                &self.project.recipe.env,
+            )
+            .await
+        };
+        let shell = started.await.map_err(|trouble| {
+            self.setup.run_with(Outcome::Inconclusive {
+                at: Stage::Start,
+                trouble,
+            })
+        })?;
+        let job = self.sandbox.job().await;
+        let mut episode = Episode::new(Arc::clone(&self.setup), shell);
+        episode.hold(job);
+        Ok(episode)
+    }
+
+    /// Runs the steps and the check, unless it pauses first.
+    async fn play(&self, episode: &mut Episode, trial: &Trial<'_>) -> Result<Option<Paused>, Stop> {
+        let done = match trial.start {
+            StartFrom::Fresh => episode
+                .lay_out(self.project.procedure.document().text())
+                .await
+                .map(|()| 0)?,
+            StartFrom::Snapshot { after, file } => {
+                episode.shell.restore(file).await?;
+                episode.end_lap();
+                after
+            }
+        };
+        for (index, step) in trial.steps.iter().enumerate().skip(done) {
+            if let Some(pause) = trial.pauses.iter().find(|pause| pause.after == index) {
+                let mut file = self.sandbox.snapshots.draft().map_err(Trouble::disk)?;
+                if episode.shell.save(&mut file, pause.most_bytes).await? {
+                    return Ok(Some(Paused { after: index, file }));
+                }
+                episode.restart_lap();
+            }
+            episode.run_step(index, step).await?;
+        }
+        episode.hand_over().await?;
+        episode.check().await.map(|()| None)
+    }
+
+    /// For a caller that holds a container slot. If the trial pauses, the run so far counts as passed.
+    pub(super) async fn try_once(&self, trial: &Trial<'_>) -> (Run, Option<Paused>) {
+        let (mut run, paused) = match self.start(self.policy(Reach::RecipeHosts), None).await {
+            Err(run) => (*run, None),
+            Ok(mut episode) => match self.play(&mut episode, trial).await {
+                Ok(Some(paused)) => (episode.into_record(Ok(())), Some(paused)),
+                ended => (episode.finish(ended.map(drop)), None),
+            },
+        };
+        if let StartFrom::Snapshot { after, .. } = trial.start {
+            run.resumed_after.push(after);
+        }
+        (run, paused)
+    }
+
+    /// Runs steps that have no check yet, and lets `examine` try commands where the check would run.
+    /// Returns the run and, if the steps passed, what it found. Nothing is cached.
+    pub async fn explore<T>(
+        &self,
+        steps: &[Step],
+        examine: impl AsyncFn(&mut Episode) -> Result<T, Trouble>,
+    ) -> (Run, Option<T>) {
+        let steps = self.instructions(steps);
+        let _slot = self.sandbox.container_slot().await;
+        let once = || async {
+            let mut episode = match self.start(self.policy(Reach::RecipeHosts), None).await {
+                Ok(episode) => episode,
+                Err(run) => return (*run, None),
+            };
+            let found = async {
+                episode
+                    .lay_out(self.project.procedure.document().text())
+                    .await?;
+                episode.run_work(Work::Steps(&steps)).await?;
+                episode.open_check_shell().await?;
+                Ok(examine(&mut episode).await?)
+            };
+            match found.await {
+                Ok(found) => (episode.finish(Ok(())), Some(found)),
+                Err(stop) => (episode.finish(Err(stop)), None),
+            }
+        };
+        retry(RetryPolicy::Trial, once).await
+    }
+}

@@ -1,0 +1,43 @@
+//! What an episode is given to run.
+
+use std::collections::BTreeSet;
+
+use crate::fault::Step;
+use crate::project::recipe::Recipe;
+
+/// A command with its placeholders filled in, and the names to answer "not found" from there on.
+#[derive(Clone, Debug, serde::Serialize)]
+pub(crate) struct Instruction {
+    pub command: String,
+    pub invented: BTreeSet<String>,
+    /// The only packages to be had from there on.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub vouched: Option<BTreeSet<String>>,
+}
+
+impl From<String> for Instruction {
+    fn from(command: String) -> Self {
+        Self {
+            command,
+            invented: BTreeSet::new(),
+            vouched: None,
+        }
+    }
+}
+
+impl Instruction {
+    pub fn all(recipe: &Recipe, steps: &[Step]) -> Vec<Self> {
+        let filled = |step: &Step| Self {
+            invented: step.invented.clone(),
+            ..recipe.fill(step.text()).into()
+        };
+        Vec::from_iter(steps.iter().map(filled))
+    }
+}
+
+#[derive(Clone, Copy)]
+pub(crate) enum Work<'a> {
+    Steps(&'a [Instruction]),
+    /// An agent's script, which may well end with `exit`, and a tar file of what it brings along.
+    Script(&'a str, &'a [u8]),
+}
