@@ -7,6 +7,7 @@ mod c;
 #[cfg(test)]
 mod conformance;
 mod general;
+mod go;
 mod interface;
 mod lookup;
 mod python;
@@ -27,4 +28,10 @@ pub(crate) use lookup::{
 pub(crate) use python::{DEBIAN_PACKAGES, conda_forge, image_with_python};
 
 /// Where two have an equal say, the earlier one decides.
-const ALL: &[&dyn Ecosystem] = &[&system::System, &python::Python, &rust::Rust, &c::C];
+const ALL: &[&dyn Ecosystem] = &[
+    &system::System,
+    &python::Python,
+    &rust::Rust,
+    &go::Go,
+    &c::C,
+];

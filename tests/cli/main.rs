@@ -13,6 +13,7 @@ mod engine_proxy;
 mod fairness;
 mod formats;
 mod gate;
+mod go;
 mod guarding;
 mod harbor;
 mod harness;

@@ -367,6 +367,8 @@ fn every_mutator_has_an_example() {
             .iter()
             .flat_map(|example| example.broken_by)
             .map(|(name, _)| *name)
+            // Their example needs a registry, and is in `go.rs`.
+            .chain(["get-for-install", "unvendored-build"])
             .collect()
     );
 }

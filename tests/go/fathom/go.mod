@@ -1,0 +1,3 @@
+module example.org/harbour/fathom
+
+go 1.19
