@@ -39,9 +39,11 @@ test-agents: setup
 	BREAKME_HARBOR_PYTHON=$(HARBOR)/bin/python BREAKME_COMPOSE=$(HARBOR)/bin/docker-compose \
 		BREAKME_DATASETS_PYTHON=$(DATASETS)/bin/python cargo test --locked --test cli ::peer_ -- --ignored
 
+# `cargo install` from git and from the package, outside the checkout.
 test-install: setup
 	bash tests/install.sh
 
+# The HTML report in Chromium.
 test-browser:
 	command -v chromium >/dev/null || { $(SUDO) apt-get update -qq; $(SUDO) apt-get install -y -qq chromium; }
 	cargo test --locked --test cli ::browser_ -- --ignored

@@ -1,6 +1,7 @@
 //! The hosts that a dataset names. It may be anybody's, so beyond those that our own images use
 //! on this machine, they are reached only once the user has allowed them.
 
+use std::fmt;
 use std::collections::BTreeSet;
 
 use super::{Dataset, Proofs};
@@ -16,19 +17,35 @@ pub(crate) struct ImageAndHosts {
     pub hosts: BTreeSet<String>,
 }
 
-fn refusal(hosts: &BTreeSet<String>) -> Option<Error> {
-    let flags = Vec::from_iter(hosts.iter().map(|host| format!("--allow-host {host}")));
-    (!hosts.is_empty()).then(|| {
-        Error::Input(format!(
+/// Hosts that a dataset needs and the user has not allowed.
+#[derive(Debug)]
+pub(crate) struct ClosedHosts(BTreeSet<String>);
+
+impl ClosedHosts {
+    fn unless_empty(hosts: BTreeSet<String>) -> Result<(), Self> {
+        if hosts.is_empty() { Ok(()) } else { Err(Self(hosts)) }
+    }
+
+    /// As the user's to mend, in the project called `repo`.
+    pub fn at(self, repo: &str) -> Error {
+        Error::input(self).at(repo)
+    }
+}
+
+impl fmt::Display for ClosedHosts {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let flags = Vec::from_iter(self.0.iter().map(|host| format!("--allow-host {host}")));
+        write!(
+            f,
             "it needs {}, and a host that a dataset names stays closed until you allow it; if you trust the dataset, add {}",
-            Vec::from_iter(hosts.iter().map(String::as_str)).join(" and "),
+            Vec::from_iter(self.0.iter().map(String::as_str)).join(" and "),
             flags.join(" ")
-        ))
-    })
+        )
+    }
 }
 
 /// Refuses a source that this machine's git would have to fetch from a closed host.
-pub(crate) fn require_allowed_source(recipe: &Recipe, engine: &Engine) -> Result<()> {
+pub(crate) fn require_allowed_source(recipe: &Recipe, engine: &Engine) -> Result<(), ClosedHosts> {
     let is_cached = || {
         recipe
             .sha256
@@ -38,12 +55,16 @@ pub(crate) fn require_allowed_source(recipe: &Recipe, engine: &Engine) -> Result
     let closed = recipe.source.git_host().filter(|host| {
         !engine.allowed_hosts().contains(host) && !engine.is_frozen() && !is_cached()
     });
-    refusal(&BTreeSet::from_iter(closed)).map_or(Ok(()), Err)
+    ClosedHosts::unless_empty(BTreeSet::from_iter(closed))
 }
 
 impl ImageAndHosts {
     /// With no proofs to show which hosts the steps use, all of the recipe's count as needed.
     pub async fn new(recipe: &Recipe, proofs: Option<&Proofs>, engine: &Engine) -> Result<Self> {
+        Self::unless_closed(recipe, proofs, engine).await?.map_err(Error::input)
+    }
+
+    async fn unless_closed(recipe: &Recipe, proofs: Option<&Proofs>, engine: &Engine) -> Result<Result<Self, ClosedHosts>> {
         let sandbox = engine.sandbox().await?;
         let mut image = match proofs {
             Some(proofs) => sandbox.recorded_image(&proofs.image, &recipe.image).await?,
@@ -60,10 +81,7 @@ impl ImageAndHosts {
                     .hosts
                     .extend(engine.recordings().hosts(&Project::scope_of(sha256)));
             }
-            return Ok(Self {
-                image,
-                hosts: recipe.hosts.clone(),
-            });
+            return Ok(Ok(Self { image, hosts: recipe.hosts.clone() }));
         }
         let needed = proofs.map_or_else(
             || recipe.hosts.clone(),
@@ -74,7 +92,7 @@ impl ImageAndHosts {
             open.append(&mut sandbox.own_hosts().await?);
         }
         let hosts = &(&needed | &recipe.hosts) & &open;
-        refusal(&(&needed - &open)).map_or(Ok(Self { image, hosts }), Err)
+        Ok(ClosedHosts::unless_empty(&needed - &open).map(|()| Self { image, hosts }))
     }
 }
 
@@ -89,9 +107,9 @@ impl Proofs {
         .collect()
     }
 
-    /// What to tell the user if the working recipe, in `run`, was refused a host that it once had.
-    pub fn closed_host_in(&self, run: &Run) -> Option<Error> {
-        refusal(&(&run.traffic.refused_hosts() - &self.recipe.fresh.traffic.refused_hosts()))
+    /// The hosts that the working recipe once had, and was refused in `run`.
+    pub fn closed_host_in(&self, run: &Run) -> Option<ClosedHosts> {
+        ClosedHosts::unless_empty(&run.traffic.refused_hosts() - &self.recipe.fresh.traffic.refused_hosts()).err()
     }
 }
 
@@ -149,8 +167,7 @@ impl Dataset {
             if !proofs
                 .needed_hosts(&recipe, true)
                 .is_subset(engine.allowed_hosts())
-                && let Err(closed @ Error::Input(_)) =
-                    ImageAndHosts::new(&recipe, Some(&proofs), engine).await
+                && let Ok(Err(closed)) = ImageAndHosts::unless_closed(&recipe, Some(&proofs), engine).await
             {
                 return Err(closed.at(repo));
             }

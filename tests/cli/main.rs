@@ -19,6 +19,7 @@ mod harbor;
 mod harness;
 mod injecting;
 mod installing;
+mod library;
 mod manual;
 mod mock_model;
 mod mock_upstream;
