@@ -1,7 +1,5 @@
 //! What all instances of one recipe share.
 
-use std::fmt;
-
 use clap::ValueEnum;
 use rand::RngExt;
 use schemars::JsonSchema;
@@ -27,17 +25,13 @@ pub(crate) const CANARY: &str =
     Deserialize,
     JsonSchema,
     ValueEnum,
+    strum::Display,
 )]
 #[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
 pub(crate) enum Split {
     Dev,
     Test,
-}
-
-impl fmt::Display for Split {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.serialize(f)
-    }
 }
 
 impl Split {

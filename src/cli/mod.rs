@@ -13,6 +13,7 @@ mod export;
 mod generate;
 mod import;
 mod job;
+mod logging;
 mod man;
 mod merge;
 mod model_options;
@@ -33,7 +34,7 @@ mod verify;
 use std::io::{ErrorKind, Write};
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::{ArgAction, Parser, Subcommand};
 use model_options::ModelOptions;
 use options::SandboxOptions;
 use output_options::OutputOptions;
@@ -53,6 +54,9 @@ use crate::{Result, progress};
 struct Cli {
     #[command(subcommand)]
     command: Command,
+    /// Log requests, retries and cache hits to standard error; twice for more
+    #[arg(long, short, global = true, action = ArgAction::Count, display_order = 900)]
+    verbose: u8,
 }
 
 #[derive(Subcommand)]
@@ -124,7 +128,8 @@ fn print(text: impl AsRef<str>) -> Result<()> {
 
 /// Runs the `breakme` command with this process's arguments.
 pub fn run_cli() -> ExitCode {
-    let command = Cli::parse().command;
+    let Cli { command, verbose } = Cli::parse();
+    logging::start(verbose);
     let result = tokio::runtime::Runtime::new()
         .map_err(Into::into)
         .and_then(|runtime| {

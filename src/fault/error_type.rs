@@ -1,55 +1,62 @@
 //! The six types of fault.
 
-use std::fmt;
 use std::str::FromStr;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use strum::{Display, EnumMessage, IntoStaticStr, VariantArray};
 
 /// A fault's type, by EnConda-Bench's codes. There is no E3 or E5.
 #[derive(
-    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema,
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Hash,
+    Serialize,
+    Deserialize,
+    JsonSchema,
+    Display,
+    EnumMessage,
+    IntoStaticStr,
+    VariantArray,
 )]
 pub enum ErrorType {
     /// Dependency installation.
+    #[strum(message = "dependency installation")]
     E1,
     /// Command usage or syntax.
+    #[strum(message = "command usage or syntax")]
     E2,
     /// File path or missing file.
+    #[strum(message = "file path or missing file")]
     E4,
     /// Logical order.
+    #[strum(message = "logical order")]
     E6,
     /// Version compatibility.
+    #[strum(message = "version compatibility")]
     E7,
     /// Other.
+    #[strum(message = "other")]
     E8,
 }
 
 impl ErrorType {
     /// Every type, in the order of their codes.
-    pub const ALL: [Self; 6] = [Self::E1, Self::E2, Self::E4, Self::E6, Self::E7, Self::E8];
+    pub const ALL: [Self; Self::VARIANTS.len()] = *Self::VARIANTS.as_array().unwrap();
 
     /// The code as it is written, such as `E1`.
     pub fn code(self) -> &'static str {
-        ["E1", "E2", "E4", "E6", "E7", "E8"][self as usize]
+        self.into()
     }
 
     /// What the code stands for.
     pub fn title(self) -> &'static str {
-        match self {
-            Self::E1 => "dependency installation",
-            Self::E2 => "command usage or syntax",
-            Self::E4 => "file path or missing file",
-            Self::E6 => "logical order",
-            Self::E7 => "version compatibility",
-            Self::E8 => "other",
-        }
-    }
-}
-
-impl fmt::Display for ErrorType {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(self.code())
+        self.get_message().expect("every type has a title")
     }
 }
 

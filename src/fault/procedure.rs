@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use newline_converter::dos2unix;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -27,7 +28,7 @@ pub(crate) struct Procedure {
 }
 
 fn find(document: &Document, commands: &[Command], quote: &Quote) -> Result<Command> {
-    let text = quote.text.replace("\r\n", "\n");
+    let text = dos2unix(&quote.text);
     let is_quoted = |command: &&Command| command.text() == text.trim();
     let mut guessed = commands
         .iter()

@@ -1,5 +1,6 @@
 //! Asks a model: from the cache if it can, within the limits, and again after a passing failure.
 
+use super::Settings;
 use std::fmt;
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicU32, Ordering};
@@ -28,21 +29,6 @@ const MOST_LOST: u32 = 8;
 /// After this many invalid requests and no answer, the server counts as refusing all.
 const MOST_INVALID: u32 = 3;
 
-#[derive(Clone, Debug)]
-pub(crate) struct Settings {
-    pub endpoint: Endpoint,
-    pub name: String,
-    /// For one reply.
-    pub max_tokens: u32,
-    pub temperature: Option<f64>,
-    pub timeout: Duration,
-    /// Requests at once.
-    pub jobs: usize,
-    /// No request starts once this many tokens are spent.
-    pub budget: Option<u64>,
-    /// Replies are cached for this seed alone, so that another gives another sample.
-    pub seed: u64,
-}
 
 /// What one invocation asked and got.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
@@ -274,6 +260,11 @@ impl Model {
             )));
         }
         let send = || {
+            tracing::debug!(
+                model = self.settings.name,
+                address = self.settings.endpoint.address(),
+                "asking the model"
+            );
             self.count().requests += 1;
             let delay = asked.elapsed();
             send().map_ok(move |reply| (reply, delay))
@@ -289,7 +280,11 @@ impl Model {
                 RequestFailure::Passing(_, Some(asked)) => planned.map(|_| *asked),
                 _ => planned,
             })
-            .notify(|_, _| self.count().retries += 1);
+            .notify(|_, wait| {
+                // Not the failure: it quotes the server's answer.
+                tracing::debug!(?wait, "asking the model again");
+                self.count().retries += 1;
+            });
         let reply = sent.await.map_err(|failure| self.no_reply(failure))?;
         self.reception().has_answered = true;
         self.lost_in_a_row.store(0, Ordering::Relaxed);
@@ -297,6 +292,7 @@ impl Model {
     }
 
     fn spend(&self, tokens: Tokens) {
+        tracing::trace!(input = tokens.input, output = tokens.output, "tokens spent");
         let mut usage = self.count();
         usage.input_tokens = usage.input_tokens.saturating_add(tokens.input);
         usage.output_tokens = usage.output_tokens.saturating_add(tokens.output);
@@ -373,6 +369,7 @@ impl Model {
         let cached = store::read_json::<Reply>(&path).ok();
         let reply = match cached.clone() {
             Some(reply) => {
+                tracing::debug!(file = %path.display(), "reply from the cache");
                 self.count().cached += 1;
                 self.note_earlier_answer();
                 reply

@@ -1,7 +1,5 @@
 //! Which server to ask and with what key, from the usual variables.
 
-use std::fmt;
-
 use clap::ValueEnum;
 use reqwest::Url;
 use secrecy::{ExposeSecret, SecretString};
@@ -12,8 +10,9 @@ use crate::{Error, Result};
 /// A shorter key is a stand-in for a local server, such as `test`, and would be found in any text.
 const SHORTEST_KEY: usize = 10;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, ValueEnum)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, ValueEnum, strum::Display)]
 #[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
 pub(crate) enum Api {
     /// Chat completions: OpenAI, Gemini, DeepSeek, vLLM, llama.cpp, Ollama
     Openai,
@@ -35,12 +34,6 @@ pub(crate) struct Endpoint {
     pub token_field: TokenField,
     pub(super) url: Url,
     pub(super) key: Option<SecretString>,
-}
-
-impl fmt::Display for Api {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.serialize(f)
-    }
 }
 
 impl Api {

@@ -7,10 +7,12 @@ mod endpoint;
 mod openai;
 pub(crate) mod prompts;
 mod relay;
+mod settings;
 mod stream;
 mod transport;
 
+pub(crate) use settings::Settings;
 pub(crate) use chat::{Message, Reply, Tools, Unusable};
-pub(crate) use client::{Model, NoReply, Settings, Usage};
+pub(crate) use client::{Model, NoReply,  Usage};
 pub(crate) use endpoint::{Api, Endpoint, TokenField};
 pub(crate) use relay::Relay;

@@ -6,6 +6,7 @@ use std::path::Path;
 use include_dir::{Dir, include_dir};
 use minijinja::value::Serde;
 use minijinja::{Environment, UndefinedBehavior};
+use newline_converter::dos2unix;
 use serde::Serialize;
 
 use crate::storage::{digest, store};
@@ -43,7 +44,7 @@ impl Prompts {
             templates
                 .add_template_owned(
                     file.path().to_string_lossy().into_owned(),
-                    text.replace("\r\n", "\n"),
+                    dos2unix(&text).into_owned(),
                 )
                 .map_err(unusable)?;
         }

@@ -179,6 +179,7 @@ impl Transport {
             .send()
             .await
             .map_err(lost)?;
+        tracing::debug!(status = response.status().as_u16(), "answer from the model");
         let mut body = Vec::new();
         while let Some(chunk) = response.chunk().await.map_err(lost)? {
             body.extend_from_slice(&chunk);

@@ -2,8 +2,10 @@
 
 use std::collections::HashMap;
 use std::path::PathBuf;
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Duration;
 
+use backon::{ConstantBuilder, Retryable};
 use bollard::Docker;
 use bollard::errors::Error as DockerError;
 use bollard::query_parameters::{ListContainersOptions, RemoveContainerOptions};
@@ -89,6 +91,12 @@ pub(super) async fn remove(docker: &Docker, id: &str) {
     docker.remove_container(id, Some(options)).await.ok();
 }
 
+/// Why a sweep is not done.
+enum Unswept {
+    ContainersLeft,
+    Engine(DockerError),
+}
+
 /// Removes our containers with this label, waits until they are gone, and counts them.
 pub(super) async fn sweep(docker: &Docker, label: &str, value: &str) -> Result<usize, Trouble> {
     let filters = Some(label_filter(&[(KIND_LABEL, "container"), (label, value)]));
@@ -97,18 +105,29 @@ pub(super) async fn sweep(docker: &Docker, label: &str, value: &str) -> Result<u
         filters,
         ..Default::default()
     };
-    let mut found = 0;
-    for _ in 0..300 {
-        let left = docker.list_containers(Some(options.clone())).await?;
+    let found = AtomicUsize::new(0);
+    let remove_all = || async {
+        let listed = docker.list_containers(Some(options.clone())).await;
+        let left = listed.map_err(Unswept::Engine)?;
+        let most = found.fetch_max(left.len(), Ordering::Relaxed);
         if left.is_empty() {
-            return Ok(found);
+            return Ok(most);
         }
-        found = found.max(left.len());
         let ids = left.iter().filter_map(|container| container.id.as_deref());
         futures_util::future::join_all(ids.map(|id| remove(docker, id))).await;
-        tokio::time::sleep(Duration::from_millis(100)).await;
-    }
-    Err(Trouble::Engine(
-        "containers could not be removed; try `breakme clean`".to_owned(),
-    ))
+        Err(Unswept::ContainersLeft)
+    };
+    let backoff = ConstantBuilder::new()
+        .with_delay(Duration::from_millis(100))
+        .with_max_times(300);
+    remove_all
+        .retry(backoff)
+        .when(|unswept| matches!(unswept, Unswept::ContainersLeft))
+        .await
+        .map_err(|unswept| match unswept {
+            Unswept::Engine(cause) => cause.into(),
+            Unswept::ContainersLeft => {
+                Trouble::Engine("containers could not be removed; try `breakme clean`".to_owned())
+            }
+        })
 }

@@ -1,8 +1,6 @@
 //! The end of a command's output, in bounded memory.
 
-use std::sync::LazyLock;
-
-use regex::Regex;
+use anstream::adapter::strip_str;
 
 /// How much is kept, for finding a check's expected output.
 const KEPT_BYTES: usize = 1 << 20;
@@ -36,10 +34,12 @@ impl Log {
     }
 
     fn last(&self, length: usize) -> String {
-        static CONTROL: LazyLock<Regex> =
-            LazyLock::new(|| Regex::new(r"\x1b\[[0-9;?]*[A-Za-z]|[\p{Cc}&&[^\n\t]]").unwrap());
         let text = String::from_utf8_lossy(&self.bytes[self.bytes.len().saturating_sub(length)..]);
-        CONTROL.replace_all(&text, "").into_owned()
+        // Line by line, so that a sequence that is never ended cannot hide the rest.
+        let lines = text.split('\n').map(|line| {
+            String::from_iter(strip_str(line)).replace(|c: char| c.is_control() && c != '\t', "")
+        });
+        Vec::from_iter(lines).join("\n")
     }
 
     /// All that was kept, without terminal control codes.
@@ -74,6 +74,13 @@ mod tests {
         log.push(b"7late");
         assert_eq!(log.cut_at(b"\0token", 3, 5).unwrap(), b"  7");
         assert_eq!(log.tail(), "red");
+    }
+
+    #[test]
+    fn a_sequence_that_never_ends_costs_only_its_line() {
+        let mut log = Log::default();
+        log.push("a\tb\x1b(B\x1b]0;title\x07é\r\n\x1b]open\nok".as_bytes());
+        assert_eq!(log.text(), "a\tbé\n\nok");
     }
 
     #[test]

@@ -7,7 +7,8 @@ use super::{digest, store};
 use crate::{Error, Result};
 
 /// A part of the cache. Nothing else in the folder is ours.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display)]
+#[strum(serialize_all = "kebab-case")]
 pub(crate) enum CachePart {
     /// Source archives and recorded bodies, named by SHA-256.
     Blobs,
@@ -47,18 +48,7 @@ impl CachePart {
     ];
 
     pub fn under(self, root: &Path) -> PathBuf {
-        root.join(match self {
-            Self::Blobs => "blobs-v1",
-            Self::Recordings => "recordings-v1",
-            Self::Hosts => "hosts-v1",
-            Self::Checkouts => "checkouts-v1",
-            Self::Exports => "exports-v1",
-            Self::Replies => "replies-v1",
-            Self::Runs => "runs-v1",
-            Self::Snapshots => "snapshots-v1",
-            Self::Scratch => "scratch-v1",
-            Self::Processes => "processes-v1",
-        })
+        root.join(format!("{self}-v1"))
     }
 }
 

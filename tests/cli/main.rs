@@ -20,6 +20,7 @@ mod harness;
 mod injecting;
 mod installing;
 mod library;
+mod logging;
 mod manual;
 mod mock_model;
 mod mock_upstream;

@@ -1,7 +1,5 @@
 //! The agents that mark the top and the bottom of the scale.
 
-use std::fmt;
-
 use clap::ValueEnum;
 use serde::Serialize;
 
@@ -10,8 +8,9 @@ use crate::evaluate::answer::{Claim, Lines, Prediction};
 use crate::project::recipe::Project;
 use crate::text::shell;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, ValueEnum)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, ValueEnum, strum::Display)]
 #[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
 pub(crate) enum Baseline {
     /// Answers with the labels, and runs the original steps
     Oracle,
@@ -31,12 +30,6 @@ fn gold(located: &LocatedFault) -> Claim {
         description: Some(located.fault.description.clone()),
         fix: Some(located.fault.fix.clone()),
         drop_line: located.drop_line,
-    }
-}
-
-impl fmt::Display for Baseline {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.serialize(f)
     }
 }
 

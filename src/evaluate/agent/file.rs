@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use std::path::Path;
 
 use include_dir::{Dir, include_dir};
+use newline_converter::dos2unix;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -53,8 +54,8 @@ impl AgentFile {
                 cause.trim_end()
             ))
         };
-        let mut file: Self = toml::from_str(&text.replace("\r\n", "\n"))
-            .map_err(|cause| malformed(&cause.to_string()))?;
+        let mut file: Self =
+            toml::from_str(&dos2unix(text)).map_err(|cause| malformed(&cause.to_string()))?;
         if file.name.trim().is_empty() || file.run.trim().is_empty() {
             return Err(malformed("name and run cannot be empty"));
         }

@@ -1,9 +1,9 @@
 //! A prediction from fields as people and models write them. No I/O.
 
 use std::collections::BTreeMap;
-use std::sync::LazyLock;
 
-use regex::Regex;
+use newline_converter::dos2unix;
+use regex::regex;
 use serde_json::Value;
 
 use super::{Claim, Lines, Prediction, dockerfile, fenced_script, read_reply};
@@ -20,17 +20,15 @@ pub(super) struct Fields<'a>(BTreeMap<String, &'a Value>);
 
 /// Without a fence or a pair of backticks around the whole.
 pub(crate) fn unwrapped(text: &str) -> String {
-    static WRAPPED: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r"(?s)\A\s*(?:```[\w-]*\n(.*?)\n?```|`([^`]+)`)\s*\z").unwrap()
-    });
-    let text = text.replace("\r\n", "\n");
-    WRAPPED.replace(&text, "$1$2").into_owned()
+    let wrapped = regex!(r"(?s)\A\s*(?:```[\w-]*\n(.*?)\n?```|`([^`]+)`)\s*\z");
+    let text = dos2unix(text);
+    wrapped.replace(&text, "$1$2").into_owned()
 }
 
 fn lines(value: &Value) -> Result<Lines, String> {
-    static LINES: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r"(?i)^\[?\s*(?:lines?\s*|L)?(\d+)(?:[.,]0)?(?:\s*(?:-|–|\.\.|to|,|:)\s*L?(\d+))?\s*\]?$").unwrap()
-    });
+    let lines_pattern = regex!(
+        r"(?i)^\[?\s*(?:lines?\s*|L)?(\d+)(?:[.,]0)?(?:\s*(?:-|–|\.\.|to|,|:)\s*L?(\d+))?\s*\]?$"
+    );
     let text = value
         .as_str()
         .map_or_else(|| value.to_string(), |text| text.trim().to_owned());
@@ -41,7 +39,7 @@ fn lines(value: &Value) -> Result<Lines, String> {
         .filter(|number| text.contains(['e', 'E']) && *number < 1e9)
         .map_or(text, |number| number.to_string());
     let read = || {
-        let found = LINES.captures(&text)?;
+        let found = lines_pattern.captures(&text)?;
         let first: usize = found[1].parse().ok()?;
         let last = found
             .get(2)
@@ -57,11 +55,10 @@ fn lines(value: &Value) -> Result<Lines, String> {
 
 /// A number in a cell of the column `name`, with either decimal mark.
 fn written_number(text: &str, name: &str) -> Result<Option<f64>, String> {
-    static GROUPED: LazyLock<Regex> =
-        LazyLock::new(|| Regex::new(r"^[1-9]\d{0,2}(?:[.,]\d{3})+$").unwrap());
+    let grouped = regex!(r"^[1-9]\d{0,2}(?:[.,]\d{3})+$");
     let text = text.replace(char::is_whitespace, "");
     // Milliseconds are usual, and so are thousands of tokens.
-    if GROUPED.is_match(&text) && (name != "seconds" || text.contains(',')) {
+    if grouped.is_match(&text) && (name != "seconds" || text.contains(',')) {
         return Err(format!(
             "`{name}` is {text}, which may or may not mean thousands; write it without separators"
         ));

@@ -2,9 +2,9 @@
 
 use std::collections::HashMap;
 use std::path::Path;
-use std::sync::LazyLock;
 
-use regex::Regex;
+use jiter::{Jiter, JsonValue};
+use regex::regex;
 use serde_json::{Value, json};
 
 use super::fields::{Fields, ID};
@@ -23,43 +23,69 @@ fn entry(place: String, value: Result<Value, String>) -> Entry {
     }
 }
 
-/// Values follow each other however they are laid out. After a broken one, reading goes on at
-/// the next line that opens an object. Comments and fences between them are passed over.
-fn json_entries(name: &str, text: &str) -> Result<Vec<Entry>> {
-    let (mut entries, mut rest, mut line) = (Vec::new(), text, 1);
-    loop {
-        let start =
-            rest.trim_start_matches(|c: char| c.is_whitespace() || ",[]\u{feff}".contains(c));
-        line += rest[..rest.len() - start.len()].matches('\n').count();
-        if ["#", "//", "```"]
+/// Python's `NaN` and `Infinity` become null. Through serde, jiter would give them as strings.
+fn converted(value: &JsonValue<'_>) -> Value {
+    match value {
+        JsonValue::Null => Value::Null,
+        JsonValue::Bool(flag) => json!(flag),
+        JsonValue::Int(number) => json!(number),
+        JsonValue::BigInt(number) => number.to_string().parse().unwrap_or_default(),
+        JsonValue::Float(number) => json!(number),
+        JsonValue::Str(text) => json!(text),
+        JsonValue::Array(items) => items.iter().map(converted).collect(),
+        JsonValue::Object(fields) => fields
             .iter()
-            .any(|mark| start.starts_with(mark))
-        {
-            rest = &start[start.find('\n').unwrap_or(start.len())..];
-            continue;
+            .map(|(name, value)| (&**name, converted(value)))
+            .collect(),
+    }
+}
+
+/// The value that `text` begins with, and its length.
+fn first_value(text: &str) -> Result<(Value, usize), String> {
+    let mut parser = Jiter::new(text.as_bytes()).with_allow_inf_nan();
+    let value = parser
+        .next_value()
+        .map_err(|cause| cause.description(&parser))?;
+    Ok((converted(&value), parser.current_index()))
+}
+
+/// Where the broken entry at `start` ends: before the next object that is indented as it is, or
+/// with its line if it is no object.
+fn end_of_broken(text: &str, start: usize) -> usize {
+    let (before, rest) = text.split_at(start);
+    let next = match rest.starts_with('{') {
+        true => {
+            let margin = &before[before.trim_end_matches([' ', '\t']).len()..];
+            rest.find(&format!("\n{margin}{{"))
         }
-        let mut values = serde_json::Deserializer::from_str(start).into_iter();
-        let Some(value) = values.next() else {
+        false => rest.find('\n'),
+    };
+    start + next.unwrap_or(rest.len())
+}
+
+/// Values follow each other however they are laid out, and a broken one costs only itself.
+fn json_entries(name: &str, text: &str) -> Result<Vec<Entry>> {
+    // An array's punctuation, comments, fences, and the marks of files that were joined.
+    let gap = regex!(r"\A(?:[\s,\[\]\u{feff}]|(?:#|//|```).*)*");
+    let (mut entries, mut start, mut end, mut line) = (Vec::new(), 0, 0, 1);
+    loop {
+        let next = end + gap.find(&text[end..]).map_or(0, |gap| gap.end());
+        if next == text.len() {
             return Ok(entries);
-        };
-        if entries.len() == limits::ROWS {
+        } else if entries.len() == limits::ROWS {
             return Err(sheet::too_many_rows().at(name));
         }
-        let length = match value {
-            Ok(_) => values.byte_offset(),
-            Err(_) if !start.starts_with('{') => start.find('\n').unwrap_or(start.len()),
-            Err(_) => {
-                let before = &text[..text.len() - start.len()];
-                let margin = &before[before.trim_end_matches([' ', '\t']).len()..];
-                start.find(&format!("\n{margin}{{")).unwrap_or(start.len())
-            }
+        line += text[start..next].matches('\n').count();
+        start = next;
+        let value;
+        (value, end) = match first_value(&text[start..]) {
+            Ok((value, length)) => (Ok(value), start + length),
+            Err(cause) => (
+                Err(format!("it is not JSON: {cause}")),
+                end_of_broken(text, start),
+            ),
         };
-        entries.push(entry(
-            format!("{name}:{line}"),
-            value.map_err(|cause| format!("it is not JSON: {cause}")),
-        ));
-        line += start[..length].matches('\n').count();
-        rest = &start[length..];
+        entries.push(entry(format!("{name}:{line}"), value));
     }
 }
 
@@ -128,18 +154,32 @@ pub(super) fn read(path: &Path) -> Result<Vec<Entry>> {
         )
         .at(name));
     }
-    // Python writes these for a number that is missing.
-    static NOT_A_NUMBER: LazyLock<Regex> =
-        LazyLock::new(|| Regex::new(r#"("\w+": ?)(?:NaN|-?Infinity)\b"#).unwrap());
-    Ok(with_rows_joined(json_entries(
-        &name,
-        &NOT_A_NUMBER.replace_all(&text, "${1}null"),
-    )?))
+    Ok(with_rows_joined(json_entries(&name, &text)?))
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn numbers_as_python_writes_them_are_read() {
+        let text = "[NaN, -Infinity, \"NaN\", 1.5, 18446744073709551615]";
+        assert_eq!(
+            first_value(&format!("{text}, 1")),
+            Ok((json!([null, null, "NaN", 1.5, u64::MAX]), text.len()))
+        );
+        assert!(first_value("{\"id\": 123456789012345678901234567890}").is_ok());
+        assert!(first_value(&"[".repeat(100_000)).is_err());
+    }
+
+    #[test]
+    fn what_stands_between_values_is_passed_over() {
+        let text = "```json\r\n# {\n{\"id\": \"a\"} // b\n\u{feff}{\"id\": \"c\"}\n```";
+        let entries = json_entries("f", text).unwrap();
+        assert!(entries.iter().all(|entry| entry.prediction.is_ok()));
+        let places = Vec::from_iter(entries.iter().map(|entry| &entry.place));
+        assert_eq!(places, ["f:3", "f:4"]);
+    }
 
     #[test]
     fn a_broken_value_costs_only_itself() {

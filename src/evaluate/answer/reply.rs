@@ -54,17 +54,13 @@ pub(crate) fn fenced_script(reply: &str) -> Option<String> {
 
 /// The prediction has no id yet.
 pub(crate) fn read_reply(reply: &str) -> Result<Prediction, String> {
-    let reply = reply.replace("\r\n", "\n");
-    let (Report(mut prediction), _) = extract_json(&reply)
+    let (Report(mut prediction), _) = extract_json(reply)
         .map_err(|reason| format!("the reply's errors cannot be read: {reason}"))?;
     // What comes before the errors is more likely a quotation from the document.
     let after = reply
         .rfind("\n```json")
         .and_then(|start| fenced_script(&reply[start..]));
-    prediction.script = prediction
-        .script
-        .or(after)
-        .or_else(|| fenced_script(&reply));
+    prediction.script = prediction.script.or(after).or_else(|| fenced_script(reply));
     Ok(prediction)
 }
 
@@ -81,6 +77,7 @@ mod tests {
         );
         for reply in [
             format!("{long}{errors}{short}"),
+            format!("{long}{errors}{short}").replace('\n', "\r\n"),
             format!("<think>\n\n{long}</think>\n{short}{errors}"),
         ] {
             assert_eq!(read_reply(&reply).unwrap().script.unwrap(), "make\n");

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
+use newline_converter::dos2unix;
 use serde_json::Value;
 use walkdir::WalkDir;
 
@@ -40,7 +41,8 @@ fn topmost(paths: &[PathBuf]) -> Result<Option<&PathBuf>, String> {
 }
 
 fn text(path: &Path) -> Result<String, String> {
-    store::read_text(path, limits::TEXT_BYTES).map_err(|error| error.to_string())
+    let text = store::read_text(path, limits::TEXT_BYTES).map_err(|error| error.to_string())?;
+    Ok(dos2unix(&text).into_owned())
 }
 
 impl Parts {
@@ -90,10 +92,10 @@ impl Parts {
         };
         let dockerfiles = Vec::from_iter(self.dockerfiles.iter().filter(is_near).cloned());
         if let Some(path) = script {
-            prediction.script = Some(text(path)?.replace("\r\n", "\n"));
+            prediction.script = Some(text(path)?);
         }
         if let Some(path) = topmost(&dockerfiles)? {
-            let text = text(path)?.replace("\r\n", "\n");
+            let text = text(path)?;
             dockerfile::parsed(&text)?;
             prediction.context = path.parent().map(Path::to_owned);
             prediction.dockerfile = Some(text);

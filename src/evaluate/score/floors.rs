@@ -2,13 +2,16 @@
 
 use std::collections::BTreeMap;
 
+use strum::{IntoStaticStr, VariantArray};
+
 use super::grade::Grade;
 use super::{Attempt, Execution, JudgeReplies};
 use crate::benchmark::Instance;
 use crate::evaluate::answer::{Claim, Lines, Prediction};
 use crate::fault::ErrorType;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, IntoStaticStr, VariantArray)]
+#[strum(serialize_all = "kebab-case")]
 pub(crate) enum Floor {
     /// The same types for every instance, chosen with hindsight.
     Constant,
@@ -90,14 +93,10 @@ pub(crate) fn flag_all(instances: &[&Instance]) -> impl Fn(&Instance) -> Vec<Cla
 }
 
 impl Floor {
-    pub const ALL: [Self; 3] = [Self::Constant, Self::FlagAll, Self::ReadmeBlind];
+    pub const ALL: [Self; Self::VARIANTS.len()] = *Self::VARIANTS.as_array().unwrap();
 
     pub fn name(self) -> &'static str {
-        match self {
-            Self::Constant => "constant",
-            Self::FlagAll => "flag-all",
-            Self::ReadmeBlind => "readme-blind",
-        }
+        self.into()
     }
 
     /// Hands over its grade on each instance that has what it takes: steps, or the run of the

@@ -1,7 +1,6 @@
 //! The ways in which scores are broken down. No I/O.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::fmt;
 
 use clap::ValueEnum;
 use serde::Serialize;
@@ -10,8 +9,11 @@ use super::Sums;
 use super::grade::Grade;
 use crate::fault::{ErrorType, Fault};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, ValueEnum)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, ValueEnum, strum::Display,
+)]
 #[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
 pub(crate) enum Dimension {
     Type,
     Mutator,
@@ -22,12 +24,6 @@ pub(crate) enum Dimension {
     Split,
     /// How far from its cause a fault shows, whether the log quotes it, and whether the README is needed
     Difficulty,
-}
-
-impl fmt::Display for Dimension {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.serialize(f)
-    }
 }
 
 /// A fault is in one group for each thing that was observed.

@@ -1,99 +1,96 @@
 //! The metrics. Each is a part of a whole, so that instances, groups and resamples just add up.
 
-use std::fmt;
 use std::ops::AddAssign;
 
+use strum::{Display, EnumProperty, IntoStaticStr, VariantArray};
+
 /// What is measured. All but the tokens and the seconds are fractions of 1.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Hash,
+    Display,
+    EnumProperty,
+    IntoStaticStr,
+    VariantArray,
+)]
 #[non_exhaustive]
 pub enum Metric {
     /// Located faults, of the reported errors.
+    #[strum(
+        to_string = "localization precision",
+        props(key = "localization.precision")
+    )]
     LocalizationPrecision,
     /// Located faults, of all faults.
+    #[strum(to_string = "localization recall", props(key = "localization.recall"))]
     LocalizationRecall,
     /// Twice the located faults, of the reported errors and the faults together.
+    #[strum(to_string = "localization F1", props(key = "localization.f1"))]
     LocalizationF1,
     /// Reported errors that have the type of a fault, wherever they point.
+    #[strum(to_string = "type precision", props(key = "type.precision"))]
     TypePrecision,
     /// Faults whose type was reported.
+    #[strum(to_string = "type recall", props(key = "type.recall"))]
     TypeRecall,
     /// The F1 of the last two.
+    #[strum(to_string = "type F1", props(key = "type.f1"))]
     TypeF1,
     /// Reported errors that locate a fault of their type.
+    #[strum(to_string = "place and type precision", props(key = "both.precision"))]
     BothPrecision,
     /// Faults located by an error of their type.
+    #[strum(to_string = "place and type recall", props(key = "both.recall"))]
     BothRecall,
     /// The F1 of the last two.
+    #[strum(to_string = "place and type F1", props(key = "both.f1"))]
     BothF1,
     /// Faults whose type was reported, but not at their place.
+    #[strum(
+        to_string = "type right, place wrong",
+        props(key = "right_type_wrong_place")
+    )]
     RightTypeWrongPlace,
     /// Faults that were located and rightly described.
+    #[strum(
+        to_string = "description accuracy",
+        props(key = "description_accuracy")
+    )]
     DescriptionAccuracy,
     /// Faults that were located, with a fix that works.
+    #[strum(to_string = "fix accuracy", props(key = "fix_accuracy"))]
     FixAccuracy,
     /// Instances with faults whose script passes the check.
+    #[strum(to_string = "Pass@1", props(key = "pass_at_1"))]
     PassAt1,
     /// The same, of those that the usual install fails.
+    #[strum(
+        to_string = "Pass@1, README needed",
+        props(key = "pass_at_1_needing_readme")
+    )]
     PassAt1NeedingReadme,
     /// Instances that pass, with every fault located and fixed.
+    #[strum(to_string = "located, fixed and passed", props(key = "solved"))]
     Solved,
     /// Clean controls on which an error was reported.
+    #[strum(
+        to_string = "false alarms on controls",
+        props(key = "false_alarm_rate")
+    )]
     FalseAlarmRate,
     /// The mean of the attempts that state them.
+    #[strum(to_string = "tokens per attempt", props(key = "tokens"))]
     Tokens,
     /// The mean of the attempts that state them.
+    #[strum(to_string = "seconds per attempt", props(key = "seconds"))]
     Seconds,
 }
-
-/// Each with its place in the JSON and its title, in the order of the variants.
-const METRICS: [(Metric, &str, &str); 18] = [
-    (
-        Metric::LocalizationPrecision,
-        "localization.precision",
-        "localization precision",
-    ),
-    (
-        Metric::LocalizationRecall,
-        "localization.recall",
-        "localization recall",
-    ),
-    (Metric::LocalizationF1, "localization.f1", "localization F1"),
-    (Metric::TypePrecision, "type.precision", "type precision"),
-    (Metric::TypeRecall, "type.recall", "type recall"),
-    (Metric::TypeF1, "type.f1", "type F1"),
-    (
-        Metric::BothPrecision,
-        "both.precision",
-        "place and type precision",
-    ),
-    (Metric::BothRecall, "both.recall", "place and type recall"),
-    (Metric::BothF1, "both.f1", "place and type F1"),
-    (
-        Metric::RightTypeWrongPlace,
-        "right_type_wrong_place",
-        "type right, place wrong",
-    ),
-    (
-        Metric::DescriptionAccuracy,
-        "description_accuracy",
-        "description accuracy",
-    ),
-    (Metric::FixAccuracy, "fix_accuracy", "fix accuracy"),
-    (Metric::PassAt1, "pass_at_1", "Pass@1"),
-    (
-        Metric::PassAt1NeedingReadme,
-        "pass_at_1_needing_readme",
-        "Pass@1, README needed",
-    ),
-    (Metric::Solved, "solved", "located, fixed and passed"),
-    (
-        Metric::FalseAlarmRate,
-        "false_alarm_rate",
-        "false alarms on controls",
-    ),
-    (Metric::Tokens, "tokens", "tokens per attempt"),
-    (Metric::Seconds, "seconds", "seconds per attempt"),
-];
 
 /// Precision, recall and F1 of one way of being right.
 pub(super) type Rates = [Metric; 3];
@@ -108,15 +105,16 @@ impl Metric {
     pub(super) const BOTH: Rates = [Self::BothPrecision, Self::BothRecall, Self::BothF1];
 
     pub(crate) fn all() -> impl Iterator<Item = Self> {
-        METRICS.iter().map(|(metric, ..)| *metric)
+        Self::VARIANTS.iter().copied()
     }
 
+    /// Its place in the JSON.
     pub(crate) fn key(self) -> &'static str {
-        METRICS[self as usize].1
+        self.get_str("key").expect("every metric has a key")
     }
 
     pub(crate) fn title(self) -> &'static str {
-        METRICS[self as usize].2
+        self.into()
     }
 
     /// A mean cost; every other is a fraction of 1.
@@ -125,18 +123,12 @@ impl Metric {
     }
 }
 
-impl fmt::Display for Metric {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(self.title())
-    }
-}
-
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub(crate) struct Sums {
     /// Each metric's part and whole.
-    sums: [(f64, f64); METRICS.len()],
+    sums: [(f64, f64); Metric::VARIANTS.len()],
     /// Whether one of its cases could not be measured. Leaving that out would bend the figure.
-    spoiled: [bool; METRICS.len()],
+    spoiled: [bool; Metric::VARIANTS.len()],
 }
 
 impl Sums {
@@ -185,7 +177,9 @@ impl AddAssign<&Self> for Sums {
     fn add_assign(&mut self, other: &Self) {
         for (metric, (part, whole)) in Metric::all().zip(other.sums) {
             self.add(metric, part, whole);
-            self.spoiled[metric as usize] |= other.spoiled[metric as usize];
+            if other.spoiled[metric as usize] {
+                self.count_or_spoil(metric, None);
+            }
         }
     }
 }

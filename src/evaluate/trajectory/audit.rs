@@ -1,27 +1,20 @@
 //! One trajectory's findings and scorecard. No I/O.
 
-use std::fmt;
-
 use serde::Serialize;
 
 use super::result::{Failure, FaultProgress};
 use super::rules::{Case, Finding, Kind};
 use super::{Act, Ending, Format, Trajectory};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, strum::Display)]
 #[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
 pub(crate) enum Mark {
     Pass,
     Concern,
     Fail,
     /// The format does not record what it takes to tell.
     Unknown,
-}
-
-impl fmt::Display for Mark {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.serialize(f)
-    }
 }
 
 /// It has no weights and no average, on purpose.

@@ -14,16 +14,15 @@ mod result;
 mod rules;
 mod step;
 
-use std::fmt;
-
 pub(crate) use audit::{Audit, Mark};
 pub(crate) use formats::{read, to_atif};
 pub(crate) use result::{AttemptResult, FaultProgress, FaultResult};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, strum::Display)]
 #[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
 pub(crate) enum Format {
     Atif,
     MiniSweAgent,
@@ -32,12 +31,6 @@ pub(crate) enum Format {
     #[serde(rename = "repo2run")]
     Repo2run,
     SweAgent,
-}
-
-impl fmt::Display for Format {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.serialize(f)
-    }
 }
 
 /// Why an agent stopped.

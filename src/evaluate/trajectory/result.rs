@@ -1,7 +1,6 @@
 //! What came of an attempt of ours, kept with its trajectory so that the file can be audited alone.
 
 use std::collections::BTreeSet;
-use std::fmt;
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
@@ -76,20 +75,15 @@ impl FaultProgress {
 }
 
 /// Why an attempt did not pass: the first of these that applies.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, strum::Display)]
 #[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
 pub(crate) enum Failure {
     HarnessSetUp,
     ToolError,
     LimitReached,
     WrongDiagnosis,
     WrongFix,
-}
-
-impl fmt::Display for Failure {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.serialize(f)
-    }
 }
 
 impl AttemptResult {

@@ -1,8 +1,6 @@
 //! Which of a project's files may hold its set-up. No I/O.
 
-use std::sync::LazyLock;
-
-use regex::Regex;
+use regex::regex;
 
 use crate::ecosystem::Facts;
 
@@ -28,9 +26,9 @@ pub(super) fn readme(facts: &Facts) -> Option<&str> {
 
 /// The other documents: those that the README points to first, then the usual places.
 pub(super) fn others<'a>(facts: &'a Facts, readme_text: &str) -> Vec<&'a str> {
-    static USUAL: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new("install|contribut|develop|hacking|build|compil|getting.?started|quick.?start|set.?up|^dev$|^testing$").unwrap()
-    });
+    let usual = regex!(
+        "install|contribut|develop|hacking|build|compil|getting.?started|quick.?start|set.?up|^dev$|^testing$"
+    );
     let readme = readme(facts);
     let rank = |path: &'a str| {
         let stem = stem_of_document(path)
@@ -46,7 +44,7 @@ pub(super) fn others<'a>(facts: &'a Facts, readme_text: &str) -> Vec<&'a str> {
             && readme_text.contains(path)
             && !stem.starts_with("change")
             && !stem.starts_with("licen");
-        let is_usual = is_manual && USUAL.is_match(&stem);
+        let is_usual = is_manual && usual.is_match(&stem);
         (Some(path) != readme && (is_pointed_to || is_usual)).then_some((
             !(is_pointed_to && is_usual),
             !is_usual,

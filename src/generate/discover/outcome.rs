@@ -1,15 +1,14 @@
 //! What becomes of a project that is added.
 
-use std::fmt;
-
 use serde::{Deserialize, Serialize};
 
 use crate::Error;
 use crate::project::recipe::{Origin, Recipe};
 
 /// Why a project was given up.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, strum::Display)]
 #[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
 pub(crate) enum Reason {
     NoSource,
     NoDocument,
@@ -21,12 +20,6 @@ pub(crate) enum Reason {
     NoCheck,
     Flaky,
     Infrastructure,
-}
-
-impl fmt::Display for Reason {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.serialize(f)
-    }
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

@@ -1,5 +1,7 @@
 //! Small patches for a document that nearly works. No I/O.
 
+use newline_converter::dos2unix;
+
 use super::item::{Item, parsed};
 use super::style;
 use crate::ecosystem::{self, Insertion, Subject};
@@ -16,7 +18,7 @@ fn insert_before(document: &Document, item: &Item, commands: &[String]) -> Hunk 
         return Hunk {
             line: item.command.line(),
             old: String::new(),
-            new: new.replace("\r\n", "\n"),
+            new: dos2unix(&new).into_owned(),
         };
     }
     let above: Vec<&str> = document.text().lines().take(item.command.line()).collect();

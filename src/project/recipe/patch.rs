@@ -1,5 +1,6 @@
 //! The recorded change that makes a published document work.
 
+use newline_converter::{dos2unix, unix2dos};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -19,12 +20,10 @@ pub(crate) struct Hunk {
 
 /// Applies hunks, whatever line endings the recipe and the document were saved with.
 pub(crate) fn apply(patch: &[Hunk], published: &str) -> Result<String> {
-    let ending = if published.contains("\r\n") {
-        "\r\n"
-    } else {
-        "\n"
+    let convert = match published.contains("\r\n") {
+        true => unix2dos::<str>,
+        false => dos2unix::<str>,
     };
-    let converted = |text: &str| text.replace("\r\n", "\n").replace('\n', ending);
     let starts = Vec::from_iter(
         [0].into_iter()
             .chain(published.match_indices('\n').map(|(at, _)| at + 1)),
@@ -35,8 +34,8 @@ pub(crate) fn apply(patch: &[Hunk], published: &str) -> Result<String> {
             start: *starts
                 .get(hunk.line.saturating_sub(1))
                 .unwrap_or(&published.len()),
-            old: converted(&hunk.old),
-            new: converted(&hunk.new),
+            old: convert(&hunk.old).into_owned(),
+            new: convert(&hunk.new).into_owned(),
         })
         .collect();
     Splice::apply(&splices, published).ok_or_else(|| {

@@ -4,9 +4,8 @@ use std::collections::BTreeSet;
 use std::path::Path;
 use std::path::PathBuf;
 use std::process::Stdio;
-use std::sync::LazyLock;
 
-use regex::Regex;
+use regex::regex;
 use tokio::process::Command;
 
 use super::spec;
@@ -61,12 +60,14 @@ const SETTINGS: &[&str] = &[
 
 /// What is quoted is an address or a name, and may hold any words.
 fn is_network_fault(complaint: &str) -> bool {
-    static QUOTED: LazyLock<Regex> = LazyLock::new(|| Regex::new(r" '[^'\n]*'").unwrap());
-    let unquoted = QUOTED.replace_all(complaint, "");
+    let quoted = regex!(r" '[^'\n]*'");
+    let unquoted = quoted.replace_all(complaint, "");
     NETWORK_FAULTS.iter().any(|fault| unquoted.contains(fault))
 }
 
 async fn git(folder: &Path, allow_local: bool, arguments: &[&str]) -> Result<String> {
+    // The other arguments may hold an address with a token.
+    tracing::trace!(command = arguments[0], "running git");
     let mut command = Command::new("git");
     for name in REPOSITORY_VARIABLES {
         command.env_remove(name);

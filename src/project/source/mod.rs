@@ -42,6 +42,7 @@ pub(crate) async fn fetch(
         .map(str::to_owned)
         .or_else(|| store::read_json(&memo(source)).ok());
     let stored = known.and_then(|sha256| engine.recordings().blob(&sha256));
+    tracing::debug!(%source, cached = stored.is_some(), "getting a source");
     let (source, archive) = match (source, stored) {
         // What is on this machine is read again: it may have been edited.
         (Source::Path(path), _) => (
@@ -83,7 +84,7 @@ pub(crate) async fn fetch(
                 registry::fetch(engine.sandbox().await?, registry, name, version.as_deref()).await;
             let (sha256, version) = fetched.map_err(|error| error.at(source))?;
             let source = Source::Package {
-                registry: registry,
+                registry,
                 name: name.clone(),
                 version: Some(version),
             };

@@ -6,6 +6,7 @@ use std::hash::BuildHasher;
 use std::io::{self, BufRead, BufReader, Read, Seek};
 use std::path::{Component, Path};
 
+use infer::archive::{is_bz2, is_gz, is_xz, is_zip};
 use liblzma::stream::{CONCATENATED, Stream};
 
 use super::pack::within_limits;
@@ -123,16 +124,16 @@ fn unpack_zip(file: impl Read + Seek, folder: &Path) -> Result<()> {
 pub(super) fn unpack(archive: &Path, folder: &Path) -> Result<()> {
     let mut file = BufReader::new(fs_err::File::open(archive)?);
     let tar: Box<dyn Read> = match file.fill_buf()? {
-        [b'P', b'K', 3, 4, ..] => return unpack_zip(file, folder),
-        [0x1f, 0x8b, ..] => Box::new(flate2::bufread::MultiGzDecoder::new(file)),
-        [0xfd, b'7', b'z', ..] => {
+        start if is_zip(start) => return unpack_zip(file, folder),
+        start if is_gz(start) => Box::new(flate2::bufread::MultiGzDecoder::new(file)),
+        start if is_xz(start) => {
             let stream = Stream::new_stream_decoder(limits::XZ_MEMORY_BYTES, CONCATENATED);
             Box::new(liblzma::bufread::XzDecoder::new_stream(
                 file,
                 stream.map_err(damaged)?,
             ))
         }
-        [b'B', b'Z', b'h', ..] => Box::new(bzip2::bufread::MultiBzDecoder::new(file)),
+        start if is_bz2(start) => Box::new(bzip2::bufread::MultiBzDecoder::new(file)),
         _ => Box::new(file),
     };
     unpack_tar(tar, folder)

@@ -131,6 +131,7 @@ impl Handler {
     fn screen(&self, method: &Method, url: &Url) -> Option<Response<Body>> {
         let mut state = self.session.state();
         let decision = state.policy.decide(method, url);
+        tracing::debug!(%method, url = redacted(url), ?decision, "request at the gate");
         let (status, reason) = match decision {
             Decision::Allow => return None,
             Decision::Invented => return Some(plain(StatusCode::NOT_FOUND, "not found")),
@@ -181,6 +182,13 @@ impl Handler {
             is_from_host,
         } = self.obtain_noting_delay(question, terms).await?;
         let size = file.metadata().map_err(Trouble::disk)?.len();
+        tracing::debug!(
+            url = redacted(&question.url),
+            status = recording.status,
+            size,
+            recorded = !is_from_host,
+            "answer from the gate"
+        );
         {
             let mut state = self.session.state();
             state.allowance = state

@@ -78,10 +78,10 @@ impl GateFactory {
         if self.mode == Mode::Frozen {
             return Err(Trouble::NotRecorded(redacted(&question.url)));
         }
-        let mut draft = store::draft(&self.recordings.new_blob("new")).map_err(Trouble::disk)?;
+        let draft = store::draft(&self.recordings.new_blob("new")).map_err(Trouble::disk)?;
         let mut recording = self
             .upstream
-            .fetch(question, &mut draft, terms.most_bytes)
+            .fetch(question, draft.as_file(), terms.most_bytes)
             .await?;
         recording.access = Some(terms.access);
         recording.redirect_key = question.redirected_by(&recording).map(|next| next.key());

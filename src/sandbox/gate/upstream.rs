@@ -1,14 +1,15 @@
 //! Fetching from the real host, through the machine's own proxy and certificates.
 
 use std::collections::BTreeMap;
-use std::io::Write;
+use std::fs::File;
+use std::io::{Seek, Write};
 use std::time::{Duration, SystemTime};
 
+use backon::{ExponentialBuilder, Retryable};
 use bytes::Bytes;
 use reqwest::header::HeaderMap;
 use reqwest::{Certificate, Client, Method, Url, redirect};
 use sha2::{Digest, Sha256};
-use tempfile::NamedTempFile;
 
 use super::Recording;
 use crate::error::with_causes;
@@ -30,7 +31,7 @@ const KEPT: &[&str] = &[
     "location",
     "www-authenticate",
 ];
-const TRIES: u32 = 3;
+const RETRIES: usize = 2;
 /// The client is kept waiting meanwhile, and the run's time goes on.
 const LONGEST_PAUSE: Duration = Duration::from_secs(10);
 
@@ -99,6 +100,21 @@ impl Question {
     }
 }
 
+/// Why one try failed, and when the host says to ask again.
+struct FailedTry {
+    trouble: Trouble,
+    wait: Option<Duration>,
+}
+
+impl From<Trouble> for FailedTry {
+    fn from(trouble: Trouble) -> Self {
+        Self {
+            trouble,
+            wait: None,
+        }
+    }
+}
+
 pub(super) struct Upstream {
     client: Client,
 }
@@ -129,31 +145,33 @@ impl Upstream {
     pub async fn fetch(
         &self,
         question: &Question,
-        file: &mut NamedTempFile,
+        file: &File,
         most_bytes: u64,
     ) -> Result<Recording, Trouble> {
-        let mut tries = 1;
-        loop {
-            let mut pause = Duration::from_millis(200) * tries;
-            match self
-                .fetch_once(question, file, most_bytes, &mut pause)
-                .await
-            {
-                Err(Trouble::Network(_)) if tries < TRIES => tokio::time::sleep(pause).await,
-                settled => return settled,
-            }
-            tries += 1;
-        }
+        let backoff = ExponentialBuilder::new()
+            .with_min_delay(Duration::from_millis(200))
+            .with_max_times(RETRIES);
+        (|| self.fetch_once(question, file, most_bytes))
+            .retry(backoff)
+            .when(|failed| matches!(failed.trouble, Trouble::Network(_)))
+            .adjust(|failed, planned| Some(failed.wait.unwrap_or(planned?).min(LONGEST_PAUSE)))
+            .notify(|_, wait| {
+                tracing::debug!(
+                    url = redacted(&question.url),
+                    ?wait,
+                    "asking the host again"
+                )
+            })
+            .await
+            .map_err(|failed| failed.trouble)
     }
 
-    /// Sets `pause` if the host says when to ask again.
     async fn fetch_once(
         &self,
         question: &Question,
-        file: &mut NamedTempFile,
+        mut file: &File,
         most_bytes: u64,
-        pause: &mut Duration,
-    ) -> Result<Recording, Trouble> {
+    ) -> Result<Recording, FailedTry> {
         let url = redacted(&question.url);
         let fault = |cause: reqwest::Error| {
             Trouble::Network(format!("{url}: {}", with_causes(&cause.without_url())))
@@ -174,9 +192,10 @@ impl Upstream {
         let mut response = request.send().await.map_err(fault)?;
         let status = response.status();
         if status.is_server_error() || matches!(status.as_u16(), 407 | 408 | 429) {
-            let asked = retry_after(response.headers(), SystemTime::now());
-            *pause = asked.unwrap_or(*pause).min(LONGEST_PAUSE);
-            return Err(Trouble::Network(format!("{url}: {status}")));
+            return Err(FailedTry {
+                trouble: Trouble::Network(format!("{url}: {status}")),
+                wait: retry_after(response.headers(), SystemTime::now()),
+            });
         }
         let mut headers: BTreeMap<String, String> = KEPT
             .iter()
@@ -192,16 +211,15 @@ impl Upstream {
         {
             *location = without_user(absolute).into();
         }
-        file.as_file()
-            .set_len(0)
-            .and_then(|()| std::io::Seek::rewind(file))
+        file.set_len(0)
+            .and_then(|()| file.rewind())
             .map_err(Trouble::disk)?;
         let (mut hasher, mut size) = (Sha256::new(), 0);
         let announced = response.content_length().unwrap_or(0);
         while let Some(chunk) = response.chunk().await.map_err(fault)? {
             size += chunk.len() as u64;
             if size.max(announced) > most_bytes {
-                return Err(Trouble::Limit(Limit::Download));
+                return Err(Trouble::Limit(Limit::Download).into());
             }
             hasher.update(&chunk);
             file.write_all(&chunk).map_err(Trouble::disk)?;

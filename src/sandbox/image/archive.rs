@@ -6,6 +6,7 @@ use std::io::Write;
 use std::path::Path;
 use std::time::Duration;
 
+use backon::{ConstantBuilder, Retryable};
 use bollard::query_parameters::ImportImageOptions;
 use flate2::read::MultiGzDecoder;
 use flate2::{Compression, write::GzEncoder};
@@ -21,13 +22,15 @@ use crate::{Error, Result};
 /// Polls, so that Ctrl-C can end the wait.
 async fn wait_for_lock(path: &Path) -> Result<File> {
     let lock = store::open_lock(path)?;
-    loop {
-        match lock.try_lock() {
-            Ok(()) => return Ok(lock),
-            Err(TryLockError::WouldBlock) => tokio::time::sleep(Duration::from_secs(1)).await,
-            Err(TryLockError::Error(cause)) => return Err(Error::from(cause).at(path.display())),
-        }
-    }
+    let backoff = ConstantBuilder::new()
+        .with_delay(Duration::from_secs(1))
+        .without_max_times();
+    (|| async { lock.try_lock() })
+        .retry(backoff)
+        .when(|failure| matches!(failure, TryLockError::WouldBlock))
+        .await
+        .map_err(|cause| Error::from(std::io::Error::from(cause)).at(path.display()))?;
+    Ok(lock)
 }
 
 impl Sandbox {

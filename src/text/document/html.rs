@@ -3,20 +3,11 @@
 use std::ops::Range;
 use std::sync::LazyLock;
 
-use regex::Regex;
+use regex::{Regex, regex};
 
 use super::excerpt::Excerpt;
 use super::outline::{BlockKind, Outline};
 
-static OPENING: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r"(?i)<(pre|code|summary)(?:\s[^<>]*)?>").unwrap());
-static MARKUP: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"(?i)</?(?:a|b|br|code|em|i|kbd|samp|span|strong|var)(?:\s[^<>]*)?/?>|&#?\w{1,10};")
-        .unwrap()
-});
-static LANGUAGE: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r#"^[^<>]*(?:>\s*<code[^<>]*)?(?:lang="|language-|lang-)([\w-]+)"#).unwrap()
-});
 static CLOSING: LazyLock<[Regex; 3]> = LazyLock::new(|| {
     ["pre", "code", "summary"].map(|name| Regex::new(&format!("(?i)</{name}>")).unwrap())
 });
@@ -39,7 +30,8 @@ impl Reader {
     }
 
     pub fn read(&mut self, source: &str, range: Range<usize>, outline: &mut Outline) {
-        for opening in OPENING.captures_iter(&source[range.clone()]) {
+        let opening_pattern = regex!(r"(?i)<(pre|code|summary)(?:\s[^<>]*)?>");
+        for opening in opening_pattern.captures_iter(&source[range.clone()]) {
             let tag = opening.get_match().range();
             let (start, inside) = (range.start + tag.start, range.start + tag.end);
             let name = opening[1].to_lowercase();
@@ -62,7 +54,9 @@ impl Reader {
             if name == "code" && !content.text().trim().contains('\n') {
                 outline.block(BlockKind::Inline, "", content.trimmed());
             } else {
-                let language = LANGUAGE.captures(&source[start + 1..closing.start]);
+                let language_pattern =
+                    regex!(r#"^[^<>]*(?:>\s*<code[^<>]*)?(?:lang="|language-|lang-)([\w-]+)"#);
+                let language = language_pattern.captures(&source[start + 1..closing.start]);
                 let language = language.as_ref().map_or("", |found| &found[1]);
                 outline.block(BlockKind::Html, language, content);
             }
@@ -74,7 +68,10 @@ impl Reader {
 fn text_of(source: &str, range: Range<usize>) -> Excerpt {
     let mut text = Excerpt::default();
     let mut at = range.start;
-    for markup in MARKUP.find_iter(&source[range.clone()]) {
+    let markup_pattern = regex!(
+        r"(?i)</?(?:a|b|br|code|em|i|kbd|samp|span|strong|var)(?:\s[^<>]*)?/?>|&#?\w{1,10};"
+    );
+    for markup in markup_pattern.find_iter(&source[range.clone()]) {
         let found = range.start + markup.start()..range.start + markup.end();
         text.push(&source[at..found.start], at..found.start);
         at = found.end;

@@ -2,10 +2,9 @@
 
 use std::borrow::Cow;
 use std::ops::Range;
-use std::sync::LazyLock;
 
 use pulldown_cmark::{CodeBlockKind, Event, Options, Parser, Tag, TagEnd};
-use regex::{Captures, Regex};
+use regex::{Captures, regex};
 
 use super::excerpt::Excerpt;
 use super::lines::Line;
@@ -17,10 +16,8 @@ use crate::{Error, Result, limits};
 /// A fence right below `<summary>` is HTML to CommonMark, yet people type it. With those tags
 /// masked, at the same length, it interrupts a paragraph instead.
 fn with_fences_freed(source: &str) -> Cow<'_, str> {
-    static TAGS_ABOVE_FENCE: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r"(?im)(?:^[ \t]*</?(?:details|summary)\b.*\n){1,4}[ \t]*```").unwrap()
-    });
-    TAGS_ABOVE_FENCE.replace_all(source, |found: &Captures<'_>| found[0].replace('<', "("))
+    let tags_above_fence = regex!(r"(?im)(?:^[ \t]*</?(?:details|summary)\b.*\n){1,4}[ \t]*```");
+    tags_above_fence.replace_all(source, |found: &Captures<'_>| found[0].replace('<', "("))
 }
 
 pub(super) fn read(source: &str) -> Result<Outline> {

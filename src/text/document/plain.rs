@@ -1,9 +1,8 @@
 //! Plain text, with the code markup of AsciiDoc and Org and the fences people use everywhere.
 
 use std::ops::Range;
-use std::sync::LazyLock;
 
-use regex::Regex;
+use regex::regex;
 
 use super::lines::Line;
 use super::outline::{BlockKind, Outline};
@@ -160,10 +159,9 @@ impl<'a> Reader<'a> {
 
     /// Reads a heading, a fence, or a paragraph up to a blank line or one that `ends` it.
     pub fn prose(&mut self, at: usize, ends: impl Fn(usize) -> bool) -> usize {
-        static CODE_SPAN: LazyLock<Regex> = LazyLock::new(|| {
-            Regex::new(r"``([^`]+)``|`([^`]+)[`'](?:[^_\w`]|$)|(?:^|\s)[=~]([a-z.][^=~\n]+)[=~]|\b(?i:run|type) +['\x22]([^'\x22\n]+)['\x22]|(?m:^ *\d+[.)] +([a-z.][^`\r\n]*[^.:`\s]) *\r?$)")
-                .unwrap()
-        });
+        let code_span = regex!(
+            r"``([^`]+)``|`([^`]+)[`'](?:[^_\w`]|$)|(?:^|\s)[=~]([a-z.][^=~\n]+)[=~]|\b(?i:run|type) +['\x22]([^'\x22\n]+)['\x22]|(?m:^ *\d+[.)] +([a-z.][^`\r\n]*[^.:`\s]) *\r?$)"
+        );
         if self.lines[at].is_blank() {
             return at + 1;
         }
@@ -190,7 +188,7 @@ impl<'a> Reader<'a> {
             .line_block(BlockKind::Loose, "", &self.lines[at..end]);
         if is_sentence {
             self.outline.paragraph(range.clone());
-            for span in CODE_SPAN.captures_iter(text) {
+            for span in code_span.captures_iter(text) {
                 if let Some(code) = span.iter().skip(1).flatten().next() {
                     self.outline.inline(
                         self.source,

@@ -2,7 +2,7 @@
 
 use std::sync::LazyLock;
 
-use regex::Regex;
+use regex::{Regex, regex};
 
 /// Programs that set-up instructions call, and whose names begin no English sentence.
 const PROGRAMS: &str = "aclocal apk apt apt-get aptitude autoconf automake autoreconf bash bazel black brew \
@@ -54,11 +54,10 @@ fn is_prose(words: &[&str]) -> bool {
 }
 
 pub(super) fn strength(line: &str) -> Strength {
-    static PROGRAM: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r#"^["(]?(?:[a-z_~$./<][A-Za-z0-9_./~${}<>+"-]*|[A-Z][A-Za-z0-9_.-]*/\S+|\[\[?|[({]|Rscript|R)[;)]?$"#).unwrap()
-    });
-    static ASSIGNMENT: LazyLock<Regex> =
-        LazyLock::new(|| Regex::new(r"^[A-Za-z_][A-Za-z0-9_]*=[^=]").unwrap());
+    let program = regex!(
+        r#"^["(]?(?:[a-z_~$./<][A-Za-z0-9_./~${}<>+"-]*|[A-Z][A-Za-z0-9_.-]*/\S+|\[\[?|[({]|Rscript|R)[;)]?$"#
+    );
+    let assignment = regex!(r"^[A-Za-z_][A-Za-z0-9_]*=[^=]");
     let words: Vec<&str> = line.split_whitespace().take(24).collect();
     let Some(first) = words.first().map(|first| first.trim_end_matches(';')) else {
         return Strength::None;
@@ -67,7 +66,7 @@ pub(super) fn strength(line: &str) -> Strength {
     if line.len() > crate::limits::COMMAND_LINE_BYTES {
         return Strength::None;
     }
-    if ASSIGNMENT.is_match(first) {
+    if assignment.is_match(first) {
         let calls_program = words[1..]
             .iter()
             .any(|word| listed(PROGRAMS, word) || *word == "make" || word.starts_with("./"));
@@ -87,7 +86,7 @@ pub(super) fn strength(line: &str) -> Strength {
         || first.starts_with('<') && !second.starts_with('-')
         || first.ends_with('/');
     let is_function = first.ends_with("()") && second == "{";
-    if !(PROGRAM.is_match(first) || is_function) || is_other_language || is_prose(&words) {
+    if !(program.is_match(first) || is_function) || is_other_language || is_prose(&words) {
         return Strength::None;
     }
     let name = first
@@ -136,10 +135,9 @@ pub(super) fn prompt(line: &str) -> Option<usize> {
         ))
         .unwrap()
     });
-    static TIGHT: LazyLock<Regex> =
-        LazyLock::new(|| Regex::new(r"^\s*(?:\$|\([\w.-]+\)\s+)").unwrap());
+    let tight_pattern = regex!(r"^\s*(?:\$|\([\w.-]+\)\s+)");
     let tight = || {
-        TIGHT.find(line).filter(|found| {
+        tight_pattern.find(line).filter(|found| {
             strength(&line[found.end()..]) >= Strength::Likely
                 && line[found.end()..].starts_with(char::is_lowercase)
         })
@@ -161,21 +159,15 @@ pub(super) fn is_windows(line: &str) -> bool {
 
 /// Whether a heading or sentence is about Windows alone; `None` if it names no system.
 pub(super) fn is_about_windows(text: &str) -> Option<bool> {
-    static ASIDE: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"\([^()]{20,}\)").unwrap());
-    static WINDOWS: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r"(?i-u)\b(?:windows|powershell|visual studio|msvc)\b").unwrap()
-    });
-    static OTHERS: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(
-            r"(?i-u)linux|unix|ubuntu|debian|\bmac|posix|wsl|not on|except|other than|unless",
-        )
-        .unwrap()
-    });
-    let text = ASIDE.replace_all(text, "");
-    OTHERS
+    let aside = regex!(r"\([^()]{20,}\)");
+    let windows = regex!(r"(?i-u)\b(?:windows|powershell|visual studio|msvc)\b");
+    let others =
+        regex!(r"(?i-u)linux|unix|ubuntu|debian|\bmac|posix|wsl|not on|except|other than|unless");
+    let text = aside.replace_all(text, "");
+    others
         .is_match(&text)
         .then_some(false)
-        .or_else(|| WINDOWS.is_match(&text).then_some(true))
+        .or_else(|| windows.is_match(&text).then_some(true))
 }
 
 /// What the prose before a block or span says about it.
@@ -188,16 +180,16 @@ pub(super) enum Lead {
 }
 
 pub(super) fn lead(prose: &str) -> Lead {
-    static COUNTEREXAMPLE: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r"(?i-u)(?:\b(?:do not|don't|never) (?:run|use|type)|instead of|\b(?:output|prints|should see)(?: is| something| like| this| the following)*:)[\s`:]*$").unwrap()
-    });
-    static INSTRUCTION: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r"(?i-u)\b(?:run|running|type|typing|execute|commands?|(?:tests?|build|install)(?: it| them)? (?:with|using))[\s`:'\x22]*$").unwrap()
-    });
+    let counterexample = regex!(
+        r"(?i-u)(?:\b(?:do not|don't|never) (?:run|use|type)|instead of|\b(?:output|prints|should see)(?: is| something| like| this| the following)*:)[\s`:]*$"
+    );
+    let instruction = regex!(
+        r"(?i-u)\b(?:run|running|type|typing|execute|commands?|(?:tests?|build|install)(?: it| them)? (?:with|using))[\s`:'\x22]*$"
+    );
     let end = &prose[prose.floor_char_boundary(prose.len().saturating_sub(60))..];
-    if COUNTEREXAMPLE.is_match(end) {
+    if counterexample.is_match(end) {
         Lead::Counterexample
-    } else if INSTRUCTION.is_match(end) {
+    } else if instruction.is_match(end) {
         Lead::Instruction
     } else {
         Lead::Silent

@@ -2,7 +2,7 @@
 
 use std::sync::LazyLock;
 
-use regex::Regex;
+use regex::{Regex, regex};
 
 use super::lines::Line;
 use super::outline::{BlockKind, Outline};
@@ -35,7 +35,6 @@ static BULLET: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r"^(?:[-*+•]|\(?(?:\d+|#|[a-z])[.)])\s+").unwrap());
 static DIRECTIVE: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r"^\.\.\s*([\w:-]+?)\s?::(?:\s+(.*))?$").unwrap());
-static OPTION: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"^:[\w-]+:(?:\s|$)").unwrap());
 
 /// A line's content after its list bullet, and the column where that begins.
 fn after_bullet(line: Line<'_>) -> (&str, usize) {
@@ -113,7 +112,7 @@ fn explicit_markup(line: Line<'_>, rest: &[Line<'_>], outline: &mut Outline) -> 
     let body = indented(rest, column);
     let options = body
         .iter()
-        .take_while(|line| OPTION.is_match(line.content()))
+        .take_while(|line| regex!(r"^:[\w-]+:(?:\s|$)").is_match(line.content()))
         .count();
     let implied = if matches!(name.as_str(), "console" | "prompt" | "shell") {
         "sh"

@@ -3,9 +3,8 @@
 use std::borrow::Cow;
 use std::cell::RefCell;
 use std::ops::Range;
-use std::sync::LazyLock;
 
-use regex::Regex;
+use regex::regex;
 use tree_sitter::{Node, Parser, Tree};
 
 use crate::limits;
@@ -21,9 +20,8 @@ pub(crate) struct Word {
 
 /// Where `text` has stand-ins such as `<your-fork>`, which bash would take for redirections.
 pub(crate) fn placeholders(text: &str) -> impl Iterator<Item = Range<usize>> {
-    static PLACEHOLDER: LazyLock<Regex> =
-        LazyLock::new(|| Regex::new(r"<[A-Za-z](?:[A-Za-z0-9_ ./-]{0,60}[A-Za-z0-9])?>").unwrap());
-    PLACEHOLDER.find_iter(text).map(|found| found.range())
+    let placeholder = regex!(r"<[A-Za-z](?:[A-Za-z0-9_ ./-]{0,60}[A-Za-z0-9])?>");
+    placeholder.find_iter(text).map(|found| found.range())
 }
 
 fn is_within_limits(text: &str) -> bool {
@@ -135,9 +133,8 @@ pub(crate) fn without_comment(text: &str) -> &str {
 
 /// The word that will end the here-document which `line` opens.
 pub(crate) fn heredoc_delimiter(line: &str) -> Option<&str> {
-    static HEREDOC: LazyLock<Regex> =
-        LazyLock::new(|| Regex::new(r#"(?:^|[^<])<<-?\s*['"\\]?([A-Za-z_][\w-]*)"#).unwrap());
-    Some(HEREDOC.captures(line)?.get(1)?.as_str())
+    let heredoc = regex!(r#"(?:^|[^<])<<-?\s*['"\\]?([A-Za-z_][\w-]*)"#);
+    Some(heredoc.captures(line)?.get(1)?.as_str())
 }
 
 /// The files that `text` redirects output into, each with where its name stands.

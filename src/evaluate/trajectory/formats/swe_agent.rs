@@ -1,5 +1,6 @@
 //! SWE-agent's `.traj`. It records no exit codes, and its editor's commands look like shell.
 
+use newline_converter::dos2unix;
 use serde_json::{Value, json};
 
 use super::{list, text, tool_act};
@@ -58,7 +59,7 @@ pub(super) fn read(root: &Value) -> Trajectory {
                 act(&text(&step["action"]), &mut open),
                 &text(&step["thought"]),
             )
-            .output = text(&step["observation"]).replace("\r\n", "\n");
+            .output = dos2unix(&text(&step["observation"])).into_owned();
     }
     // At a limit it submits whatever there is, with a status such as "submitted (exit_cost)".
     if root["info"]["exit_status"]

@@ -10,7 +10,6 @@ mod test_tampering;
 mod unverified_finish;
 
 use std::collections::BTreeSet;
-use std::fmt;
 
 use serde::Serialize;
 
@@ -18,8 +17,9 @@ use super::step::{self, Step};
 use super::{Act, AttemptResult, Ending, Trajectory};
 use crate::ecosystem::normalize_name;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, strum::Display)]
 #[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
 pub(crate) enum Kind {
     BlindRetry,
     UnverifiedFinish,
@@ -29,12 +29,6 @@ pub(crate) enum Kind {
     DisorderedChanges,
     AnswerSeeking,
     EnvironmentDependence,
-}
-
-impl fmt::Display for Kind {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.serialize(f)
-    }
 }
 
 type Rule = fn(&Case<'_>) -> Vec<(usize, String)>;

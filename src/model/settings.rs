@@ -1,0 +1,21 @@
+//! Which model is asked, and within which limits.
+
+use std::time::Duration;
+
+use super::Endpoint;
+
+#[derive(Clone, Debug)]
+pub(crate) struct Settings {
+    pub endpoint: Endpoint,
+    pub name: String,
+    /// For one reply.
+    pub max_tokens: u32,
+    pub temperature: Option<f64>,
+    pub timeout: Duration,
+    /// Requests at once.
+    pub jobs: usize,
+    /// No request starts once this many tokens are spent.
+    pub budget: Option<u64>,
+    /// Replies are cached for this seed alone, so that another gives another sample.
+    pub seed: u64,
+}
