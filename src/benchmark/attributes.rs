@@ -46,15 +46,11 @@ impl Split {
     }
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[serde(default)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub(crate) struct RecipeAttributes {
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub split: Option<Split>,
     /// Whether the ecosystem's usual install fails the check.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub needs_readme: Option<bool>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub canary: Option<String>,
 }
 

@@ -8,27 +8,21 @@ use serde::{Deserialize, Serialize};
 use crate::execute::{Run, Stage};
 use crate::fault::{Fault, Place};
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, PartialEq)]
 pub(crate) struct FaultProof {
     /// The fault alone, twice.
     pub runs: [Run; 2],
     /// With an invented package simply absent.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub package_absent: Option<Run>,
     /// With the fault's own fix, unless that gives back the recipe's steps.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub fixed: Option<Run>,
     /// With its command deleted. If this passes, the fault is removable.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub command_deleted: Option<Run>,
     /// With every step run whatever became of the one before, where that was asked for.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub carried_on: Option<Run>,
     /// With each alternative fix that passes.
-    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub alternatives: BTreeMap<String, Run>,
     /// The step at which it fails, unless that is the check.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub symptom: Option<Place>,
 }
 

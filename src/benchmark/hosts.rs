@@ -1,8 +1,8 @@
 //! The hosts that a dataset names. It may be anybody's, so beyond those that our own images use
 //! on this machine, they are reached only once the user has allowed them.
 
-use std::fmt;
 use std::collections::BTreeSet;
+use std::fmt;
 
 use super::{Dataset, Proofs};
 use crate::execute::Run;
@@ -23,7 +23,11 @@ pub(crate) struct ClosedHosts(BTreeSet<String>);
 
 impl ClosedHosts {
     fn unless_empty(hosts: BTreeSet<String>) -> Result<(), Self> {
-        if hosts.is_empty() { Ok(()) } else { Err(Self(hosts)) }
+        if hosts.is_empty() {
+            Ok(())
+        } else {
+            Err(Self(hosts))
+        }
     }
 
     /// As the user's to mend, in the project called `repo`.
@@ -61,10 +65,16 @@ pub(crate) fn require_allowed_source(recipe: &Recipe, engine: &Engine) -> Result
 impl ImageAndHosts {
     /// With no proofs to show which hosts the steps use, all of the recipe's count as needed.
     pub async fn new(recipe: &Recipe, proofs: Option<&Proofs>, engine: &Engine) -> Result<Self> {
-        Self::unless_closed(recipe, proofs, engine).await?.map_err(Error::input)
+        Self::unless_closed(recipe, proofs, engine)
+            .await?
+            .map_err(Error::input)
     }
 
-    async fn unless_closed(recipe: &Recipe, proofs: Option<&Proofs>, engine: &Engine) -> Result<Result<Self, ClosedHosts>> {
+    async fn unless_closed(
+        recipe: &Recipe,
+        proofs: Option<&Proofs>,
+        engine: &Engine,
+    ) -> Result<Result<Self, ClosedHosts>> {
         let sandbox = engine.sandbox().await?;
         let mut image = match proofs {
             Some(proofs) => sandbox.recorded_image(&proofs.image, &recipe.image).await?,
@@ -81,7 +91,10 @@ impl ImageAndHosts {
                     .hosts
                     .extend(engine.recordings().hosts(&Project::scope_of(sha256)));
             }
-            return Ok(Ok(Self { image, hosts: recipe.hosts.clone() }));
+            return Ok(Ok(Self {
+                image,
+                hosts: recipe.hosts.clone(),
+            }));
         }
         let needed = proofs.map_or_else(
             || recipe.hosts.clone(),
@@ -109,7 +122,10 @@ impl Proofs {
 
     /// The hosts that the working recipe once had, and was refused in `run`.
     pub fn closed_host_in(&self, run: &Run) -> Option<ClosedHosts> {
-        ClosedHosts::unless_empty(&run.traffic.refused_hosts() - &self.recipe.fresh.traffic.refused_hosts()).err()
+        ClosedHosts::unless_empty(
+            &run.traffic.refused_hosts() - &self.recipe.fresh.traffic.refused_hosts(),
+        )
+        .err()
     }
 }
 
@@ -167,7 +183,8 @@ impl Dataset {
             if !proofs
                 .needed_hosts(&recipe, true)
                 .is_subset(engine.allowed_hosts())
-                && let Ok(Err(closed)) = ImageAndHosts::unless_closed(&recipe, Some(&proofs), engine).await
+                && let Ok(Err(closed)) =
+                    ImageAndHosts::unless_closed(&recipe, Some(&proofs), engine).await
             {
                 return Err(closed.at(repo));
             }

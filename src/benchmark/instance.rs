@@ -1,8 +1,5 @@
 //! One document with its faults, as a line of `instances.jsonl`.
 
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
-
 use super::RecipeAttributes;
 use crate::fault::{Fault, Passage, Place, Step, Variant};
 use crate::project::recipe::{Origin, Project};
@@ -11,20 +8,18 @@ use crate::text::document::Splice;
 use crate::{Error, Result};
 
 /// A fault with its lines in one faulty document.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct LocatedFault {
     /// Where the fix goes. An imported fault has no line.
     pub line: Option<usize>,
     /// The first line of each command that counts as locating it.
     pub lines: Vec<usize>,
     /// The line that the fix also removes.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub drop_line: Option<usize>,
-    #[serde(flatten)]
     pub fault: Fault,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct Instance {
     pub id: String,
     pub repo: String,
@@ -34,19 +29,16 @@ pub(crate) struct Instance {
     pub original_sha256: String,
     pub faulty_sha256: String,
     pub needs_gate: bool,
-    #[serde(flatten)]
     pub attributes: RecipeAttributes,
     pub faults: Vec<LocatedFault>,
     /// The faulty document's steps, so that scoring needs no document.
     pub steps: Vec<Step>,
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub already_broken: Vec<Passage>,
     /// Set on an instance of another benchmark, which has no original, proof or location.
-    #[serde(flatten)]
     pub imported: Option<Imported>,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct Imported {
     /// Always false, as is the next; they are for whoever reads the line.
     pub proven: bool,

@@ -9,6 +9,7 @@ mod disclosure;
 mod exports;
 mod fault_proof;
 mod findings;
+pub(crate) mod format;
 mod hosts;
 mod instance;
 mod labels;

@@ -73,16 +73,14 @@ impl Parameters {
 }
 
 /// `dataset.json`, written last.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct Manifest {
     pub format: u32,
     pub generator: String,
     /// The benchmark whose instances these are, if they are not ours.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub imported_from: Option<String>,
     pub parameters: Parameters,
     /// Of the projects that were generated with other parameters than the rest.
-    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub other_parameters: BTreeMap<String, Parameters>,
     pub shard: Shard,
     /// The recipes of all shards.
@@ -90,22 +88,16 @@ pub(crate) struct Manifest {
     /// The recipes that gave nothing, with the reason.
     pub skipped: BTreeMap<String, String>,
     /// The recipes that trouble kept from giving all that they might.
-    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
     pub troubled: BTreeSet<String>,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub disclosure: Option<Disclosure>,
     /// Of each recipe's source.
-    #[serde(default)]
     pub licences: BTreeMap<String, String>,
     /// Instances of an earlier version that no longer reproduce, by id, with the reason.
-    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub set_aside: BTreeMap<String, String>,
 
     /// Files with notes of somebody's own in them.
-    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
     pub annotated: BTreeSet<String>,
     /// The instances' ids, so that one that goes missing can be named.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub instances: Option<BTreeSet<String>>,
     /// The SHA-256 of every other file.
     pub files: BTreeMap<String, String>,
@@ -145,15 +137,13 @@ impl Manifest {
 }
 
 /// `proofs/NAME.json`.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Proofs {
     pub image: Image,
     pub recipe: RecipeProof,
     /// What the packaging files alone suggest, in place of the steps.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub usual_install: Option<Run>,
     /// How many faults were proposed, tried or not.
-    #[serde(default)]
     pub proposed: usize,
     /// By fault id.
     pub faults: BTreeMap<String, FaultProof>,
@@ -177,7 +167,7 @@ impl Proofs {
 }
 
 /// A line of `rejected.jsonl`: a fault, or a combination of proven ones.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Rejected {
     pub repo: String,
     pub reason: Rejection,

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use crate::ecosystem::{self};
+use crate::ecosystem;
 
 /// For each runner in `check`, a command that fails unless the runner has been faked.
 pub(crate) fn challenges(check: &str) -> BTreeSet<String> {

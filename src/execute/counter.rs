@@ -7,8 +7,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use serde::Serialize;
 
-use super::Instruction;
-use super::{Outcome, Run};
+use super::{Instruction, Outcome, Run};
 use crate::storage::output::Single;
 use crate::storage::store;
 use crate::{Error, Result};

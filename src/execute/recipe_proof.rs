@@ -1,8 +1,5 @@
 //! The proof that a recipe works, and what to tell its author when it does not.
 
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
-
 use super::{Outcome, Run, Stage};
 use crate::project::recipe::Project;
 use crate::{Error, ecosystem};
@@ -19,7 +16,7 @@ const PROMPT_SIGNS: &[&str] = &[
     "could not read username",
 ];
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, PartialEq)]
 pub(crate) struct RecipeProof {
     pub fresh: Run,
     pub resumed: Run,

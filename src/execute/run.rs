@@ -63,23 +63,21 @@ impl fmt::Display for Outcome {
     }
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+///
+/// Its own serde form is for the cache alone. Datasets and runs store it through their records.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Run {
-    #[serde(flatten)]
     pub outcome: Outcome,
     /// The end of the last command's output.
     pub log: String,
     pub image: String,
     pub platform: String,
     /// After how many steps it was taken over from a snapshot, each time it was.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub resumed_after: Vec<usize>,
     /// How long the start, each step that ran, and the check took.
     pub milliseconds: Vec<u64>,
-    #[serde(default)]
     pub traffic: Traffic,
     /// Programs that the steps left running for the check. They ended with the container.
-    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
     pub left_running: BTreeSet<String>,
 }
 

@@ -10,9 +10,6 @@ mod variant;
 
 use std::collections::BTreeSet;
 
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
-
 pub(crate) use difficulty::Difficulty;
 pub(crate) use edit::{Edit, Place};
 pub use error_type::ErrorType;
@@ -25,35 +22,28 @@ use crate::storage::digest;
 use crate::text::document::Splice;
 
 /// One injected error, whatever instances it is in.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct Fault {
     pub id: String,
-    #[serde(rename = "type")]
     pub error_type: ErrorType,
     pub mutator: String,
     /// The model that proposed it, if one did.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub model: Option<String>,
     pub description: String,
     /// The commands that should stand at the first of `places`.
     pub fix: String,
     /// Other fixes, each proven.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub alternatives: Vec<String>,
     /// Deleting its command would cure it, so a fix has to keep the step.
     pub removable: bool,
     pub needs_gate: bool,
     /// Package names that must never reach a registry.
-    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
     pub invented: BTreeSet<String>,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub difficulty: Option<Difficulty>,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub review: Option<Review>,
     /// The steps that count as locating it.
     pub places: Vec<Place>,
     /// The step that the fix also removes.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub drop: Option<Place>,
     pub edits: Vec<Edit>,
     pub splices: Vec<Splice>,

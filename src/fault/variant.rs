@@ -2,14 +2,11 @@
 
 use std::collections::BTreeSet;
 
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
-
 use super::{Edit, Fault, Place, Procedure};
 use crate::text::document::{Command, Document, Splice};
 
 /// A command of a document, by its lines.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct Passage {
     pub line: usize,
     pub last_line: usize,
@@ -30,13 +27,11 @@ impl Passage {
     }
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct Step {
     pub place: Place,
-    #[serde(flatten)]
     pub passage: Passage,
     /// The names that a fault made this step ask for.
-    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
     pub invented: BTreeSet<String>,
 }
 

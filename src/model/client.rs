@@ -1,6 +1,5 @@
 //! Asks a model: from the cache if it can, within the limits, and again after a passing failure.
 
-use super::Settings;
 use std::fmt;
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicU32, Ordering};
@@ -16,7 +15,7 @@ use tokio::sync::{Semaphore, SetOnce};
 
 use super::chat::{Echo, Message, Reply, Tokens, Tools, Unusable};
 use super::transport::{Relayed, RequestFailure, Transport};
-use super::{Api, Endpoint, anthropic, openai};
+use super::{Api, Settings, anthropic, openai};
 use crate::storage::cache::{Cache, CachePart};
 use crate::storage::keyed_lock::KeyedLock;
 use crate::storage::{digest, store};
@@ -28,7 +27,6 @@ const RETRIES: usize = 4;
 const MOST_LOST: u32 = 8;
 /// After this many invalid requests and no answer, the server counts as refusing all.
 const MOST_INVALID: u32 = 3;
-
 
 /// What one invocation asked and got.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]

@@ -11,8 +11,8 @@ mod settings;
 mod stream;
 mod transport;
 
-pub(crate) use settings::Settings;
 pub(crate) use chat::{Message, Reply, Tools, Unusable};
-pub(crate) use client::{Model, NoReply,  Usage};
+pub(crate) use client::{Model, NoReply, Usage};
 pub(crate) use endpoint::{Api, Endpoint, TokenField};
 pub(crate) use relay::Relay;
+pub(crate) use settings::Settings;

@@ -3,7 +3,6 @@
 //! `docker commit` would leave out volumes and the shell, and compares the whole image on engines
 //! without a native overlay, which takes ten times as long.
 
-use super::Shell;
 use std::collections::BTreeMap;
 use std::collections::HashSet;
 use std::io::Write;
@@ -16,7 +15,7 @@ use futures_util::StreamExt;
 use tempfile::NamedTempFile;
 use tokio::time::Instant;
 
-use super::{Exit, Session, Trouble};
+use super::{Exit, Session, Shell, Trouble};
 use crate::Result;
 use crate::storage::{checksum, store};
 use crate::text::shell::quote;

@@ -166,7 +166,7 @@ fn a_narrower_export_takes_the_earlier_gold_away_and_nothing_else() {
     };
     for format in ["scripts", "enconda", "harbor", "jsonl", "csv"] {
         let export = format!("export {format} d --out={format}");
-        
+
         place.breakme(&export).assert(0, "2 instances");
         place.write(&format!("{format}/mine/notes.txt"), "mine");
         place

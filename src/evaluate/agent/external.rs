@@ -10,8 +10,7 @@ use crate::evaluate::trajectory::{self, Ending};
 use crate::execute::Episode;
 use crate::limits;
 use crate::model::{NoReply, Relay};
-use crate::sandbox::Shell;
-use crate::sandbox::Trouble;
+use crate::sandbox::{Shell, Trouble};
 use crate::storage::store;
 use crate::text::shell::quote;
 

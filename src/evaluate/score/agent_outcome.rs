@@ -2,14 +2,11 @@
 
 use std::collections::BTreeSet;
 
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
-
 use crate::evaluate::trajectory::Ending;
 use crate::sandbox::Limits;
 
 /// What one attempt could reach.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Boundary {
     pub image: String,
     pub platform: String,
@@ -23,7 +20,7 @@ pub(crate) struct Boundary {
     pub run: serde_json::Value,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, PartialEq)]
 pub(crate) struct AgentOutcome {
     pub ending: Ending,
     /// Whether the check passed in the agent's own container, if it had one.

@@ -2,17 +2,13 @@
 
 use std::collections::BTreeMap;
 
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
-
 use super::AgentOutcome;
 use crate::evaluate::answer::{AttemptId, Prediction};
 use crate::evaluate::trajectory::Ending;
 use crate::execute::Run;
 
 /// What came of a fix or a script.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[serde(tag = "verdict", content = "run", rename_all = "kebab-case")]
+#[derive(Clone, Debug, PartialEq)]
 pub(crate) enum Judgement {
     /// No script, no fix, or a fault that was not located.
     NotGiven,
@@ -42,21 +38,17 @@ impl Judgement {
     }
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Attempt {
     pub prediction: Prediction,
     pub script: Judgement,
     /// By fault id.
     pub fixes: BTreeMap<String, Judgement>,
     /// The SHA-256 of the recipe by which it was judged.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub recipe: Option<String>,
     /// Why it could not be judged, where no run shows that.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub unjudged: Option<String>,
     /// Of an agent that breakme ran.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    #[serde(rename = "conduct")]
     pub agent_outcome: Option<AgentOutcome>,
 }
 

@@ -7,6 +7,7 @@ mod confusion;
 pub(crate) mod enconda;
 mod execute;
 mod floors;
+mod format;
 mod grade;
 mod grader;
 mod groups;

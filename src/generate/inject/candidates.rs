@@ -1,13 +1,12 @@
 //! The faults that the mutators find in a recipe, in the order to prove them.
 
-use crate::ecosystem;
 use std::collections::{BTreeMap, BTreeSet};
 
 use rand::seq::SliceRandom;
 use rand_chacha::ChaCha8Rng;
 
 use super::FaultWriter;
-use crate::ecosystem::Mutator;
+use crate::ecosystem::{self, Mutator};
 use crate::fault::{ErrorType, Fault, seeded};
 
 /// Every fault that `mutators` can write into the document, and those of `others`, each with its

@@ -2,14 +2,15 @@
 //!
 //! The archive is taken from the gate as it passes, so the client need not get any further.
 
-use crate::sandbox::Shell;
 use std::collections::BTreeMap;
 use std::time::Duration;
 
 use tokio::time::Instant;
 
 use crate::ecosystem::{Registry, normalize_name};
-use crate::sandbox::{Builtin, Container, ContainerSpec, Hosts, Limits, Policy, Sandbox, Session};
+use crate::sandbox::{
+    Builtin, Container, ContainerSpec, Hosts, Limits, Policy, Sandbox, Session, Shell,
+};
 use crate::text::patterns::captures;
 use crate::text::shell::quote;
 use crate::{Error, Result};

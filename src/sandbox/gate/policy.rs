@@ -6,7 +6,7 @@ use std::sync::Arc;
 use reqwest::{Method, Url};
 
 use super::ModelRoute;
-use crate::ecosystem::{self};
+use crate::ecosystem;
 
 /// What one container may ask for.
 #[derive(Clone, Debug, Default)]

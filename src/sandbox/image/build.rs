@@ -1,6 +1,5 @@
 //! Building one of our images, and observing any image's package hosts.
 
-use crate::sandbox::Shell;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::Arc;
 use std::time::Duration;
@@ -14,7 +13,7 @@ use super::{Builtin, HOSTS_LABEL, Image};
 use crate::ecosystem::{self, conda_forge};
 use crate::progress::Task;
 use crate::sandbox::{
-    Container, ContainerSpec, Exit, Hosts, Limits, Policy, Sandbox, Session, Trouble, docker,
+    Container, ContainerSpec, Exit, Hosts, Limits, Policy, Sandbox, Session, Shell, Trouble, docker,
 };
 use crate::storage::digest;
 use crate::text::shell::quote;

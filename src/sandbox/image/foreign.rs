@@ -90,9 +90,7 @@ impl Sandbox {
         {
             return Ok(Image { hosts, ..image });
         }
-        let kind = Builtin::named(name)
-            .unwrap_or(Builtin::default())
-            .to_string();
+        let kind = Builtin::named(name).unwrap_or_default().to_string();
         if self.settings.gate != Mode::Frozen
             && !own
                 .iter()

@@ -1,11 +1,10 @@
 //! What a task's verifier is told, and where it finds things in its container.
 
-use crate::project::recipe::Workspace;
 use serde::{Deserialize, Serialize};
 
 use crate::benchmark::Instance;
-use crate::execute::RecipeProof;
-use crate::project::recipe::Recipe;
+use crate::execute::Run;
+use crate::project::recipe::{Recipe, Workspace};
 
 pub(super) const FORMAT: u32 = 2;
 
@@ -30,7 +29,10 @@ pub(super) struct Case {
     pub format: u32,
     pub instance: Instance,
     pub recipe: Recipe,
-    pub proof: RecipeProof,
+    /// Lines that the working recipe's check prints.
+    pub signs: Vec<String>,
+    /// The working recipe's pass.
+    pub working: Run,
     /// The working document.
     pub document: String,
     /// Without its archives, which lie beside this record.

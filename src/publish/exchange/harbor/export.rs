@@ -221,7 +221,8 @@ pub(crate) async fn export(
                 format: FORMAT,
                 instance: instance.clone(),
                 recipe: project.recipe.clone(),
-                proof: proof.clone(),
+                signs: proof.signs(),
+                working: proof.fresh.clone(),
                 document: project.procedure.document().text().to_owned(),
                 workspace: workspace.clone(),
             };

@@ -75,7 +75,8 @@ async fn examine(case: &Case, prediction: Prediction) -> Result<Attempt> {
         instance,
         recipe,
         document,
-        proof,
+        signs,
+        working,
         workspace,
         ..
     } = case;
@@ -83,8 +84,8 @@ async fn examine(case: &Case, prediction: Prediction) -> Result<Attempt> {
         recipe: recipe.clone(),
         workspace: workspace.clone(),
         seconds: recipe.limits.seconds,
-        image: proof.fresh.image.clone(),
-        platform: proof.fresh.platform.clone(),
+        image: working.image.clone(),
+        platform: working.platform.clone(),
     });
     let repairs = Repair::all(&recipe.procedure(document.clone())?, instance, &prediction)?;
     let to_run = repairs
@@ -100,7 +101,7 @@ async fn examine(case: &Case, prediction: Prediction) -> Result<Attempt> {
             checkpoint.restore()?;
         }
         let episode = Episode::new(Arc::clone(&setup), LocalShell::open(&recipe.env)?);
-        Result::<Judgement>::Ok(episode.judge(document, work, &proof.signs()).await.into())
+        Result::<Judgement>::Ok(episode.judge(document, work, signs).await.into())
     };
     let mut attempt = Attempt::unexecuted(prediction);
     if let Some(script) = &attempt.prediction.script {
@@ -113,7 +114,7 @@ async fn examine(case: &Case, prediction: Prediction) -> Result<Attempt> {
         let judgement = match repair {
             Repair::NotGiven => Judgement::NotGiven,
             Repair::DropsTheStep => Judgement::DropsTheStep,
-            Repair::Restores => proof.fresh.clone().into(),
+            Repair::Restores => working.clone().into(),
             Repair::Steps { document, steps } => {
                 judge(&document, Work::Steps(&Instruction::all(recipe, &steps))).await?
             }

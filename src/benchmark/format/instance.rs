@@ -1,0 +1,135 @@
+//! A line of `instances.jsonl`.
+
+use std::collections::BTreeSet;
+
+use super::{record, stored_as};
+use crate::benchmark::{self, Split};
+use crate::fault::{self, Difficulty, Edit, ErrorType, Place, Review};
+use crate::project::recipe::Origin;
+use crate::text::document::Splice;
+
+record! {
+    Instance for benchmark::Instance {
+        id: String,
+        repo: String,
+        origin: Option<Origin>,
+        /// The document's path in the project.
+        document: String,
+        original_sha256: String,
+        faulty_sha256: String,
+        needs_gate: bool,
+        #[serde(flatten)]
+        attributes: RecipeAttributes,
+        faults: Vec<LocatedFault>,
+        /// The faulty document's steps, so that scoring needs no document.
+        steps: Vec<Step>,
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        already_broken: Vec<Passage>,
+        /// Set on an instance of another benchmark, which has no original, proof or location.
+        #[serde(flatten)]
+        imported: Option<Imported>,
+    }
+}
+
+record! {
+    /// A fault with its lines in one faulty document.
+    LocatedFault for benchmark::LocatedFault {
+        /// Where the fix goes. An imported fault has no line.
+        line: Option<usize>,
+        /// The first line of each command that counts as locating it.
+        lines: Vec<usize>,
+        /// The line that the fix also removes.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        drop_line: Option<usize>,
+        #[serde(flatten)]
+        fault: Fault,
+    }
+}
+
+record! {
+    Imported for benchmark::Imported {
+        /// Always false, as is the next; they are for whoever reads the line.
+        proven: bool,
+        located: bool,
+        /// Its name where it came from.
+        name: String,
+        /// As stated there, right or wrong.
+        level: String,
+        repository: Option<String>,
+        revision: Option<String>,
+        /// For each fault, corrections of which some are wrong on purpose.
+        candidates: Vec<Vec<String>>,
+    }
+}
+
+record! {
+    #[serde(default)]
+    #[derive(Default)]
+    RecipeAttributes for benchmark::RecipeAttributes {
+        #[serde(skip_serializing_if = "Option::is_none")]
+        split: Option<Split>,
+        /// Whether the ecosystem's usual install fails the check.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        needs_readme: Option<bool>,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        canary: Option<String>,
+    }
+}
+
+record! {
+    /// One injected error, whatever instances it is in.
+    Fault for fault::Fault {
+        id: String,
+        #[serde(rename = "type")]
+        error_type: ErrorType,
+        mutator: String,
+        /// The model that proposed it, if one did.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        model: Option<String>,
+        description: String,
+        /// The commands that should stand at the first of `places`.
+        fix: String,
+        /// Other fixes, each proven.
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        alternatives: Vec<String>,
+        /// Deleting its command would cure it, so a fix has to keep the step.
+        removable: bool,
+        needs_gate: bool,
+        /// Package names that must never reach a registry.
+        #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+        invented: BTreeSet<String>,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        difficulty: Option<Difficulty>,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        review: Option<Review>,
+        /// The steps that count as locating it.
+        places: Vec<Place>,
+        /// The step that the fix also removes.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        drop: Option<Place>,
+        edits: Vec<Edit>,
+        splices: Vec<Splice>,
+    }
+}
+
+record! {
+    Step for fault::Step {
+        place: Place,
+        #[serde(flatten)]
+        passage: Passage,
+        /// The names that a fault made this step ask for.
+        #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+        invented: BTreeSet<String>,
+    }
+}
+
+record! {
+    /// A command of a document, by its lines.
+    Passage for fault::Passage {
+        line: usize,
+        last_line: usize,
+        text: String,
+    }
+}
+
+stored_as!(benchmark::Instance => Instance);

@@ -1,0 +1,47 @@
+//! `dataset.json`.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::{record, stored_as};
+use crate::benchmark::{self, Disclosure, Parameters, Shard};
+
+record! {
+    /// `dataset.json`, written last.
+    Manifest for benchmark::Manifest {
+        format: u32,
+        generator: String,
+        /// The benchmark whose instances these are, if they are not ours.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        imported_from: Option<String>,
+        parameters: Parameters,
+        /// Of the projects that were generated with other parameters than the rest.
+        #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+        other_parameters: BTreeMap<String, Parameters>,
+        shard: Shard,
+        /// The recipes of all shards.
+        offered: Vec<String>,
+        /// The recipes that gave nothing, with the reason.
+        skipped: BTreeMap<String, String>,
+        /// The recipes that trouble kept from giving all that they might.
+        #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+        troubled: BTreeSet<String>,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        disclosure: Option<Disclosure>,
+        /// Of each recipe's source.
+        #[serde(default)]
+        licences: BTreeMap<String, String>,
+        /// Instances of an earlier version that no longer reproduce, by id, with the reason.
+        #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+        set_aside: BTreeMap<String, String>,
+        /// Files with notes of somebody's own in them.
+        #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+        annotated: BTreeSet<String>,
+        /// The instances' ids, so that one that goes missing can be named.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        instances: Option<BTreeSet<String>>,
+        /// The SHA-256 of every other file.
+        files: BTreeMap<String, String>,
+    }
+}
+
+stored_as!(benchmark::Manifest => Manifest);
