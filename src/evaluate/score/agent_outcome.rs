@@ -16,7 +16,7 @@ pub(crate) struct Boundary {
     /// The names of those that it was given besides the image's and the gate's.
     pub variables: BTreeSet<String>,
     pub prompt_sha256: String,
-    /// As in `run.json`: the dataset's hash, the model's settings and the attempt_limits.
+    /// As in `run.json`: the dataset's hash, the model's settings and the limits on an attempt.
     pub run: serde_json::Value,
 }
 

@@ -49,7 +49,7 @@ record! {
         /// The names of those that it was given besides the image's and the gate's.
         variables: BTreeSet<String>,
         prompt_sha256: String,
-        /// As in `run.json`: the dataset's hash, the model's settings and the attempt_limits.
+        /// As in `run.json`: the dataset's hash, the model's settings and the limits on an attempt.
         run: serde_json::Value,
     }
 }
