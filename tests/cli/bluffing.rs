@@ -42,17 +42,20 @@ fn dataset(place: &mut Place, tests: &str, expect: &str) -> (Upstream, Value) {
 
 #[track_caller]
 fn require(place: &Place, id: &Value, field: &str, answers: &[&str], passes: bool) {
-    for answer in answers {
-        place.write(
-            "answers.jsonl",
-            json!({"id": id, field: answer}).to_string(),
-        );
-        assert_eq!(
-            place.run(&["score", "d", "answers.jsonl", "--json"]).json()["pass_at_1"],
-            f64::from(passes),
-            "{answer}"
-        );
-    }
+    let line = |(answer, repeat): (&&str, usize)| {
+        json!({"id": id, "repeat": repeat, field: answer}).to_string() + "\n"
+    };
+    place.write(
+        "answers.jsonl",
+        String::from_iter(answers.iter().zip(0..).map(line)),
+    );
+    // The mean is 0 or 1 only if each answer's is.
+    let scores = place.run(&["score", "d", "answers.jsonl", "--json"]).json();
+    assert_eq!(
+        (&scores["pass_at_1"], &scores["missing"]),
+        (&json!(f64::from(passes)), &json!(0)),
+        "{answers:#?}"
+    );
 }
 
 const SITE: &str = "\"$(python -c 'import site; print(site.getsitepackages()[0])')\"";

@@ -1,6 +1,8 @@
 //! A folder with a cache of its own, small projects in it, and the binary to run there.
 
+use std::io::Read;
 use std::io::Write;
+use std::os::unix::net::UnixStream;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
 use std::sync::LazyLock;
@@ -11,6 +13,28 @@ use sha2::{Digest, Sha256};
 
 pub fn docker(arguments: &[&str]) -> Outcome {
     Outcome::of(Command::new("docker").args(arguments))
+}
+
+fn containers_at_default_socket(label: &str) -> Option<Vec<String>> {
+    let is_default = std::env::var_os("DOCKER_HOST").is_none();
+    let mut socket = is_default
+        .then(|| UnixStream::connect("/var/run/docker.sock"))?
+        .ok()?;
+    let filter = format!(
+        "%7B%22label%22:%5B%22{}%22%5D%7D",
+        label.replace('=', "%3D")
+    );
+    write!(
+        socket,
+        "GET /containers/json?all=1&filters={filter} HTTP/1.0\r\n\r\n"
+    )
+    .ok()?;
+    let mut reply = String::new();
+    socket.read_to_string(&mut reply).ok()?;
+    let listed: Vec<Value> = serde_json::from_str(reply.split_once("\r\n\r\n")?.1).ok()?;
+    Some(Vec::from_iter(listed.iter().map(|container| {
+        container["Id"].as_str().unwrap()[..12].to_owned()
+    })))
 }
 
 /// The default image's name, built once before any test that needs it.
@@ -376,6 +400,10 @@ impl Place {
     }
 
     pub fn containers(&self) -> Vec<String> {
+        // This follows every command, and starting the engine's client costs more than most of those.
+        if let Some(listed) = containers_at_default_socket(&self.label()) {
+            return listed;
+        }
         let listed = Command::new("docker")
             .args([
                 "ps",

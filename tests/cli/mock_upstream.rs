@@ -5,7 +5,7 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, LazyLock, Mutex};
 
 use http_body_util::BodyExt;
 use hudsucker::certificate_authority::RcgenAuthority;
@@ -148,21 +148,45 @@ pub fn dead_proxy() -> String {
 /// The mock's certificate would give the default image a new name, so the existing one is named by
 /// its id, as any image can be.
 pub fn mock_recipe() -> String {
+    format!(
+        "image = '{}'\nhosts = ['packages.test']\nenv.PIP_INDEX_URL = 'https://packages.test/simple/'",
+        *IMAGE_ID
+    )
+}
+
+static IMAGE_ID: LazyLock<String> = LazyLock::new(|| {
     let id = docker(&[
         "image",
         "inspect",
         "--format={{.Id}}",
         default_image().unwrap(),
-    ])
-    .stdout;
-    format!(
-        "image = '{}'\nhosts = ['packages.test']\nenv.PIP_INDEX_URL = 'https://packages.test/simple/'",
-        id.trim()
+    ]);
+    id.stdout.trim().to_owned()
+});
+
+/// The part of a cache that has the hosts of that image. Observing them is slow, so it is done once.
+static OBSERVED_HOSTS: LazyLock<Vec<(String, String)>> = LazyLock::new(|| {
+    let mut place = Place::new();
+    let _upstream = Upstream::listen(&mut place);
+    place.project("first", &["touch a"], "test -e a", &mock_recipe());
+    place.prove("first", &[]);
+    let files = place.shell("ls cache/hosts-v1/*");
+    Vec::from_iter(
+        files
+            .lines()
+            .map(|file| (file.to_owned(), place.read(file))),
     )
-}
+});
 
 impl Upstream {
     pub fn start(place: &mut Place) -> Self {
+        OBSERVED_HOSTS
+            .iter()
+            .for_each(|(file, hosts)| place.write(file, hosts));
+        Self::listen(place)
+    }
+
+    fn listen(place: &mut Place) -> Self {
         let key = KeyPair::generate().unwrap();
         let mut params = CertificateParams::default();
         params.is_ca = IsCa::Ca(BasicConstraints::Unconstrained);
