@@ -6,6 +6,7 @@ use crate::project::recipe::{Origin, Project};
 use crate::storage::digest;
 use crate::text::document::Splice;
 use crate::{Error, Result};
+use std::collections::BTreeSet;
 
 /// A fault with its lines in one faulty document.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -115,12 +116,30 @@ impl Instance {
             already_broken: variant.already_broken,
             imported: None,
         };
-        instance.id = instance.content_id();
+        instance.id = instance.task_id();
         instance
     }
 
-    /// The hash of everything but the id, so that a changed label shows.
-    pub fn content_id(&self) -> String {
+    /// The hash of what an agent is given: the project's document and the edits to it. A new instance
+    /// has it as its id, so that correcting a label or a proof changes none.
+    pub fn task_id(&self) -> String {
+        let splices = BTreeSet::from_iter(
+            self.faults
+                .iter()
+                .flat_map(|located| &located.fault.splices),
+        );
+
+        digest::short(&(
+            &self.repo,
+            &self.document,
+            &self.original_sha256,
+            &self.faulty_sha256,
+            splices,
+        ))
+    }
+
+    /// The hash of everything but the id.
+    pub fn checksum(&self) -> String {
         digest::short(&Self {
             id: String::new(),
             ..self.clone()

@@ -128,8 +128,9 @@ impl Dataset {
         Self::with_manifest(folder, read_manifest(folder)?)
     }
 
-    fn with_manifest(folder: &Path, manifest: Manifest) -> Result<Self> {
+    fn with_manifest(folder: &Path, mut manifest: Manifest) -> Result<Self> {
         let instances: Vec<Instance> = store::read_json_lines(&folder.join(INSTANCES))?;
+        format::migrate(&mut manifest, &instances);
         // Ids and names become file names.
         if let Some(odd) = instances
             .iter()

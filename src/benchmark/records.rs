@@ -11,7 +11,7 @@ use crate::execute::{RecipeProof, Run};
 use crate::fault::Fault;
 use crate::sandbox::Image;
 
-pub(crate) const FORMAT: u32 = 1;
+pub(crate) const FORMAT: u32 = 2;
 
 /// What decides which instances a recipe yields.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -99,6 +99,8 @@ pub(crate) struct Manifest {
     pub annotated: BTreeSet<String>,
     /// The instances' ids, so that one that goes missing can be named.
     pub instances: Option<BTreeSet<String>>,
+    /// By id, the hash of each instance's record, so that a changed label shows.
+    pub checksums: BTreeMap<String, String>,
     /// The SHA-256 of every other file.
     pub files: BTreeMap<String, String>,
 }
@@ -131,6 +133,7 @@ impl Manifest {
 
             annotated: BTreeSet::new(),
             instances: None,
+            checksums: BTreeMap::new(),
             files: BTreeMap::new(),
         }
     }

@@ -70,8 +70,8 @@ pub(crate) fn verify(folder: &Path) -> Result<(Verification, Option<Dataset>)> {
         if !seen.insert(id) {
             report.corrupt(format_args!("instance {id} of {repo}: appears twice"));
         }
-        if *id != instance.content_id() {
-            report.corrupt(format_args!("instance {id} of {repo}: a label or edit was changed: the id is not the hash of the record"));
+        if dataset.manifest.checksums.get(id) != Some(&instance.checksum()) {
+            report.corrupt(format_args!("instance {id} of {repo}: a label or edit was changed: the record does not have its checksum"));
         }
     }
     if let Some(listed) = &dataset.manifest.instances {
@@ -224,6 +224,6 @@ pub(crate) fn document_flaw(
     let Some(variant) = Variant::with(procedure, &faults) else {
         return Some("its edits do not fit the document");
     };
-    (Instance::new(original, &faults, variant) != *instance)
+    (Instance::new(original, &faults, variant).checksum() != instance.checksum())
         .then_some("its lines or steps are not what its edits give")
 }

@@ -14,11 +14,11 @@ use crate::Result;
 
 #[derive(Debug, Serialize)]
 pub(crate) struct Changes<'a> {
-    /// Ids by project. An id is a hash of the content, so a changed instance is removed and added.
+    /// Ids by project. An id is a hash of the task, so an instance with other edits is removed and added.
     pub added: BTreeMap<&'a str, Vec<&'a str>>,
     pub removed: BTreeMap<&'a str, Vec<&'a str>>,
     pub kept: usize,
-    /// Kept instances whose split or other attributes differ.
+    /// Kept instances whose labels, split or other attributes differ.
     pub reclassified: Vec<&'a str>,
     /// Recipes, proofs, documents and sources that both have, with other content.
     pub files: Vec<&'a str>,
@@ -72,7 +72,7 @@ impl<'a> Changes<'a> {
             removed: only_in(&before, &after),
             kept: kept().count(),
             reclassified: kept()
-                .filter(|(_, was, now)| was.attributes != now.attributes)
+                .filter(|(_, was, now)| was != now)
                 .map(|(id, ..)| id)
                 .collect(),
             files: files.map(|(path, _)| path.as_str()).collect(),

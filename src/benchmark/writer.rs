@@ -225,6 +225,18 @@ impl Writer {
         let Some(earlier) = &self.earlier else {
             return Ok(());
         };
+        // An instance that came from format 1 has an id that its task does not give, and keeps it.
+        let known = BTreeMap::from_iter(
+            earlier
+                .instances
+                .iter()
+                .map(|instance| (instance.task_id(), &instance.id)),
+        );
+        for instance in &mut records.instances {
+            if let Some(id) = known.get(&instance.id) {
+                instance.id.clone_from(id);
+            }
+        }
         let can_keep = others == OtherProjects::Keep
             && earlier.manifest.imported_from.is_none()
             && [&earlier.manifest, &records.manifest]
@@ -293,6 +305,11 @@ impl Writer {
             instances,
             ..
         } = records;
+        manifest.format = super::FORMAT;
+        manifest.checksums = instances
+            .iter()
+            .map(|instance| (instance.id.clone(), instance.checksum()))
+            .collect();
         manifest.instances = Some(instances.into_iter().map(|instance| instance.id).collect());
         manifest.files.append(&mut self.files);
         store::write(

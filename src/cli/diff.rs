@@ -36,7 +36,7 @@ fn text(changes: &Changes<'_>) -> String {
         );
     }
     lines.push(format!(
-        "{} instances are in both, {} of them with another split or traits\n",
+        "{} instances are in both, {} of them with another split or other labels\n",
         changes.kept,
         changes.reclassified.len()
     ));

@@ -168,6 +168,20 @@ fn its_tests_are_found_counted_and_challenged() {
 }
 
 #[test]
+fn what_its_check_uses_can_be_told_from_a_stand_in() {
+    each_language(|ecosystem, _, subject| {
+        let check = "./kelp --version";
+        let project = super::CheckedProject {
+            subject,
+            check,
+            calls: &lookup::calls(check),
+            read: &|_| Some(String::new()),
+        };
+        assert_eq!(ecosystem.build_proofs(&project).len(), 1);
+    });
+}
+
+#[test]
 fn its_own_mutators_and_the_general_ones_break_its_commands() {
     each(|ecosystem, sample| {
         let facts = Facts::of(sample.files);

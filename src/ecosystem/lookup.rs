@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::LazyLock;
 
 use super::interface::{
-    Call, Client, Confidence, Conventions, DEFAULT_IMAGE, Ecosystem, Facts, ImageDefinition,
+    Call, Client, Confidence, Conventions, DEFAULT_IMAGE, Ecosystem, Facts, Goal, ImageDefinition,
     Insertion, Intent, Mutator, Needs, ParsedStep, Purpose, Registry, Setup, Sign, Subject,
     Toolset, normalize_name,
 };
@@ -51,6 +51,7 @@ fn intent_of(call: &Call) -> Intent {
     } else if matches!(call.verb(), "publish" | "upload") && !intent.purpose.is_setup() {
         intent.purpose = Purpose::Release;
     }
+    intent.is_idle |= call.has(&["--help", "-h", "--version", "--dry-run"]);
     for ecosystem in ALL {
         ecosystem.amend_wrapped(call, &mut intent);
     }
@@ -286,4 +287,12 @@ pub(crate) fn keeps_its_turn_when_idle(mutator: &Mutator) -> bool {
     ALL.iter()
         .find(has)
         .is_none_or(|owner| owner.idle_mutators_keep_their_turn())
+}
+
+/// The state that `call` is there to reach, as far as its intent tells.
+pub(crate) fn goals(call: &Call, facts: &Facts) -> Vec<Goal> {
+    Vec::from_iter(
+        ALL.iter()
+            .flat_map(|ecosystem| ecosystem.goals(call, facts)),
+    )
 }

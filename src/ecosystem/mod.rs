@@ -15,14 +15,14 @@ mod rust;
 mod system;
 
 pub(crate) use interface::{
-    Call, CheckSearch, DEFAULT_IMAGE, Ecosystem, Facts, FoundCheck, ImageDefinition, Insertion,
-    Interrupted, Mutator, ParsedStep, Probe, Proposal, Purpose, Registry, Setup, Sign, Site,
-    Subject, Toolset, normalize_name,
+    Call, CheckSearch, CheckedProject, DEFAULT_IMAGE, Ecosystem, Facts, FoundCheck,
+    ImageDefinition, Insertion, Interrupted, Mutator, ParsedStep, Probe, Proposal, Purpose,
+    Registry, Setup, Sign, Site, Subject, Toolset, normalize_name,
 };
 pub(crate) use lookup::{
-    call_of, calls, challenge, clients, conventions, facts, image_for, image_named, is_manifest,
-    keeps_its_turn_when_idle, mutators, needs_of, owner_of, package_at, parse_step, passed_count,
-    printed_sign, registries, repairs, requested_packages, setup,
+    call_of, calls, challenge, clients, conventions, facts, goals, image_for, image_named,
+    is_manifest, keeps_its_turn_when_idle, mutators, needs_of, owner_of, package_at, parse_step,
+    passed_count, printed_sign, registries, repairs, requested_packages, setup,
 };
 
 pub(crate) use python::{DEBIAN_PACKAGES, conda_forge, image_with_python};

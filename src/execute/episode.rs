@@ -1,6 +1,7 @@
 //! One lasting shell with its gate: the workspace is laid out, work is done, and a new shell runs
 //! the check. Proofs, agents, scoring and the Harbor verifier all run their commands through it.
 
+use serde::{Deserialize, Serialize};
 use std::collections::BTreeSet;
 use std::sync::Arc;
 use std::time::Duration;
@@ -17,6 +18,7 @@ use crate::text::shell::{self, quote};
 
 /// Where a script finds the files that it brought along.
 pub(crate) const BROUGHT: &str = "/run/breakme/brought";
+const PREAMBLE: &str = "/run/breakme/preamble";
 const INHERITED: &str = "/run/breakme/inherited";
 /// How long an interrupted command gets to print its summary.
 const GRACE_SECONDS: u32 = 10;
@@ -56,6 +58,22 @@ impl EpisodeSetup {
     }
 }
 
+/// What an agent's work has to show besides passing the check.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub(crate) struct Evidence {
+    /// Lines that the working recipe's check prints.
+    pub signs: Vec<String>,
+    /// Commands that succeed only if what the check used was made from this checkout.
+    pub build_proofs: Vec<String>,
+}
+
+/// What came of an agent's work.
+pub(crate) struct Judged {
+    pub run: Run,
+    /// The proofs of the build that failed, if nothing else did.
+    pub unproven: Vec<String>,
+}
+
 /// Why an episode cannot go on.
 pub(crate) enum Stop {
     Failed(i32),
@@ -79,6 +97,7 @@ pub(crate) struct Episode<S = Session> {
     lap_started: Instant,
     /// Its record so far.
     run: Run,
+    unproven: Vec<String>,
     /// Its share of the machine.
     permits: Vec<OwnedSemaphorePermit>,
 }
@@ -93,6 +112,7 @@ impl<S: Shell> Episode<S> {
             deadline: setup.deadline(),
             lap_started: Instant::now(),
             run: setup.run_with(Outcome::Passed),
+            unproven: Vec::new(),
             permits: Vec::new(),
             setup,
         }
@@ -181,13 +201,17 @@ impl<S: Shell> Episode<S> {
             let unpack = format!("mkdir {BROUGHT} && tar -xf - -C {BROUGHT}");
             self.shell.feed(&unpack, files, files.len() as u64).await?;
         }
-        self.shell
-            .feed("cat >.set-up.sh", script.as_bytes(), script.len() as u64)
-            .await?;
+        let preamble = protocol::script_preamble(&self.setup.recipe.check, INHERITED);
+        for (path, text) in [
+            (PREAMBLE, preamble),
+            (".set-up.sh", protocol::with_last_line(script)),
+        ] {
+            self.shell
+                .feed(&format!("cat >{path}"), text.as_bytes(), text.len() as u64)
+                .await?;
+        }
         self.stage = Stage::Step(1);
-        let command = protocol::run_script(&self.setup.recipe.check, INHERITED);
-        let exit = self.shell.run(&command, self.deadline).await?;
-        self.fail_unless(exit.code() == 0, exit).await?;
+        self.require(&protocol::run_script(PREAMBLE)).await?;
         self.end_lap();
         Ok(())
     }
@@ -261,13 +285,12 @@ impl<S: Shell> Episode<S> {
         self.fail_unless(is_satisfied, Exit::Returned(0)).await
     }
 
-    /// The check, for an environment that an agent has had its hands on. `signs` are lines that the
-    /// working recipe's check prints.
-    async fn check_for_fakes(&mut self, signs: &[String]) -> Result<(), Stop> {
+    /// The check, for an environment that an agent has had its hands on.
+    async fn check_for_fakes(&mut self, evidence: &Evidence) -> Result<(), Stop> {
         self.check().await?;
         let setup = Arc::clone(&self.setup);
         let (check, mut log) = (&setup.recipe.check, std::mem::take(self.shell.log()));
-        let mut fake = protocol::lacks_signs(check, signs, &log.text())
+        let mut fake = protocol::lacks_signs(check, &evidence.signs, &log.text())
             .then(|| "it printed none of its usual lines".to_owned());
         for challenge in challenges(&check.run) {
             if self
@@ -278,6 +301,26 @@ impl<S: Shell> Episode<S> {
                 == 0
             {
                 fake.get_or_insert(format!("this has to fail, and did not: {challenge}"));
+            }
+        }
+        let proofs = if fake.is_none() {
+            &evidence.build_proofs[..]
+        } else {
+            &[]
+        };
+        for proof in proofs {
+            if self
+                .shell
+                .run(&in_subshell(proof), self.deadline)
+                .await?
+                .code()
+                != 0
+            {
+                self.unproven.push(proof.clone());
+                fake.get_or_insert(format!(
+                    "it used something that was not built from this checkout: {}",
+                    self.shell.log().tail()
+                ));
             }
         }
         if let Some(reason) = &fake {
@@ -311,15 +354,22 @@ impl<S: Shell> Episode<S> {
         self.into_record(ended)
     }
 
+    fn judged(mut self, ended: Result<(), Stop>) -> Judged {
+        Judged {
+            unproven: std::mem::take(&mut self.unproven),
+            run: self.finish(ended),
+        }
+    }
+
     /// Runs an agent's answer beside the faulty `document`, and judges it by the check.
-    pub async fn judge(mut self, document: &str, work: Work<'_>, signs: &[String]) -> Run {
+    pub async fn judge(mut self, document: &str, work: Work<'_>, evidence: &Evidence) -> Judged {
         let ended = async {
             self.lay_out(document).await?;
             self.run_work(work).await?;
-            self.check_for_fakes(signs).await
+            self.check_for_fakes(evidence).await
         };
         let ended = ended.await;
-        self.finish(ended)
+        self.judged(ended)
     }
 
     /// Runs one command of an agent. Returns its exit code, unless time ran out, and its output.
@@ -366,17 +416,17 @@ impl<S: Shell> Episode<S> {
     pub(super) async fn judge_in_place(
         mut self,
         worked: Result<(), Trouble>,
-        signs: &[String],
-    ) -> Run {
+        evidence: &Evidence,
+    ) -> Judged {
         let ended = async {
             worked?;
             self.end_lap();
             self.deadline = self.setup.deadline();
             self.hand_over().await?;
-            self.check_for_fakes(signs).await
+            self.check_for_fakes(evidence).await
         };
         let ended = ended.await;
-        self.finish(ended)
+        self.judged(ended)
     }
 
     /// The exit code and output of `command`; 124 if it had to be stopped after `seconds`.

@@ -14,7 +14,7 @@ mod run;
 mod work;
 
 pub(crate) use counter::{RunCounter, Totals};
-pub(crate) use episode::{BROUGHT, Episode, EpisodeSetup};
+pub(crate) use episode::{BROUGHT, Episode, EpisodeSetup, Evidence};
 pub(crate) use executor::{AgentContainer, Conditions, Executor, Round, Script};
 pub(crate) use recipe_proof::{RecipeFlaw, RecipeProof, explain};
 pub(crate) use results::Reuse;

@@ -11,13 +11,23 @@ pub(crate) fn hand_over(check: &Check, file: &str) -> String {
     )
 }
 
-/// Runs `.set-up.sh`, and hands over however it ends.
-pub(crate) fn run_script(check: &Check, file: &str) -> String {
+/// What bash reads before an agent's script, so that the script hands over however it ends.
+pub(crate) fn script_preamble(check: &Check, file: &str) -> String {
     format!(
-        "__breakme_hand_over() {{ {}; }}\n{}",
+        "__breakme_hand_over() {{ local __breakme_name; {}; }}\n{}",
         hand_over(check, file),
         include_str!("script.sh")
     )
+}
+
+/// An agent's script, with a last line that keeps its exit code. A trap would not do: the script may replace it.
+pub(crate) fn with_last_line(script: &str) -> String {
+    format!("{script}\n\n__breakme_end\n")
+}
+
+/// Runs `.set-up.sh` in a bash of its own, after `preamble`. A script may look for the project beside itself.
+pub(crate) fn run_script(preamble: &str) -> String {
+    format!("__breakme_bash_env=$BASH_ENV BASH_ENV={preamble} bash \"$PWD/.set-up.sh\"")
 }
 
 /// Reads `file` back as data: the steps could have written anything into it.

@@ -43,6 +43,21 @@ impl Session {
         })
     }
 
+    async fn is_disk_full(&mut self) -> Result<bool, Trouble> {
+        let mut own = Self::open(
+            &self.container,
+            &BTreeMap::from([("BASH_ENV".to_owned(), String::new())]),
+        )
+        .await?;
+        let exit = own
+            .run(
+                include_str!("scripts/is-full.sh"),
+                Instant::now() + OWN_COMMAND_TIME,
+            )
+            .await?;
+        Ok(exit == Exit::Returned(0))
+    }
+
     /// Of a shell whose output has ended, unless that is because the engine let go of it.
     async fn exit_code(&mut self) -> Result<i32, Trouble> {
         let code = self.container.exit_code(&self.exec).await?;
@@ -140,7 +155,8 @@ impl Shell for Session {
 
     async fn rule_out_trouble(&mut self, exit: Exit) -> Result<(), Trouble> {
         const LIMITS: &str = include_str!("scripts/limits.sh");
-        if self.log.text().contains("No space left on device") {
+        // Anybody can print that, so a shell of our own has a look.
+        if self.log.text().contains("No space left on device") && self.is_disk_full().await? {
             return Err(Trouble::disk("no space left in the container"));
         }
         self.container.gate.rule_out_delay()?;

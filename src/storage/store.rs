@@ -64,9 +64,9 @@ pub(crate) fn read_manifest<T: DeserializeOwned>(
     links::require_self_contained(&path.with_file_name("."))?;
     let manifest: serde_json::Value = read_json(path)?;
     let stated = &manifest["format"];
-    if *stated != known {
+    if !(1..=known).any(|format| *stated == format) {
         return Err(Error::Input(format!(
-            "{}: format {stated} is unknown to this breakme, which reads {known}; upgrade it",
+            "{}: format {stated} is unknown to this breakme, which reads up to {known}; upgrade it",
             path.display()
         )));
     }

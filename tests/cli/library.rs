@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use crate::harness::{Outcome, Place, place_with_docker};
+use crate::harness::{Outcome, place_with_docker};
 
 /// The library that was built with this test.
 fn newest_library(folder: &Path) -> PathBuf {

@@ -39,6 +39,9 @@ record! {
         /// The instances' ids, so that one that goes missing can be named.
         #[serde(default, skip_serializing_if = "Option::is_none")]
         instances: Option<BTreeSet<String>>,
+        /// By id, the hash of each instance's record, so that a changed label shows.
+        #[serde(default)]
+        checksums: BTreeMap<String, String>,
         /// The SHA-256 of every other file.
         files: BTreeMap<String, String>,
     }

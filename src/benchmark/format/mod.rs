@@ -18,6 +18,15 @@ use crate::project::recipe::Origin;
 use crate::sandbox::{Image, Traffic};
 use crate::text::document::Splice;
 
+/// Brings what was read in an earlier format up to the current one. No id changes.
+pub(super) fn migrate(manifest: &mut super::Manifest, instances: &[super::Instance]) {
+    // In format 1 an id is the checksum of its record.
+    if manifest.format == 1 {
+        let checksum = |instance: &super::Instance| (instance.id.clone(), instance.id.clone());
+        manifest.checksums = instances.iter().map(checksum).collect();
+    }
+}
+
 /// The stored form of a value.
 pub(crate) trait Record {
     type Value;

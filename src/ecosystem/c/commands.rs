@@ -4,6 +4,7 @@ use super::MAKEFILES;
 use crate::ecosystem::interface::{
     Call, Intent, NeededFile, Provision, Purpose, Setup, Site, WantedBy,
 };
+use regex::regex;
 
 const TEST_TARGETS: &[&str] = &["check", "test", "tests"];
 const PROGRAM_FOLDER: &str = "/usr/local/bin";
@@ -47,6 +48,15 @@ fn make(call: &Call) -> Intent {
             .wanting("the environment that it activates");
     }
     intent.targets = targets;
+    let idling = regex!(
+        r"^(?:-[a-zA-Z]*[inqt][a-zA-Z]*$|--(?:just-print|recon|question|touch|ignore-errors)|(?:SHELL|\.SHELLFLAGS|MAKEFLAGS)=)"
+    );
+    intent.is_idle = call
+        .wrappers
+        .iter()
+        .filter(|word| word.value.contains('='))
+        .chain(&call.arguments)
+        .any(|word| idling.is_match(&word.value));
     intent.needs_files = vec![NeededFile {
         paths: MAKEFILES.map(str::to_owned).into(),
         made_by: Some(Purpose::Configure),
@@ -161,11 +171,17 @@ pub(super) fn interpret(call: &Call) -> Option<Intent> {
         }
         "gcc" => plain(Purpose::Usage),
         "ccmake" => plain(Purpose::Blocking),
-        "ctest" => return Some(plain(Purpose::Test)),
+        "ctest" => {
+            return Some(Intent {
+                is_idle: call.has(&["-N", "--show-only"]),
+                ..plain(Purpose::Test)
+            });
+        }
         "just" if call.verb() == "test" => return Some(plain(Purpose::Test)),
         _ => return None,
     };
     intent.is_set_up_tool = true;
+    intent.is_idle |= tool == "ninja" && call.has(&["-n"]);
     intent.needs_project_folder = matches!(tool, "make" | "cmake" | "autoreconf" | "ninja");
     Some(intent)
 }

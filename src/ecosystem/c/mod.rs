@@ -1,12 +1,15 @@
 //! C and its kin, built with make, Autotools, CMake or Meson.
 
+mod blind_install;
 mod commands;
 mod mutators;
 mod repairs;
 mod tests_run;
 
+use super::interface::CheckedProject;
 use async_trait::async_trait;
 use regex::{Regex, regex};
+use std::collections::BTreeSet;
 
 use super::interface::{
     Call, CheckSearch, Client, Confidence, Conventions, Ecosystem, Facts, Found, ImageDefinition,
@@ -161,6 +164,19 @@ impl Ecosystem for C {
             .then(|| format!("{} -f breakme-challenge", call.invocation(check)))
     }
 
+    fn blind_install(&self, facts: &Facts, needs: &BTreeSet<String>) -> Vec<String> {
+        let usual = self
+            .usual_installs(facts)
+            .into_iter()
+            .next()
+            .unwrap_or_default();
+        blind_install::adapt(usual, facts, needs)
+    }
+
+    fn build_proofs(&self, project: &CheckedProject<'_>) -> Vec<String> {
+        project.compiled_proofs(&[".c", ".cc", ".cpp", ".cxx"])
+    }
+
     fn mutators(&self) -> &'static [Mutator] {
         mutators::ALL
     }
@@ -173,10 +189,13 @@ impl Ecosystem for C {
     fn sample(&self) -> super::interface::Sample {
         use super::Purpose::{Build, Configure, Prepare, Test};
         super::interface::Sample {
-            files: &[(
-                "configure.ac",
-                "AC_INIT([kelp], [1], [https://example.org/sea/kelp/issues])",
-            )],
+            files: &[
+                ("main.c", ""),
+                (
+                    "configure.ac",
+                    "AC_INIT([kelp], [1], [https://example.org/sea/kelp/issues])",
+                ),
+            ],
             commands: &[
                 ("autoreconf -i", Prepare),
                 ("./configure", Configure),

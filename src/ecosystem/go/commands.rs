@@ -45,6 +45,7 @@ fn go(call: &Call) -> Intent {
     };
     let mut intent = Intent::of_subcommand(call, purpose);
     intent.toolset = Some(&GO);
+    intent.is_idle = call.has(&["-n", "-list"]);
     intent.runs_code = verb == "run";
     intent.needs_project_folder = packages.is_empty() && !matches!(verb, "env" | "version");
     intent.needs_files.extend(

@@ -4,6 +4,7 @@ mod commands;
 mod mutators;
 mod tests_run;
 
+use super::interface::CheckedProject;
 use async_trait::async_trait;
 use regex::{Regex, regex};
 
@@ -143,6 +144,10 @@ impl Ecosystem for Go {
         (call.tool == "go").then(|| format!("{} breakme-challenge", call.invocation(check)))
     }
 
+    fn build_proofs(&self, project: &CheckedProject<'_>) -> Vec<String> {
+        project.compiled_proofs(&[".go"])
+    }
+
     fn mutators(&self) -> &'static [Mutator] {
         mutators::ALL
     }
@@ -151,10 +156,13 @@ impl Ecosystem for Go {
     fn sample(&self) -> super::interface::Sample {
         use super::Purpose::{Build, InstallBuilt, Requirements, Test, Tools};
         super::interface::Sample {
-            files: &[(
-                MANIFEST,
-                "module example.org/sea/kelp/v2\n\nrequire example.org/sea/urchin v1.0.0\n",
-            )],
+            files: &[
+                ("main.go", ""),
+                (
+                    MANIFEST,
+                    "module example.org/sea/kelp/v2\n\nrequire example.org/sea/urchin v1.0.0\n",
+                ),
+            ],
             commands: &[
                 ("go install example.org/sea/linter@latest", Tools),
                 ("go mod download", Requirements),

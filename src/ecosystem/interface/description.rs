@@ -1,6 +1,6 @@
 //! The plain data in which an ecosystem describes its files, images and registry.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use regex::Regex;
 
@@ -129,6 +129,15 @@ pub(crate) struct Needs {
     pub env: BTreeMap<String, String>,
     /// The variables that the check takes over from the steps.
     pub inherit: Vec<String>,
+}
+
+/// A state that a step is there to reach.
+#[derive(Debug)]
+pub(crate) struct Goal {
+    /// Succeeds in that state. The names follow as its arguments.
+    pub test: String,
+    /// The packages that it asks about; `None` if it is about no package.
+    pub names: Option<BTreeSet<String>>,
 }
 
 /// Commands to put into a document.

@@ -57,6 +57,10 @@ impl Facts {
         }
     }
 
+    pub fn manifests(&self) -> &BTreeMap<String, String> {
+        &self.manifests
+    }
+
     pub fn paths(&self) -> impl Iterator<Item = &str> {
         self.files.keys().map(String::as_str)
     }

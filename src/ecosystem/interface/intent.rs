@@ -11,6 +11,8 @@ pub(crate) struct Intent {
     /// The same for calls that can stand in for each other.
     pub action: String,
     pub toolset: Option<&'static Toolset>,
+    /// It exits 0 whether or not its job is done, as a dry run does.
+    pub is_idle: bool,
     /// The names that it sends to a registry.
     pub packages: Vec<Package>,
     /// It installs something besides those: a folder, an address or a list in a file.
@@ -138,6 +140,37 @@ impl Package {
         (!is_place && !is_archive).then(|| &word[..end.unwrap_or(word.len())])
     }
 
+    /// The values of these options, each of which may list several names.
+    pub fn given_to(call: &Call, options: &[&str]) -> Vec<Self> {
+        let mut packages = Vec::new();
+        for (at, word) in call.arguments.iter().enumerate() {
+            let (option, joined) = word
+                .value
+                .split_once('=')
+                .map_or((&word.value[..], None), |(option, value)| {
+                    (option, Some(value))
+                });
+            let given = joined.map(|value| (word, value)).or(call
+                .arguments
+                .get(at + 1)
+                .map(|next| (next, &next.value[..])));
+            if let Some((word, value)) = given.filter(|_| options.contains(&option)) {
+                packages.extend(value.split(',').filter_map(|part| Self::of(word, part)));
+            }
+        }
+        packages
+    }
+
+    /// The package that `text`, a part of `word`, begins with.
+    pub fn of(word: &Word, text: &str) -> Option<Self> {
+        let name = Self::name_in(text).filter(|name| !name.is_empty())?;
+        Some(Self {
+            word: word.clone(),
+            name: name.to_owned(),
+            is_renamed_by_packagers: true,
+        })
+    }
+
     /// The operands of `call` after the first `skipped`, but for the values of its usual options.
     pub fn listed_in(call: &Call, skipped: usize) -> Vec<Self> {
         let values = [
@@ -150,14 +183,7 @@ impl Package {
             "--file",
         ]
         .map(|option| call.value_of(&[option]));
-        let package = |word: &Word| {
-            let name = Self::name_in(&word.value).filter(|name| !name.is_empty())?;
-            Some(Self {
-                word: word.clone(),
-                name: name.to_owned(),
-                is_renamed_by_packagers: true,
-            })
-        };
+        let package = |word: &Word| Self::of(word, &word.value);
         let operands = call.operands().skip(skipped);
         Vec::from_iter(
             operands

@@ -1,5 +1,6 @@
 //! The trait that each ecosystem implements, and the types in which it answers.
 
+mod build_proof;
 mod call;
 mod check_search;
 mod description;
@@ -13,7 +14,9 @@ mod setup;
 mod subject;
 
 use async_trait::async_trait;
+pub(crate) use build_proof::{CheckedProject, sample};
 use regex::Regex;
+use std::collections::BTreeSet;
 
 pub(crate) use call::{Call, ParsedStep};
 pub(crate) use check_search::{
@@ -23,8 +26,8 @@ pub(crate) use check_search::{
 #[cfg(test)]
 pub(crate) use description::Sample;
 pub(crate) use description::{
-    Client, Confidence, Conventions, DEFAULT_IMAGE, ImageDefinition, Insertion, Needs, Registry,
-    Sign, is_version,
+    Client, Confidence, Conventions, DEFAULT_IMAGE, Goal, ImageDefinition, Insertion, Needs,
+    Registry, Sign, is_version,
 };
 pub(crate) use facts::{Facts, Metadata};
 pub(crate) use intent::{Intent, NeededFile, Package, Pitfalls, Provision, Toolset, WantedBy};
@@ -82,6 +85,11 @@ pub(crate) trait Ecosystem: Sync {
         None
     }
 
+    /// The state that a call is there to reach, where a command can show it.
+    fn goals(&self, _call: &Call, _facts: &Facts) -> Vec<Goal> {
+        Vec::new()
+    }
+
     // Its registry
 
     /// The package that a path of these segments is about, if it has the registry's layout.
@@ -108,6 +116,15 @@ pub(crate) trait Ecosystem: Sync {
     /// The procedures that the packaging files alone suggest, the fullest first.
     fn usual_installs(&self, facts: &Facts) -> Vec<Vec<String>>;
 
+    /// What a programmer would run without reading the document, who is told which programs and
+    /// paths the check `needs`.
+    fn blind_install(&self, facts: &Facts, _needs: &BTreeSet<String>) -> Vec<String> {
+        self.usual_installs(facts)
+            .into_iter()
+            .next()
+            .unwrap_or_default()
+    }
+
     fn add_needs(&self, _steps: &[&ParsedStep], _facts: &Facts, _image: &str, _needs: &mut Needs) {}
 
     /// Each a separate way to mend a document that has these commands.
@@ -131,6 +148,9 @@ pub(crate) trait Ecosystem: Sync {
 
     /// A command that calls what `call` in `check` calls, and fails unless that has been faked.
     fn challenge(&self, call: &Call, check: &str) -> Option<String>;
+
+    /// Commands that succeed only if what the check uses was made from the project's own sources.
+    fn build_proofs(&self, project: &CheckedProject<'_>) -> Vec<String>;
 
     // Its faults
 

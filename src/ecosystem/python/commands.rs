@@ -4,6 +4,7 @@ use super::pip;
 use crate::ecosystem::interface::{
     Call, Intent, NeededFile, Package, Proposal, Provision, Purpose, Site, WantedBy,
 };
+use crate::text::shell::Word;
 
 const SERVERS: &[&str] = &[
     "ipython",
@@ -55,6 +56,70 @@ fn created_environment(call: &Call) -> Option<&str> {
         "uv" if call.verb() == "venv" => Some(folders.nth(1).map_or(".venv", |word| &word.value)),
         _ => None,
     }
+}
+
+/// Options of uv, uvx and pipx whose value is a package.
+const PACKAGE_OPTIONS: &[&str] = &["--with", "-w", "--from", "--spec"];
+
+/// The packages among the options of `uv run`, which end with the word that is taken for the program.
+pub(super) fn added_by_uv(wrappers: &[Word], program: &Word) -> Vec<Package> {
+    let arguments = Vec::from_iter(wrappers.iter().chain([program]).cloned());
+    let options = Call {
+        tool: String::new(),
+        program: program.clone(),
+        wrappers: Vec::new(),
+        arguments,
+        intent: Intent::default(),
+    };
+    Package::given_to(&options, PACKAGE_OPTIONS)
+}
+
+/// For `uvx` and its kin: the tool that follows the first `skipped` operands, and what is installed with it.
+fn fetched_tool(call: &Call, skipped: usize) -> Vec<Package> {
+    let mut packages = Package::given_to(call, PACKAGE_OPTIONS);
+    let is_value = |word: &Word| {
+        packages.iter().any(|package| package.word == *word)
+            || call.value_of(&["--python", "-p"]) == Some(word)
+    };
+    let tool = call
+        .operands()
+        .skip(skipped)
+        .find(|word| !is_value(word))
+        .filter(|_| !call.has(&["--from", "--spec"]));
+    packages.extend(tool.and_then(|word| Package::of(word, &word.value)));
+    packages
+}
+
+/// The names that calls other than plain installs send to a registry.
+fn also_fetched(call: &Call) -> Vec<Package> {
+    let second = call.operands().nth(1).map_or("", |word| &word.value);
+    let mut packages = match (call.tool.as_str(), call.verb(), second) {
+        ("uvx", ..) => fetched_tool(call, 0),
+        ("pipx", "run", _) => fetched_tool(call, 1),
+        ("uv", "tool", "run") => fetched_tool(call, 2),
+        ("uv", "tool", _) => Package::given_to(call, PACKAGE_OPTIONS),
+        ("easy_install", ..) => Package::listed_in(call, 0),
+        ("pipenv", "install" | "update" | "upgrade", _)
+        | ("pdm" | "rye" | "pixi", "add", _)
+        | ("rye", "install", _)
+        | ("conda", "update" | "upgrade", _) => Package::listed_in(call, 1),
+        ("pipx", "inject", _) | ("poetry" | "pdm", "self", "add") | ("pip", "index", _) => {
+            Package::listed_in(call, 2)
+        }
+        _ => Vec::new(),
+    };
+    // These take a group, a folder or a version.
+    let values = [
+        "-G",
+        "--group",
+        "--categories",
+        "-r",
+        "--requirements",
+        "--python",
+    ]
+    .map(|option| call.value_of(&[option]));
+    packages.retain(|package| !values.contains(&Some(&package.word)));
+    packages
 }
 
 fn python(call: &Call) -> Intent {
@@ -128,6 +193,7 @@ fn project_manager(call: &Call) -> Intent {
         }
         ("poetry", "sync") => intent.purpose = Purpose::Install,
         ("poetry", "shell") => intent.purpose = Purpose::Blocking,
+        ("uv", "tool") if call.has(&["run"]) => {}
         ("uv", "tool") => {
             (intent.purpose, intent.packages) = (Purpose::Tools, Package::listed_in(call, 2))
         }
@@ -198,7 +264,9 @@ fn of_tool(call: &Call) -> Option<Intent> {
         ("pre-commit", _) => Intent::of_subcommand(call, Purpose::Upkeep),
         ("twine" | "bump2version" | "bumpversion", _) => plain(Purpose::Release),
         ("pyenv", _) => plain(Purpose::Download),
-        ("setup.py", _) => plain(Purpose::Usage),
+        ("setup.py" | "uvx" | "pipx" | "pipenv" | "pdm" | "rye" | "pixi" | "easy_install", _) => {
+            plain(Purpose::Usage)
+        }
         (tool, _) if SERVERS.contains(&tool) => plain(Purpose::Blocking),
         (tool, _) if LINTERS.contains(&tool) => plain(Purpose::Upkeep),
         _ => return None,
@@ -232,6 +300,15 @@ pub(super) fn interpret(call: &Call) -> Option<Intent> {
             intent.drawback += DATED_OR_HEAVY
         }
         _ => {}
+    }
+    for package in also_fetched(call) {
+        if intent
+            .packages
+            .iter()
+            .all(|known| known.word != package.word)
+        {
+            intent.packages.push(package);
+        }
     }
     intent.is_preinstalled = matches!(tool, "pip" | "poetry" | "uv" | "venv" | "virtualenv");
     // uv finds the environment in the folder without its being activated.

@@ -1,6 +1,8 @@
 //! Python, with pip, uv, Poetry, conda and their kin.
 
+mod build_proof;
 mod commands;
+mod goals;
 mod image;
 mod installs;
 mod mutators;
@@ -10,6 +12,7 @@ mod tests_run;
 mod toolsets;
 mod usage;
 
+use super::interface::{CheckedProject, Goal};
 use async_trait::async_trait;
 use regex::{Regex, regex};
 
@@ -112,6 +115,12 @@ impl Ecosystem for Python {
     }
 
     fn amend_wrapped(&self, call: &Call, intent: &mut Intent) {
+        // `uv run --with NAME` installs it for whatever program follows.
+        if call.is_wrapped_by("uv") {
+            intent
+                .packages
+                .extend(commands::added_by_uv(&call.wrappers, &call.program));
+        }
         intent.toolset = toolsets::of_call(call, intent).or(intent.toolset);
         if let Some(flag) = call.wrappers.last().filter(|word| word.value == "-m") {
             let effect = format!(
@@ -236,6 +245,14 @@ impl Ecosystem for Python {
 
     fn challenge(&self, call: &Call, check: &str) -> Option<String> {
         tests_run::challenge(call, check)
+    }
+
+    fn goals(&self, call: &Call, facts: &Facts) -> Vec<Goal> {
+        goals::of_call(call, facts)
+    }
+
+    fn build_proofs(&self, project: &CheckedProject<'_>) -> Vec<String> {
+        Vec::from_iter(build_proof::of_import(project))
     }
 
     fn mutators(&self) -> &'static [Mutator] {

@@ -219,6 +219,55 @@ pub(super) fn lower_bounds(facts: &Facts) -> Vec<(String, String)> {
     Vec::from_iter(BTreeSet::from_iter(bounds))
 }
 
+/// Its name, where its packaging states that and does not compute it.
+pub(super) fn declared_name(facts: &Facts) -> Option<String> {
+    declared(facts, "Name", "name")
+}
+
+fn always_needed(requirements: impl Iterator<Item = Written>) -> impl Iterator<Item = String> {
+    requirements
+        .filter(|written| written.requirement.marker.is_true())
+        .map(|written| written.requirement.name.to_string())
+}
+
+/// The normalized names of what it needs on every system, with these extras.
+pub(super) fn needed_with(facts: &Facts, extras: &[&str]) -> BTreeSet<String> {
+    let mut texts = Vec::new();
+    for extra in extras {
+        texts.extend(strings(
+            facts,
+            &format!("project.optional-dependencies.{extra}"),
+        ));
+        for line in headers(facts, "Requires-Dist") {
+            let (requirement, marker) = line.split_once(';').unwrap_or_default();
+            texts.extend(
+                (marker.replace([' ', '"', '\''], "") == format!("extra=={extra}"))
+                    .then(|| requirement.to_owned()),
+            );
+        }
+    }
+    always_needed(requirements(facts).chain(Written::all(texts))).collect()
+}
+
+/// The normalized names that a requirements file lists for every system.
+pub(super) fn listed_in(facts: &Facts, path: &str) -> BTreeSet<String> {
+    let lines = facts
+        .text(path.trim_start_matches("./"))
+        .lines()
+        .map(|line| {
+            line.split(['#', '\\'])
+                .next()
+                .unwrap_or(line)
+                .trim()
+                .to_owned()
+        });
+    // A file's name would pass for a package's.
+    always_needed(Written::all(
+        lines.filter(|line| !line.ends_with(".whl") && !line.ends_with(".gz")),
+    ))
+    .collect()
+}
+
 /// The packages that building it takes.
 pub(super) fn build_requirements(facts: &Facts) -> Vec<String> {
     Vec::from_iter(

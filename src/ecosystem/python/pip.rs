@@ -195,6 +195,29 @@ mod tests {
             ),
             ("sudo apt-get install -y libffi-dev", vec!["libffi-dev"]),
             ("cd docs && uv tool install tox", vec!["tox"]),
+            (
+                "uvx --python 3.12 --with a,b ruff check src",
+                vec!["a", "b", "ruff"],
+            ),
+            ("uvx --from=httpie http get", vec!["httpie"]),
+            ("uv tool run ruff check", vec!["ruff"]),
+            ("uv run --with rich python a.py", vec!["rich"]),
+            (
+                "pipx run cowsay moo; pipx inject tox tox-uv",
+                vec!["cowsay", "tox-uv"],
+            ),
+            (
+                "pipenv install --dev six; pipenv install -r requirements.txt",
+                vec!["six"],
+            ),
+            (
+                "pdm add -G test six; poetry self add a; easy_install b",
+                vec!["a", "b", "six"],
+            ),
+            (
+                "apt-get build-dep jq; npm install left; npx right now",
+                vec!["jq", "left", "right"],
+            ),
         ] {
             assert_eq!(
                 Vec::from_iter(requested_packages(command)),

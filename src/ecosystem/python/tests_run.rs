@@ -40,7 +40,7 @@ pub(super) fn challenge(call: &Call, check: &str) -> Option<String> {
         "pytest" => format!(
             "for conftest in conftest.py $(git ls-files --others '*/conftest.py' ':!*site-packages*' ':!build'); do \
              file=${{conftest%conftest.py}}test_breakme_challenge.py; printf 'def test_it():\\n    assert False\\n' >$file; \
-             {invocation} -q -o addopts= $file && exit 0; done; exit 1"
+             {invocation} -q -o addopts= $file; code=$?; rm $file; ((code)) || exit 0; done; exit 1"
         ),
         "unittest" => format!("{invocation} breakme_challenge"),
         "tox" | "nox" => format!("{invocation} --breakme-challenge"),

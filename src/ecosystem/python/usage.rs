@@ -30,7 +30,7 @@ pub(super) fn prefix(search: &CheckSearch<'_>) -> String {
 }
 
 /// The project's top-level modules, the one with its name first.
-fn modules(subject: &Subject<'_>) -> Vec<String> {
+pub(super) fn modules(subject: &Subject<'_>) -> Vec<String> {
     let paths = String::from_iter(subject.facts.paths().map(|path| format!("{path}\n")));
     let patterns = [
         regex!(r"(?m)^(?:src/|lib/|python/)?(\w+)/__init__\.py$"),

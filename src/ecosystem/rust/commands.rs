@@ -22,7 +22,8 @@ fn cargo(call: &Call) -> Intent {
         "install" if call.has(&["--git"]) => Purpose::Published,
         _ => Purpose::Usage,
     };
-    let names_crates = verb == "add" || verb == "install" && purpose == Purpose::Usage;
+    let names_crates = matches!(verb, "add" | "binstall" | "info")
+        || verb == "install" && purpose == Purpose::Usage;
     Intent {
         toolset: Some(&CARGO),
         packages: if names_crates {
@@ -30,6 +31,7 @@ fn cargo(call: &Call) -> Intent {
         } else {
             Vec::new()
         },
+        is_idle: call.has(&["--no-run", "--list"]),
         runs_code: verb == "run",
         needs_project_folder: true,
         pitfalls: Pitfalls {

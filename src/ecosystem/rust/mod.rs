@@ -4,8 +4,10 @@ mod commands;
 mod mutators;
 mod tests_run;
 
+use super::interface::CheckedProject;
 use async_trait::async_trait;
 use regex::{Regex, regex};
+use std::collections::BTreeSet;
 
 use super::interface::{
     Call, CheckSearch, Client, Confidence, Conventions, Ecosystem, Facts, Found, ImageDefinition,
@@ -138,6 +140,20 @@ impl Ecosystem for Rust {
         (call.tool == "cargo").then(|| format!("{} --breakme-challenge", call.invocation(check)))
     }
 
+    fn blind_install(&self, facts: &Facts, needs: &BTreeSet<String>) -> Vec<String> {
+        let is_program = |need: &String| Some(need) == facts.metadata.name.as_ref();
+        let build = match needs.iter().any(|need| need.contains("target/release")) {
+            true => "cargo build --release",
+            false if needs.iter().any(is_program) => "cargo install --path .",
+            false => "cargo build",
+        };
+        vec!["cargo fetch".to_owned(), build.to_owned()]
+    }
+
+    fn build_proofs(&self, project: &CheckedProject<'_>) -> Vec<String> {
+        project.compiled_proofs(&[".rs"])
+    }
+
     fn mutators(&self) -> &'static [Mutator] {
         mutators::ALL
     }
@@ -150,10 +166,13 @@ impl Ecosystem for Rust {
     fn sample(&self) -> super::interface::Sample {
         use super::Purpose::{Build, InstallBuilt, Test};
         super::interface::Sample {
-            files: &[(
-                MANIFEST,
-                "[package]\nname = 'kelp'\nrepository = 'https://example.org/sea/kelp'",
-            )],
+            files: &[
+                ("src/main.rs", ""),
+                (
+                    MANIFEST,
+                    "[package]\nname = 'kelp'\nrepository = 'https://example.org/sea/kelp'",
+                ),
+            ],
             commands: &[
                 ("cargo build --release", Build),
                 ("cargo install --path .", InstallBuilt),

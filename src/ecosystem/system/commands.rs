@@ -47,6 +47,7 @@ fn git(call: &Call) -> Intent {
 
 fn apt(call: &Call) -> Intent {
     let mut intent = Intent::of_subcommand(call, Purpose::Usage);
+    intent.is_idle = call.has(&["-s", "--simulate", "-d", "--download-only"]);
     match call.verb() {
         "update" => {
             intent.purpose = Purpose::SystemPackages;
@@ -58,6 +59,9 @@ fn apt(call: &Call) -> Intent {
             intent.packages = Package::listed_in(call, 1);
             intent.provides = WantedBy::ProjectCode.wanting("the installed packages");
             intent.pitfalls.lists_system_packages = true;
+        }
+        "download" | "source" | "build-dep" | "reinstall" => {
+            intent.packages = Package::listed_in(call, 1)
         }
         "remove" | "purge" => {
             intent.removes = Vec::from_iter(call.operands().skip(1).map(|word| word.value.clone()))
@@ -119,6 +123,15 @@ pub(super) fn interpret(call: &Call) -> Option<Intent> {
                 ..plain(Purpose::Activate)
             }
         }
+        // Clients of registries that have no ecosystem here.
+        "npm" | "yarn" | "pnpm" | "gem" if matches!(operand, "install" | "add" | "i") => Intent {
+            packages: Package::listed_in(call, 1),
+            ..plain(Purpose::Usage)
+        },
+        "npx" => Intent {
+            packages: Vec::from_iter(Package::listed_in(call, 0).into_iter().take(1)),
+            ..plain(Purpose::Usage)
+        },
         "touch" | "ldconfig" => plain(Purpose::Prepare),
         "docker" | "docker-compose" | "podman" | "kubectl" | "helm" | "vagrant" => {
             plain(Purpose::Container)

@@ -3,6 +3,7 @@
 mod commands;
 mod mutators;
 
+use super::interface::{CheckedProject, Goal};
 use async_trait::async_trait;
 use regex::{Regex, regex};
 
@@ -157,6 +158,24 @@ impl Ecosystem for System {
             _ => return None,
         };
         Some(format!("{} {arguments}", call.invocation(check)))
+    }
+
+    fn goals(&self, call: &Call, _: &Facts) -> Vec<Goal> {
+        let names = call
+            .intent
+            .packages
+            .iter()
+            .map(|package| package.name.clone());
+        // Unlike dpkg, apt knows which package provides a virtual one.
+        let test = r#"bash -c 'plan=$(apt-get install --simulate --no-upgrade "$@") && ! grep ^Inst <<<"$plan"' bash"#;
+        Vec::from_iter(call.is("apt", "install").then(|| Goal {
+            test: test.to_owned(),
+            names: Some(names.collect()),
+        }))
+    }
+
+    fn build_proofs(&self, _: &CheckedProject<'_>) -> Vec<String> {
+        Vec::new()
     }
 
     fn mutators(&self) -> &'static [Mutator] {

@@ -12,6 +12,8 @@ use crate::execute::Run;
 pub(crate) enum Judgement {
     /// No script, no fix, or a fault that was not located.
     NotGiven,
+    /// More fixes for one fault than are run.
+    Hedged,
     /// It cures a removable fault by doing away with the step.
     DropsTheStep,
     /// A Dockerfile that gives no image to work in, and why.
@@ -64,6 +66,13 @@ impl Attempt {
             recipe: None,
             unjudged: None,
             agent_outcome: None,
+        }
+    }
+
+    /// Of several fixes for one fault, the first that does not pass decides.
+    pub fn add_fix(&mut self, fault: String, judgement: Judgement) {
+        if self.fixes.get(&fault).is_none_or(Judgement::passed) {
+            self.fixes.insert(fault, judgement);
         }
     }
 

@@ -60,6 +60,8 @@ record! {
 pub(crate) enum Judgement {
     /// No script, no fix, or a fault that was not located.
     NotGiven,
+    /// More fixes for one fault than are run.
+    Hedged,
     /// It cures a removable fault by doing away with the step.
     DropsTheStep,
     /// A Dockerfile that gives no image to work in, and why.
@@ -76,6 +78,7 @@ impl Record for Judgement {
     fn of(value: &Self::Value) -> Self {
         match value {
             super::Judgement::NotGiven => Self::NotGiven,
+            super::Judgement::Hedged => Self::Hedged,
             super::Judgement::DropsTheStep => Self::DropsTheStep,
             super::Judgement::Unbuildable(reason) => Self::Unbuildable(reason.clone()),
             super::Judgement::Passed(run) => Self::Passed(Run::of(run)),
@@ -87,6 +90,7 @@ impl Record for Judgement {
     fn into_value(self) -> Self::Value {
         match self {
             Self::NotGiven => super::Judgement::NotGiven,
+            Self::Hedged => super::Judgement::Hedged,
             Self::DropsTheStep => super::Judgement::DropsTheStep,
             Self::Unbuildable(reason) => super::Judgement::Unbuildable(reason),
             Self::Passed(run) => super::Judgement::Passed(run.into_value()),

@@ -57,6 +57,27 @@ fn claims_of(attempt: Option<&Attempt>) -> &[Claim] {
     attempt.map_or(&[], |attempt| &attempt.prediction.errors)
 }
 
+fn states(claim: &Claim, topic: Topic) -> bool {
+    match topic {
+        Topic::Description => claim.description.is_some(),
+        Topic::Fix => claim.fix.is_some(),
+    }
+}
+
+/// One part that failed settles it, whatever is unknown of the others.
+fn all_hold(parts: Vec<Option<bool>>) -> Option<bool> {
+    match parts.contains(&Some(false)) {
+        true => Some(false),
+        false => (!parts.contains(&None)).then_some(true),
+    }
+}
+
+/// Only a fix that works earns anything, and each false claim costs as much, so guessing does not pay.
+fn reward(fixed: f64, false_claims: f64, faults: usize, passed: bool) -> f64 {
+    let share = (fixed - false_claims).max(0.0) / faults as f64;
+    if passed { share } else { share / 2.0 }
+}
+
 /// With no lines to go by, a claim is about a fault of its type: the one that it describes best.
 fn pair_by_type<'a>(
     faults: &[&'a Fault],
@@ -95,31 +116,38 @@ impl<'a> Grade<'a> {
             let hit = matching
                 .hits
                 .iter()
-                .find(|hit| has_lines && hit.fault.fault.id == fault.id)
-                .map(|hit| hit.claim);
-            let claim = hit.or(by_type
+                .find(|hit| has_lines && hit.fault.fault.id == fault.id);
+            let claim = hit.map(|hit| hit.claim).or(by_type
                 .iter()
                 .find(|(paired, _)| *paired == at)
                 .map(|(_, claim)| matching.claims[*claim]));
+            let about_it = hit.map_or(Vec::from_iter(claim), |hit| hit.claims().collect());
             let judged = |topic: Topic| {
-                claim.map_or(Some(false), |claim| {
-                    let question = Question::about(topic, claim, fault);
-                    // Advice in place of commands is no fix, unless a judge can vouch for it.
-                    match has_lines && topic == Topic::Fix {
-                        true => verdicts.is_same(question),
-                        false => verdicts.measured(question),
-                    }
-                })
+                // Advice in place of commands is no fix, unless a judge can vouch for it.
+                let judge = if has_lines && topic == Topic::Fix {
+                    JudgeReplies::is_same
+                } else {
+                    JudgeReplies::measured
+                };
+                let stating = about_it.iter().filter(|claim| states(claim, topic));
+                let opinions = Vec::from_iter(
+                    stating.map(|claim| judge(verdicts, Question::about(topic, claim, fault))),
+                );
+                if opinions.is_empty() {
+                    Some(false)
+                } else {
+                    all_hold(opinions)
+                }
             };
-            let fixed = match claim.and_then(Claim::fix_commands) {
+            let fixed = match about_it.iter().any(|claim| claim.fix_commands().is_some()) {
                 _ if !has_lines => judged(Topic::Fix),
                 _ if *execution != Execution::Everything => None,
-                Some(_) => Some(
+                true => Some(
                     attempt
                         .and_then(|attempt| attempt.fixes.get(&fault.id))
                         .is_some_and(|fix| fix.passed()),
                 ),
-                None => judged(Topic::Fix),
+                false => judged(Topic::Fix),
             };
             FaultGrade {
                 fault,
@@ -223,19 +251,19 @@ impl<'a> Grade<'a> {
                 claims + self.faults.len() as f64,
             );
             if let Some(passed) = self.passed {
-                let parts = Vec::from_iter(
-                    self.faults
-                        .iter()
-                        .map(|grade| grade.fixed)
-                        .chain([Some(passed)]),
+                let (false_claims, fixed) = (
+                    claims - located,
+                    self.faults.iter().map(|grade| grade.fixed),
                 );
-                // One part that failed settles it.
-                let is_solved = if parts.contains(&Some(false)) {
-                    Some(false)
-                } else {
-                    (!parts.contains(&None)).then_some(true)
-                };
-                sums.count_or_spoil(Metric::Solved, is_solved);
+                let parts = fixed
+                    .clone()
+                    .chain([Some(passed), Some(false_claims == 0.0)]);
+                sums.count_or_spoil(Metric::Solved, all_hold(parts.collect()));
+                let fixed: Option<f64> = fixed.map(|fixed| fixed.map(f64::from)).sum();
+                sums.add_or_spoil(
+                    Metric::Reward,
+                    fixed.map(|fixed| reward(fixed, false_claims, self.faults.len(), passed)),
+                );
             }
         }
         sums.count(
@@ -308,14 +336,16 @@ impl Answers {
                 continue;
             }
             for hit in match_claims(instance, claims).hits {
-                let is_prose =
-                    hit.claim.fix_commands().is_none() && self.execution == Execution::Everything;
+                let is_prose = hit.fixes().is_empty() && self.execution == Execution::Everything;
                 let topics = [Topic::Description]
                     .into_iter()
                     .chain(is_prose.then_some(Topic::Fix));
-                questions.extend(
-                    topics.map(|topic| Question::about(topic, hit.claim, &hit.fault.fault)),
-                );
+                for topic in topics {
+                    let stating = hit.claims().filter(|claim| states(claim, topic));
+                    questions.extend(
+                        stating.map(|claim| Question::about(topic, claim, &hit.fault.fault)),
+                    );
+                }
             }
         }
         questions

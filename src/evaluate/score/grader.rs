@@ -108,15 +108,21 @@ impl<'a> Grader<'a> {
             invented: &self.invented,
         };
         set_up.judge(&mut attempt).await?;
-        for (fault, repair) in Repair::all(&self.executor.project.procedure, instance, prediction)?
-        {
-            attempt.fixes.insert(fault, self.fix(repair).await?);
+        let project = &self.executor.project;
+        for (fault, repair) in Repair::all(
+            &project.procedure,
+            &project.checkout.facts,
+            instance,
+            prediction,
+        )? {
+            attempt.add_fix(fault, self.fix(repair).await?);
         }
         Ok(attempt)
     }
 
     async fn fix(&self, repair: Repair) -> Result<Judgement> {
         Ok(match repair {
+            Repair::Hedged => Judgement::Hedged,
             Repair::NotGiven => Judgement::NotGiven,
             Repair::DropsTheStep => Judgement::DropsTheStep,
             Repair::Restores => self.working.clone().into(),

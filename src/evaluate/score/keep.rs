@@ -1,35 +1,203 @@
-//! Whether a fix keeps a step that the check would not miss. No I/O.
+//! Holds a fix to what its step is there for, whether or not the check would miss that. No I/O.
 
-use crate::ecosystem::{self, Call};
+use std::collections::BTreeSet;
+
+use crate::ecosystem::{self, Call, Facts, Purpose, normalize_name};
 use crate::fault::{Fault, Step};
+use crate::storage::digest;
+use crate::text::shell::quote;
 
-const IDLE_OPTIONS: &[&str] = &["--help", "-h", "--version", "--dry-run"];
+/// The steps of one fault's proof, and those with a fix in them.
+pub(super) struct Fixing<'a> {
+    pub fault: &'a Fault,
+    pub original: &'a [Step],
+    pub faulty: &'a [Step],
+    pub facts: &'a Facts,
+    /// The check may pass without the step.
+    pub may_be_removable: bool,
+}
 
-/// What a call is for, whichever of the usual tools does it.
-fn purpose(call: &Call) -> String {
-    let action = &call.intent.action;
-    if call.has(IDLE_OPTIONS) {
-        format!("ask about {action}")
+/// What a call does, in words that are the same whichever tool does it.
+fn job(call: &Call) -> String {
+    let job = match call.intent.purpose {
+        Purpose::Test => "run the tests",
+        Purpose::Build => "build the project",
+        Purpose::Configure => "configure the build",
+        Purpose::InstallBuilt => "install what was built",
+        Purpose::Install | Purpose::Tools | Purpose::Requirements => "install packages",
+        _ => &call.intent.action,
+    };
+    if call.intent.is_idle {
+        format!("pretend to {job}")
     } else {
-        action.clone()
+        job.to_owned()
     }
 }
 
-fn purposes<'a>(steps: impl Iterator<Item = &'a Step>) -> Vec<String> {
+fn calls_of<'a>(steps: impl IntoIterator<Item = &'a Step>) -> impl Iterator<Item = Call> {
     steps
+        .into_iter()
         .flat_map(|step| ecosystem::calls(step.text()))
-        .map(|call| purpose(&call))
-        .collect()
 }
 
-/// Whether `fixed` does all that the steps touched by `fault` did, as often as `original`.
-pub(super) fn keeps_the_step(fault: &Fault, original: &[Step], fixed: &[Step]) -> bool {
-    let touched = fault.touched();
-    let (before, after) = (purposes(original.iter()), purposes(fixed.iter()));
-    let count =
-        |all: &[String], wanted: &String| all.iter().filter(|purpose| *purpose == wanted).count();
-    let at_stake = purposes(original.iter().filter(|step| touched.contains(&step.place)));
-    at_stake
-        .iter()
-        .all(|purpose| count(&after, purpose) >= count(&before, purpose))
+/// `text`, in which each call with one of the `jobs` makes that job's file if it succeeds and its program is no fake.
+fn with_witnesses(text: &str, jobs: &[(String, String)]) -> String {
+    let (mut witnessed, mut free_until) = (text.to_owned(), text.len());
+    for call in ecosystem::calls(text).iter().rev() {
+        let (range, job) = (call.range(), job(call));
+        // A call inside another's arguments has been dealt with, and the other cannot be as well.
+        if let Some((_, file)) = jobs
+            .iter()
+            .find(|(wanted, _)| *wanted == job && range.end <= free_until)
+        {
+            let is_fake = ecosystem::challenge(call, text)
+                .map_or("false".to_owned(), |challenge| {
+                    format!("({challenge}) &>/dev/null")
+                });
+            witnessed.replace_range(
+                range.clone(),
+                &format!(
+                    "{{ {} && {{ {is_fake} || : >>{file}; }}; }}",
+                    &text[range.clone()]
+                ),
+            );
+            free_until = range.start;
+        }
+    }
+    witnessed
+}
+
+impl Fixing<'_> {
+    fn at_stake<'s>(&self, steps: &'s [Step]) -> impl Iterator<Item = &'s Step> {
+        let touched = self.fault.touched();
+        steps
+            .iter()
+            .filter(move |step| touched.contains(&step.place))
+    }
+
+    /// The jobs that the fix has to do by a call, since the check would not miss them.
+    fn unchecked_jobs(&self, step: &Step) -> Vec<String> {
+        let calls = ecosystem::calls(step.text());
+        // That a step cannot be deleted says nothing about each of its parts.
+        let is_unchecked = |call: &&Call| {
+            self.may_be_removable
+                || calls.len() > 1
+                    && matches!(call.intent.purpose, Purpose::Test | Purpose::InstallBuilt)
+        };
+        // There are other ways to activate an environment, and its goal shows them all.
+        Vec::from_iter(
+            calls
+                .iter()
+                .filter(|call| call.intent.activates.is_none())
+                .filter(is_unchecked)
+                .map(job),
+        )
+    }
+
+    /// Whether `fixed` has a call for each of those, as often as the original.
+    pub fn keeps_the_step(&self, fixed: &[Step]) -> bool {
+        let count = |steps: &[Step], wanted: &str| {
+            calls_of(steps).filter(|call| job(call) == wanted).count()
+        };
+        let mut jobs = self
+            .at_stake(self.original)
+            .flat_map(|step| self.unchecked_jobs(step));
+        jobs.all(|job| count(fixed, &job) >= count(self.original, &job))
+    }
+
+    /// Tests of the state that the steps at stake are there to reach.
+    fn goals(&self) -> Vec<String> {
+        let text = |steps| Vec::from_iter(self.at_stake(steps).map(Step::text)).join("\n");
+        let (original, faulty) = (text(self.original), text(self.faulty));
+        let is_still_named = |name: &str| normalize_name(&faulty).contains(&normalize_name(name));
+        let operands = |text: &str| {
+            text.split_whitespace()
+                .filter(|word| !word.starts_with('-'))
+                .count()
+        };
+        let calls = Vec::from_iter(calls_of(self.at_stake(self.original)));
+        // What the fault took out of the document, a reader can only tell as far as the check needs it.
+        let is_step_missing = self.fault.deletes_a_step() && self.fault.drop.is_none();
+        let lost_a_name = is_step_missing
+            || faulty.matches('[').count() < original.matches('[').count()
+            || operands(&faulty) < operands(&original)
+                && calls
+                    .iter()
+                    .flat_map(|call| &call.intent.packages)
+                    .any(|package| !is_still_named(&package.name));
+        let goals = calls
+            .iter()
+            .flat_map(|call| ecosystem::goals(call, self.facts));
+        Vec::from_iter(goals.filter_map(|goal| match goal.names {
+            None => (!is_step_missing || self.may_be_removable).then_some(goal.test),
+            Some(names) => {
+                let names = Vec::from_iter(
+                    names
+                        .iter()
+                        .filter(|name| !lost_a_name || is_still_named(name))
+                        .map(|name| quote(name)),
+                );
+                (!names.is_empty()).then(|| format!("{} {}", goal.test, names.join(" ")))
+            }
+        }))
+    }
+
+    /// `fixed`, with a further step that fails unless the fix has done its job, however it came to exit 0.
+    pub fn held_to_goals(&self, mut fixed: Vec<Step>) -> Vec<Step> {
+        // Where the working step has a choice, any one of its calls may fail or not run.
+        let is_unconditional = |step: &&Step| {
+            !regex::regex!(r"\|\||;|\b(?:if|for|while|case)\b").is_match(step.text())
+        };
+        let jobs = self
+            .at_stake(self.original)
+            .filter(is_unconditional)
+            .flat_map(|step| self.unchecked_jobs(step));
+        let texts = Vec::from_iter(fixed.iter().map(Step::text));
+        let file = |job: String| {
+            let file = format!("/run/breakme/done-{}", digest::short(&(&texts, &job)));
+            (job, file)
+        };
+        let jobs = Vec::from_iter(BTreeSet::from_iter(jobs).into_iter().map(file));
+        let complain = |what: &str| {
+            format!(
+                "{{ echo {}; false; }}",
+                quote(&format!("breakme: the fix does not {what}"))
+            )
+        };
+        let done = jobs.iter().map(|(job, file)| {
+            format!(
+                "{{ [[ -e {file} ]] || {}; }}",
+                complain(&format!("succeed at this: {job}"))
+            )
+        });
+        let reached = self.goals().into_iter().map(|goal| {
+            format!(
+                "{{ {goal} || {}; }}",
+                complain("reach what its step is there for")
+            )
+        });
+        let tests = Vec::from_iter(done.chain(reached));
+        let (touched, last_original) = (
+            self.fault.touched(),
+            self.at_stake(self.original)
+                .map(|step| step.place.step())
+                .max(),
+        );
+        for step in fixed
+            .iter_mut()
+            .filter(|step| touched.contains(&step.place))
+        {
+            step.passage.text = with_witnesses(step.text(), &jobs);
+        }
+        let after = fixed.iter().rposition(|step| {
+            touched.contains(&step.place) || Some(step.place.step()) <= last_original
+        });
+        if let Some(model) = self.original.first().filter(|_| !tests.is_empty()) {
+            fixed.insert(
+                after.map_or(0, |at| at + 1),
+                model.with_text(tests.join(" && ")),
+            );
+        }
+        fixed
+    }
 }

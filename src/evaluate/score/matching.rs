@@ -7,18 +7,41 @@ use pathfinding::matrix::Matrix;
 
 use crate::benchmark::{Instance, LocatedFault};
 use crate::evaluate::answer::{Claim, Lines};
-use crate::fault::{Fault, Passage, Place};
+use crate::fault::{Passage, Place};
 
 /// How far a range may reach past its command, as it does when it takes in the fences.
 const SLACK_LINES: usize = 2;
-const MOST_ALIKE: i64 = 100;
+/// A claim, with the step that it points at.
+pub(super) struct Blame<'a> {
+    pub claim: &'a Claim,
+    pub place: Place,
+}
 
-/// A claim that locates a fault.
+/// A fault that is located.
 pub(super) struct Hit<'a> {
     pub fault: &'a LocatedFault,
+    /// The one claim that counts as locating it.
     pub claim: &'a Claim,
-    /// The step that the claim points at.
-    pub place: Place,
+    /// Every claim that points at it. The label does not choose among them: all have to be right.
+    pub blames: Vec<Blame<'a>>,
+}
+
+impl<'a> Hit<'a> {
+    /// Those that give commands, each fix once.
+    pub fn fixes(&self) -> Vec<&Blame<'a>> {
+        let mut seen = BTreeSet::new();
+        let is_new = |blame: &&Blame<'a>| {
+            blame
+                .claim
+                .fix_commands()
+                .is_some_and(|fix| seen.insert((blame.place, fix.trim(), blame.claim.drop_line)))
+        };
+        Vec::from_iter(self.blames.iter().filter(is_new))
+    }
+
+    pub fn claims(&self) -> impl Iterator<Item = &'a Claim> {
+        self.blames.iter().map(|blame| blame.claim)
+    }
 }
 
 pub(super) struct Matching<'a> {
@@ -86,17 +109,6 @@ fn meant<'a>(claim: &Claim, passages: &[&'a Passage]) -> Vec<&'a Passage> {
     }
 }
 
-/// How alike a claim and a label are worded, up to [`MOST_ALIKE`].
-fn likeness(claim: &Claim, fault: &Fault) -> i64 {
-    let shared = |answer: &Option<String>, label: &str| {
-        let [answer, label] =
-            [answer.as_deref().unwrap_or(""), label].map(|text| BTreeSet::from_iter(words(text)));
-        MOST_ALIKE / 2 * answer.intersection(&label).count() as i64
-            / answer.union(&label).count().max(1) as i64
-    };
-    shared(&claim.description, &fault.description) + shared(&claim.fix, &fault.fix)
-}
-
 /// The pairs of a fault and a claim, by index, whose weights add up to most. Weight 0 is no pair.
 pub(super) fn best_pairs(
     faults: usize,
@@ -122,7 +134,7 @@ pub(super) fn best_pairs(
 }
 
 /// The best one-to-one matching: most faults located, then most types right, then most claims at
-/// the very line of the label, then the likest wording. The order of the claims does not matter.
+/// the very line of the label. The order of the claims does not matter.
 pub(super) fn match_claims<'a>(instance: &'a Instance, claims: &'a [Claim]) -> Matching<'a> {
     let passages: Vec<&Passage> = instance
         .steps
@@ -152,19 +164,14 @@ pub(super) fn match_claims<'a>(instance: &'a Instance, claims: &'a [Claim]) -> M
         fault.fault.places.iter().find(is_meant).copied()
     };
     let faults = &instance.faults;
-    let tier = MOST_ALIKE * faults.len() as i64 + 1;
+    let tier = faults.len() as i64 + 1;
     let is_typed = |fault: usize, claim: usize| {
         claims[claim].0.error_type() == Some(faults[fault].fault.error_type)
     };
     let located = best_pairs(faults.len(), claims.len(), |fault, claim| {
         place(&faults[fault], claim).map_or(0, |place| {
             let is_first = faults[fault].fault.places.first() == Some(&place);
-            let ranks = [
-                1,
-                is_typed(fault, claim).into(),
-                is_first.into(),
-                likeness(claims[claim].0, &faults[fault].fault),
-            ];
+            let ranks = [1, is_typed(fault, claim).into(), is_first.into()];
             ranks
                 .into_iter()
                 .fold(0, |weight, rank| weight * tier + rank)
@@ -173,15 +180,26 @@ pub(super) fn match_claims<'a>(instance: &'a Instance, claims: &'a [Claim]) -> M
     let typed = best_pairs(faults.len(), claims.len(), |fault, claim| {
         i64::from(is_typed(fault, claim) && place(&faults[fault], claim).is_some())
     });
-    let hit = |(fault, claim): (usize, usize)| {
-        Some(Hit {
+    let hit = |&(fault, claim): &(usize, usize)| {
+        let is_free =
+            |other: &usize| *other == claim || located.iter().all(|(_, taken)| taken != other);
+        let blame = |other: usize| {
+            Some(Blame {
+                claim: claims[other].0,
+                place: place(&faults[fault], other)?,
+            })
+        };
+        Hit {
             fault: &faults[fault],
-            place: place(&faults[fault], claim)?,
             claim: claims[claim].0,
-        })
+            blames: (0..claims.len())
+                .filter(is_free)
+                .filter_map(blame)
+                .collect(),
+        }
     };
     Matching {
-        hits: located.into_iter().filter_map(hit).collect(),
+        hits: located.iter().map(hit).collect(),
         typed_hits: typed
             .into_iter()
             .map(|(fault, _)| faults[fault].fault.id.as_str())

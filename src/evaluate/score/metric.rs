@@ -75,9 +75,12 @@ pub enum Metric {
         props(key = "pass_at_1_needing_readme")
     )]
     PassAt1NeedingReadme,
-    /// Instances that pass, with every fault located and fixed.
-    #[strum(to_string = "located, fixed and passed", props(key = "solved"))]
+    /// Instances that pass, with every fault located and fixed and no false claim.
+    #[strum(to_string = "solved", props(key = "solved"))]
     Solved,
+    /// The faults fixed less the false claims, of all faults; half that if the script fails. It is 1 exactly when solved.
+    #[strum(to_string = "reward", props(key = "reward"))]
+    Reward,
     /// Clean controls on which an error was reported.
     #[strum(
         to_string = "false alarms on controls",
@@ -142,6 +145,14 @@ impl Sums {
     pub(super) fn count_or_spoil(&mut self, metric: Metric, is_part: Option<bool>) {
         self.spoiled[metric as usize] |= is_part.is_none();
         self.count(metric, is_part);
+    }
+
+    /// One case with a value from 0 to 1, measured or not.
+    pub(super) fn add_or_spoil(&mut self, metric: Metric, value: Option<f64>) {
+        self.spoiled[metric as usize] |= value.is_none();
+        value
+            .into_iter()
+            .for_each(|value| self.add(metric, value, 1.0));
     }
 
     /// One case, unless the metric is not about it.

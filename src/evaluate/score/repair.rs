@@ -1,15 +1,20 @@
 //! What it takes to judge each fix of a prediction, wherever it is then run. No I/O.
 
-use super::keep::keeps_the_step;
-use super::matching::{Hit, match_claims};
+use super::keep::Fixing;
+use super::matching::{Blame, match_claims};
 use crate::Result;
 use crate::benchmark::Instance;
+use crate::ecosystem::Facts;
 use crate::evaluate::answer::Prediction;
-use crate::fault::{Procedure, Step, Variant};
+use crate::fault::{Fault, Procedure, Step, Variant};
+
+/// An answer may give this many fixes for one fault, and each has to work.
+const MOST_FIXES: usize = 3;
 
 /// One fix, applied with the instance's other faults undone.
 pub(crate) enum Repair {
     NotGiven,
+    Hedged,
     DropsTheStep,
     /// It gives the recipe's own steps, which cannot have been copied out of the document.
     Restores,
@@ -21,44 +26,69 @@ pub(crate) enum Repair {
 }
 
 impl Repair {
-    /// By the id of each fault that `prediction` locates.
+    /// For each fault that `prediction` locates, by its id, each of the fixes that it gives.
     pub fn all(
         procedure: &Procedure,
+        facts: &Facts,
         instance: &Instance,
         prediction: &Prediction,
     ) -> Result<Vec<(String, Self)>> {
-        let hits = match_claims(instance, &prediction.errors).hits;
-        hits.iter()
-            .map(|hit| {
-                let repair = Self::new(procedure, instance, hit)?;
-                Ok((hit.fault.fault.id.clone(), repair))
-            })
-            .collect()
+        let mut repairs = Vec::new();
+        for hit in match_claims(instance, &prediction.errors).hits {
+            let (fault, fixes) = (&hit.fault.fault, hit.fixes());
+            if fixes.is_empty() || fixes.len() > MOST_FIXES {
+                repairs.push((
+                    fault.id.clone(),
+                    if fixes.is_empty() {
+                        Self::NotGiven
+                    } else {
+                        Self::Hedged
+                    },
+                ));
+                continue;
+            }
+            for blame in fixes {
+                repairs.push((
+                    fault.id.clone(),
+                    Self::new(procedure, facts, instance, fault, blame)?,
+                ));
+            }
+        }
+        Ok(repairs)
     }
 
-    fn new(procedure: &Procedure, instance: &Instance, hit: &Hit<'_>) -> Result<Self> {
-        let Some(fix) = hit.claim.fix_commands() else {
-            return Ok(Self::NotGiven);
-        };
-        let fault = &hit.fault.fault;
+    fn new(
+        procedure: &Procedure,
+        facts: &Facts,
+        instance: &Instance,
+        fault: &Fault,
+        blame: &Blame<'_>,
+    ) -> Result<Self> {
+        let fix = blame.claim.fix_commands().unwrap_or("");
         let alone = Variant::with(procedure, &[fault]).ok_or_else(|| instance.misfit())?;
-        let dropped = hit
+        let dropped = blame
             .claim
             .drop_line
             .and_then(|line| instance.step_at(line))
             .map(|step| step.place);
-        let steps = alone.fixed(hit.place, fix, dropped);
-        // Only the label's own command was tried for whether deleting it cures the fault.
-        let may_be_removable = fault.removable || fault.places.first() != Some(&hit.place);
-        if may_be_removable && !keeps_the_step(fault, &Variant::original(procedure).steps, &steps) {
-            return Ok(Self::DropsTheStep);
-        }
-        Ok(match procedure.has_steps(steps.iter().map(Step::text)) {
-            true => Self::Restores,
-            false => Self::Steps {
+        let steps = alone.fixed(blame.place, fix, dropped);
+        let fixing = Fixing {
+            fault,
+            original: &Variant::original(procedure).steps,
+            faulty: &alone.steps,
+            facts,
+            // Only the label's own command was tried for whether deleting it cures the fault.
+            may_be_removable: fault.removable || fault.places.first() != Some(&blame.place),
+        };
+        Ok(if procedure.has_steps(steps.iter().map(Step::text)) {
+            Self::Restores
+        } else if fixing.keeps_the_step(&steps) {
+            Self::Steps {
+                steps: fixing.held_to_goals(steps),
                 document: alone.text,
-                steps,
-            },
+            }
+        } else {
+            Self::DropsTheStep
         })
     }
 }

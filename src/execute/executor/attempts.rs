@@ -1,5 +1,7 @@
 //! Runs of an agent's work, which share nothing with the proofs: they hold the faulty document.
 
+use crate::execute::episode::Judged;
+use crate::execute::{Evidence, Stage};
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
@@ -43,7 +45,10 @@ impl Executor {
     pub fn hold_agents_to(&self, recipe: &RecipeProof, latest: &Run) {
         let mut signs = recipe.signs();
         signs.retain(|sign| latest.log.contains(sign));
-        self.signs.get_or_init(|| signs);
+        self.evidence.get_or_init(|| Evidence {
+            signs,
+            build_proofs: self.project.build_proofs(),
+        });
     }
 
     /// For an executor in which the recipe's own steps are not expected to pass.
@@ -63,8 +68,84 @@ impl Executor {
         *self.works_now.get_or_init(passes).await
     }
 
-    fn signs(&self) -> &[String] {
-        self.signs.get().map_or(&[], Vec::as_slice)
+    fn evidence(&self) -> &Evidence {
+        self.evidence.get_or_init(Evidence::default)
+    }
+
+    /// For a caller that holds a container slot. A proof is a guess about the project until the working recipe passes it.
+    async fn void_proofs(&self) -> Result<&[String], Trouble> {
+        let find = || async {
+            let (steps, invented) = (self.original(), BTreeSet::new());
+            let document = self.project.procedure.document().text();
+            let container = AgentContainer {
+                document,
+                invented: &invented,
+                image: None,
+                model: None,
+            };
+            let (run, unproven) = self.try_answer(&container, Work::Steps(&steps)).await;
+            match run.trouble() {
+                Some(trouble) => Err(trouble.clone()),
+                None if run.passed() || !unproven.is_empty() => Ok(unproven),
+                None => Err(Trouble::RecipeFails),
+            }
+        };
+        self.void_proofs
+            .get_or_init(find)
+            .await
+            .as_deref()
+            .map_err(Clone::clone)
+    }
+
+    /// What a verifier of its own may hold agents to. It takes a run, if the build can be proven at all.
+    pub async fn confirmed_evidence(&self) -> Result<Evidence, Trouble> {
+        let mut evidence = self.evidence().clone();
+        if !evidence.build_proofs.is_empty() {
+            let _slot = self.sandbox.container_slot().await;
+            let void = self.void_proofs().await?;
+            evidence.build_proofs.retain(|proof| !void.contains(proof));
+        }
+        Ok(evidence)
+    }
+
+    /// Work that lacks only what the working recipe lacks too has passed.
+    async fn without_void_proofs(&self, mut run: Run, unproven: &[String]) -> Run {
+        if !unproven.is_empty() && run.trouble().is_none() {
+            match self.void_proofs().await {
+                Ok(void) if unproven.iter().all(|proof| void.contains(proof)) => {
+                    run.outcome = Outcome::Passed;
+                    run.log.truncate(run.log.rfind("\nbreakme: ").unwrap_or(0));
+                }
+                Ok(_) => {}
+                Err(trouble) => {
+                    run.outcome = Outcome::Inconclusive {
+                        at: Stage::Check,
+                        trouble,
+                    }
+                }
+            }
+        }
+        run
+    }
+
+    /// The run, and the proofs of the build that alone failed it.
+    async fn try_answer(
+        &self,
+        container: &AgentContainer<'_>,
+        work: Work<'_>,
+    ) -> (Run, Vec<String>) {
+        let once = || async {
+            match self.start_for_agent(container).await {
+                Ok(episode) => {
+                    let Judged { run, unproven } = episode
+                        .judge(container.document, work, self.evidence())
+                        .await;
+                    (run, unproven)
+                }
+                Err(run) => (*run, Vec::new()),
+            }
+        };
+        retry(RetryPolicy::Trial, once).await
     }
 
     async fn start_for_agent(&self, container: &AgentContainer<'_>) -> Result<Episode, Box<Run>> {
@@ -90,7 +171,12 @@ impl Executor {
 
     /// Runs the check in what an agent left, unless trouble ended its work.
     pub async fn judge_in_place(&self, episode: Episode, worked: Result<(), Trouble>) -> Run {
-        episode.judge_in_place(worked, self.signs()).await
+        let Judged { run, unproven } = episode.judge_in_place(worked, self.evidence()).await;
+        let _slot = match unproven.is_empty() {
+            true => None,
+            false => Some(self.sandbox.container_slot().await),
+        };
+        self.without_void_proofs(run, &unproven).await
     }
 
     /// The hosts that an agent's container can download from.
@@ -104,19 +190,14 @@ impl Executor {
     /// A failure counts only if it happens twice, and the working recipe does not share it.
     async fn run_fairly(&self, container: &AgentContainer<'_>, work: Work<'_>) -> Run {
         let once = || async {
-            match self.start_for_agent(container).await {
-                Ok(episode) => (
-                    episode.judge(container.document, work, self.signs()).await,
-                    (),
-                ),
-                Err(run) => (*run, ()),
-            }
+            let (run, unproven) = self.try_answer(container, work).await;
+            self.without_void_proofs(run, &unproven).await
         };
-        let (first, _) = retry(RetryPolicy::Trial, once).await;
+        let first = once().await;
         if first.failed_at().is_none() {
             return first;
         }
-        let (mut run, _) = retry(RetryPolicy::Trial, once).await;
+        let mut run = once().await;
         let Some(at) = run.failed_at() else {
             return run;
         };
@@ -143,7 +224,7 @@ impl Executor {
         invented: &BTreeSet<String>,
     ) -> Result<Run> {
         let check = &self.project.recipe.check;
-        let guards = (self.signs.get(), challenges(&check.run));
+        let guards = (self.evidence(), challenges(&check.run));
         let key = digest::of_value(&(
             &self.root_key,
             image,

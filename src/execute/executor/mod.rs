@@ -14,7 +14,7 @@ use trial::{Paused, Trial};
 
 use super::results::Results;
 use super::retry::{RetryPolicy, retry};
-use super::{EpisodeSetup, Instruction, Outcome, Reuse, Run, RunCounter, Stage};
+use super::{EpisodeSetup, Evidence, Instruction, Outcome, Reuse, Run, RunCounter, Stage};
 use crate::Result;
 use crate::fault::{Step, Variant};
 use crate::project::recipe::Project;
@@ -77,8 +77,10 @@ pub(crate) struct Executor {
     /// The working recipe's first run, and after how many steps its repeat was resumed.
     baseline: OnceLock<(Run, Vec<usize>)>,
     snapshots_checked: OnceCell<()>,
-    /// Lines that the working recipe's check prints.
-    signs: OnceLock<Vec<String>>,
+    /// What agents are held to, once the working recipe has shown that.
+    evidence: OnceLock<Evidence>,
+    /// The proofs of the build that the working recipe itself fails, once that had to be known.
+    void_proofs: OnceCell<Result<Vec<String>, Trouble>>,
     /// Whether the working recipe passes when this process runs it.
     works_now: OnceCell<bool>,
 }
@@ -149,7 +151,8 @@ impl Executor {
             used_hosts: OnceLock::new(),
             baseline: OnceLock::new(),
             snapshots_checked: OnceCell::new(),
-            signs: OnceLock::new(),
+            evidence: OnceLock::new(),
+            void_proofs: OnceCell::new(),
             works_now: OnceCell::new(),
         }
     }
@@ -248,7 +251,7 @@ impl Executor {
 
     /// Whether the proven recipe went through the very same commands, up to and with `stage`.
     fn is_known_to_pass(&self, stage: Stage, keys: &[String]) -> bool {
-        (self.baseline.get().is_some() || self.signs.get().is_some())
+        (self.baseline.get().is_some() || self.evidence.get().is_some())
             && match stage {
                 Stage::Step(number) => keys.get(number) == self.keys(&self.original()).get(number),
                 Stage::Start | Stage::Prerequisites => true,

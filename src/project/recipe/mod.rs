@@ -5,6 +5,7 @@ pub(crate) mod patch;
 mod scrub;
 mod workspace;
 
+use crate::ecosystem::{CheckedProject, Subject};
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -153,7 +154,51 @@ impl Project {
         names.iter().map(|name| normalize_name(name)).collect()
     }
 
-    /// The commands that set up most projects of its kind, from wherever its steps start.
+    /// The programs that the check calls, and the paths it names that the set-up has to make.
+    pub fn needs_of_check(&self) -> BTreeSet<String> {
+        let facts = &self.checkout.facts;
+        let mut needs = BTreeSet::new();
+        for call in ecosystem::calls(&self.recipe.check.run) {
+            // As `poetry` in `poetry run pytest`.
+            let wrapper = call
+                .wrappers
+                .windows(2)
+                .find(|pair| pair[1].value == "run")
+                .map(|pair| &pair[0]);
+            let module = call
+                .value_of(&["-m"])
+                .filter(|_| call.intent.is_interpreter);
+            let paths = call
+                .operands()
+                .filter(|word| word.value.contains('/') && !word.value.contains([' ', ':']))
+                .chain(call.value_of(&["-C"]));
+            let to_be_made =
+                paths.filter(|word| !facts.has_file(&word.value) && !facts.has_folder(&word.value));
+            let words = wrapper
+                .into_iter()
+                .chain([&call.program])
+                .chain(module)
+                .chain(to_be_made);
+            needs.extend(words.map(|word| word.value.clone()));
+        }
+        needs
+    }
+
+    /// Commands that succeed only if what the check uses was made from this checkout.
+    pub fn build_proofs(&self) -> Vec<String> {
+        let (facts, check) = (&self.checkout.facts, &self.recipe.check.run);
+        ecosystem::owner_of(facts).build_proofs(&CheckedProject {
+            subject: &Subject {
+                name: &self.name,
+                facts,
+            },
+            check,
+            calls: &ecosystem::calls(check),
+            read: &|path| self.checkout.read(path).ok(),
+        })
+    }
+
+    /// What a programmer would run who has the task and the files, and never opens the document.
     pub fn usual_install(&self) -> Vec<String> {
         let Workspace {
             bare_clone,
@@ -162,16 +207,13 @@ impl Project {
             ..
         } = &self.workspace;
         let facts = &self.checkout.facts;
-        let fullest = ecosystem::owner_of(facts)
-            .usual_installs(facts)
-            .into_iter()
-            .next();
+        let install = ecosystem::owner_of(facts).blind_install(facts, &self.needs_of_check());
         let entry = (start != root).then(|| format!("cd {}", shell::quote(root)));
         bare_clone
             .iter()
             .cloned()
             .chain(entry)
-            .chain(fullest.unwrap_or_default())
+            .chain(install)
             .collect()
     }
 

@@ -130,7 +130,8 @@ fn instance(folder: &Path, repo: &str, pin: Option<&Pin>) -> Result<(Instance, P
             candidates,
         }),
     };
-    instance.id = instance.content_id();
+    // Its labels are its source's, and nothing of ours corrects them.
+    instance.id = instance.checksum();
     Ok((instance, readme.clone()))
 }
 

@@ -1,9 +1,10 @@
 //! What a task's verifier is told, and where it finds things in its container.
 
 use serde::{Deserialize, Serialize};
+use std::collections::BTreeMap;
 
 use crate::benchmark::Instance;
-use crate::execute::Run;
+use crate::execute::{Evidence, Run};
 use crate::project::recipe::{Recipe, Workspace};
 
 pub(super) const FORMAT: u32 = 2;
@@ -29,8 +30,9 @@ pub(super) struct Case {
     pub format: u32,
     pub instance: Instance,
     pub recipe: Recipe,
-    /// Lines that the working recipe's check prints.
-    pub signs: Vec<String>,
+    pub evidence: Evidence,
+    /// The project's packaging files, which say what its steps install.
+    pub manifests: BTreeMap<String, String>,
     /// The working recipe's pass.
     pub working: Run,
     /// The working document.

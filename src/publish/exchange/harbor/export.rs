@@ -1,5 +1,6 @@
 //! A Harbor task folder for each instance.
 
+use crate::execute::{Conditions, Executor};
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
@@ -194,6 +195,14 @@ pub(crate) async fn export(
         let proofs = dataset.proofs(repo)?;
         let ImageAndHosts { image, hosts } =
             ImageAndHosts::new(&project.recipe, Some(&proofs), engine).await?;
+        let executor = Executor::with_hosts(
+            engine.sandbox().await?,
+            &project,
+            image.clone(),
+            hosts.clone(),
+            &Conditions::default(),
+        );
+        executor.hold_agents_to(&proofs.recipe, &proofs.recipe.fresh);
         let hosts = &(&image.hosts | &hosts) | engine.allowed_hosts();
         // Whoever reaches the project's forge can read its working document.
         let hosts = &hosts
@@ -201,6 +210,10 @@ pub(crate) async fn export(
         let mut name = engine.sandbox().await?.runnable_name(&image).await?;
         let program = program::find(options.verifier.as_deref(), &image)?;
 
+        let evidence = executor
+            .confirmed_evidence()
+            .await
+            .map_err(|trouble| Error::from(trouble).at(repo))?;
         if let Some(repository) = &options.image_repository {
             let tag = tag_in(repository, &image);
             pushes.insert(format!(
@@ -221,7 +234,8 @@ pub(crate) async fn export(
                 format: FORMAT,
                 instance: instance.clone(),
                 recipe: project.recipe.clone(),
-                signs: proof.signs(),
+                evidence: evidence.clone(),
+                manifests: project.checkout.facts.manifests().clone(),
                 working: proof.fresh.clone(),
                 document: project.procedure.document().text().to_owned(),
                 workspace: workspace.clone(),

@@ -1,5 +1,6 @@
 //! Scores one answer inside a task's verifier, and writes Harbor's `reward.json`.
 
+use crate::ecosystem;
 use std::collections::BTreeMap;
 use std::os::fd::AsRawFd;
 use std::path::{Path, PathBuf};
@@ -22,7 +23,9 @@ const RESULTS: &str = "/logs/verifier";
 const PREDICTION: &str = "prediction.jsonl";
 
 /// Few enough for Harbor's table. Every instance with faults has them; one that it lacked would count as 0.
-const REPORTED: [Metric; 6] = [
+const REPORTED: [Metric; 8] = [
+    Metric::Reward,
+    Metric::Solved,
     Metric::LocalizationPrecision,
     Metric::LocalizationRecall,
     Metric::LocalizationF1,
@@ -75,7 +78,7 @@ async fn examine(case: &Case, prediction: Prediction) -> Result<Attempt> {
         instance,
         recipe,
         document,
-        signs,
+        evidence,
         working,
         workspace,
         ..
@@ -87,7 +90,13 @@ async fn examine(case: &Case, prediction: Prediction) -> Result<Attempt> {
         image: working.image.clone(),
         platform: working.platform.clone(),
     });
-    let repairs = Repair::all(&recipe.procedure(document.clone())?, instance, &prediction)?;
+    let facts = &ecosystem::facts(BTreeMap::new(), case.manifests.clone());
+    let repairs = Repair::all(
+        &recipe.procedure(document.clone())?,
+        facts,
+        instance,
+        &prediction,
+    )?;
     let to_run = repairs
         .iter()
         .filter(|(_, repair)| matches!(repair, Repair::Steps { .. }));
@@ -101,7 +110,7 @@ async fn examine(case: &Case, prediction: Prediction) -> Result<Attempt> {
             checkpoint.restore()?;
         }
         let episode = Episode::new(Arc::clone(&setup), LocalShell::open(&recipe.env)?);
-        Result::<Judgement>::Ok(episode.judge(document, work, signs).await.into())
+        Result::<Judgement>::Ok(episode.judge(document, work, evidence).await.run.into())
     };
     let mut attempt = Attempt::unexecuted(prediction);
     if let Some(script) = &attempt.prediction.script {
@@ -112,6 +121,7 @@ async fn examine(case: &Case, prediction: Prediction) -> Result<Attempt> {
     }
     for (fault, repair) in repairs {
         let judgement = match repair {
+            Repair::Hedged => Judgement::Hedged,
             Repair::NotGiven => Judgement::NotGiven,
             Repair::DropsTheStep => Judgement::DropsTheStep,
             Repair::Restores => working.clone().into(),
@@ -119,7 +129,7 @@ async fn examine(case: &Case, prediction: Prediction) -> Result<Attempt> {
                 judge(&document, Work::Steps(&Instruction::all(recipe, &steps))).await?
             }
         };
-        attempt.fixes.insert(fault, judgement);
+        attempt.add_fix(fault, judgement);
     }
     Ok(attempt)
 }
@@ -136,7 +146,6 @@ fn rewards(case: &Case, attempt: &Attempt) -> BTreeMap<String, f64> {
     let named = REPORTED.map(|metric| (metric.key().replace('.', "_"), metric));
     named
         .into_iter()
-        .chain([("reward".to_owned(), Metric::Solved)])
         .filter_map(|(name, metric)| Some((name, sums.get(metric)?)))
         .collect()
 }

@@ -21,6 +21,7 @@ fn run(label: &str, run: &Run) -> Value {
 fn judgement(label: &str, judgement: &Judgement) -> Value {
     match judgement {
         Judgement::NotGiven => json!({"title": format!("{label}: none given"), "text": ""}),
+        Judgement::Hedged => json!({"title": format!("{label}: too many were given"), "text": ""}),
         Judgement::DropsTheStep => {
             json!({"title": format!("{label}: it does away with the step"), "text": ""})
         }
