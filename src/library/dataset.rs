@@ -91,7 +91,7 @@ impl Scores {
         self.all.grouped.overall.get(metric)
     }
 
-    /// Its 95% interval, from resampling whole projects. One project gives none.
+    /// Its 95% interval, from how the projects vary. One project gives none.
     pub fn interval(&self, metric: Metric) -> Option<RangeInclusive<f64>> {
         self.all
             .intervals

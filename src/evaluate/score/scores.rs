@@ -4,7 +4,8 @@ use std::collections::BTreeMap;
 
 use super::grade::Grade;
 use super::groups::Groups;
-use super::statistics::{interval, intervals, pass_at, resample};
+use super::interval::{Sample, Tally};
+use super::statistics::pass_at_each_k;
 use super::{Answers, Confusion, Dimension, Floor, Interval, JudgeReplies, Metric, Sums};
 use crate::benchmark::Instance;
 
@@ -22,16 +23,40 @@ impl GroupedSums {
         self.groups.add(grade, &sums);
     }
 
-    fn resamples(&self) -> Vec<Sums> {
-        resample(&Vec::from_iter(
-            self.groups
-                .0
-                .get(&Dimension::Project)
-                .into_iter()
-                .flat_map(BTreeMap::values)
-                .copied(),
-        ))
+    fn sample(&self, metric: Metric, repeats: usize) -> Option<Sample> {
+        let projects = self.groups.0.get(&Dimension::Project)?;
+        Sample::of(metric, projects.values(), repeats)
     }
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct PassAtK {
+    pub value: f64,
+    pub interval: Option<Interval>,
+}
+
+/// `passes` has how often each instance passed, by its project and id.
+fn pass_at_k(passes: &BTreeMap<(&str, &str), usize>, repeats: usize) -> Vec<PassAtK> {
+    if passes.is_empty() {
+        return Vec::new();
+    }
+    let mut projects: BTreeMap<&str, Vec<_>> = BTreeMap::new();
+    for ((project, _), passed) in passes {
+        let chances = pass_at_each_k(repeats, *passed);
+        projects.entry(project).or_default().push(chances);
+    }
+    let next = |_| {
+        let tallies = Vec::from_iter(projects.values_mut().map(|instances| Tally {
+            part: instances.iter_mut().filter_map(Iterator::next).sum(),
+            whole: instances.len() as f64,
+        }));
+        let value = tallies.iter().map(|tally| tally.part).sum::<f64>() / passes.len() as f64;
+        PassAtK {
+            value,
+            interval: Sample::of_share(&tallies).map(|sample| sample.interval(value)),
+        }
+    };
+    (0..repeats).map(next).collect()
 }
 
 /// Every instance counts, answered or not.
@@ -49,7 +74,7 @@ pub(crate) struct Scores {
     pub grouped: GroupedSums,
     pub intervals: BTreeMap<Metric, Interval>,
     /// From k = 1; empty if no script was run.
-    pub pass_at_k: Vec<f64>,
+    pub pass_at_k: Vec<PassAtK>,
     pub confusion: Confusion,
     pub floors: BTreeMap<Floor, GroupedSums>,
 }
@@ -62,7 +87,7 @@ impl Scores {
     ) -> Self {
         let (mut grouped, mut confusion, mut inconclusive) =
             (GroupedSums::default(), Confusion::default(), 0);
-        let mut passes: BTreeMap<&str, usize> = BTreeMap::new();
+        let mut passes: BTreeMap<(&str, &str), usize> = BTreeMap::new();
         for grade in answers.grades(instances, verdicts) {
             grouped.add(&grade);
             confusion.add(&grade);
@@ -72,22 +97,19 @@ impl Scores {
                     .is_some_and(|attempt| attempt.trouble().is_some()),
             );
             if let Some(passed) = grade.passed {
-                *passes.entry(&grade.instance.id).or_default() += usize::from(passed);
+                let Instance { repo, id, .. } = grade.instance;
+                *passes.entry((repo, id)).or_default() += usize::from(passed);
             }
         }
         let repeats = answers.repeats.len();
-        let mut intervals = intervals(&grouped.resamples());
-        intervals.retain(|metric, _| grouped.overall.get(*metric).is_some());
+        let interval = |metric: Metric| {
+            let value = grouped.overall.get(metric)?;
+            Some((metric, grouped.sample(metric, repeats)?.interval(value)))
+        };
+        let intervals = Metric::all().filter_map(interval).collect();
         let truncated = answers
             .owed(instances)
             .filter_map(|(_, attempt)| attempt?.prediction.truncated_replies);
-        let mean_pass_at = |k: usize| {
-            passes
-                .values()
-                .map(|passed| pass_at(k, repeats, *passed))
-                .sum::<f64>()
-                / passes.len() as f64
-        };
         let floor = |floor: Floor| {
             let mut grouped = GroupedSums::default();
             floor.grade(instances, |grade| grouped.add(grade));
@@ -105,10 +127,7 @@ impl Scores {
             truncated_replies: truncated.map(u64::from).reduce(|sum, count| sum + count),
             intervals,
             grouped,
-            pass_at_k: (1..=repeats)
-                .filter(|_| !passes.is_empty())
-                .map(mean_pass_at)
-                .collect(),
+            pass_at_k: pass_at_k(&passes, repeats),
             confusion,
             floors: Floor::ALL.map(floor).into(),
         }
@@ -121,20 +140,15 @@ pub(crate) struct Difference {
     pub interval: Option<Interval>,
 }
 
-/// The second's scores less the first's, on the same instances, with both resampled alike.
+/// The second's scores less the first's, on the same instances, paired by project.
 pub(crate) fn compare(first: &Scores, second: &Scores) -> BTreeMap<Metric, Difference> {
-    let resamples = [first, second].map(|scores| scores.grouped.resamples());
     let difference = |metric: Metric| {
-        let between =
-            |(first, second): (&Sums, &Sums)| Some(second.get(metric)? - first.get(metric)?);
-        let value = between((&first.grouped.overall, &second.grouped.overall))?;
-        Some((
-            metric,
-            Difference {
-                value,
-                interval: interval(resamples[0].iter().zip(&resamples[1]).filter_map(between)),
-            },
-        ))
+        let value = second.grouped.overall.get(metric)? - first.grouped.overall.get(metric)?;
+        let sample = |scores: &Scores| scores.grouped.sample(metric, scores.repeats);
+        let interval = sample(first)
+            .zip(sample(second))
+            .map(|(first, second)| first.gap_interval(&second, value));
+        Some((metric, Difference { value, interval }))
     };
     Metric::all().filter_map(difference).collect()
 }
@@ -178,6 +192,55 @@ mod tests {
             problems: Default::default(),
         };
         Scores::new(&[instance], &answers, &JudgeReplies::default())
+    }
+
+    #[test]
+    fn pass_at_k_is_the_mean_over_instances_and_has_an_interval() {
+        let passes = [(("a", "1"), 1), (("a", "2"), 0), (("b", "3"), 5000)].into();
+        let figures = pass_at_k(&passes, 5000);
+        assert_eq!(figures.len(), 5000);
+        for (figure, k) in figures.iter().zip(1..) {
+            assert!((figure.value - (f64::from(k) / 5000.0 + 1.0) / 3.0).abs() < 1e-9);
+            let [low, high] = figure.interval.unwrap();
+            assert!(low < figure.value && figure.value < high);
+        }
+        assert!(
+            pass_at_k(&[(("a", "1"), 1)].into(), 2)[1]
+                .interval
+                .is_none()
+        );
+    }
+
+    #[test]
+    fn scores_and_differences_have_intervals_from_two_projects_on() {
+        let instances = ["a", "b"].map(|name| {
+            let [mut instance, _] = instances();
+            (instance.id, instance.repo) = (name.to_owned(), name.to_owned());
+            instance
+        });
+        let answers = Answers {
+            name: String::new(),
+            attempts: Default::default(),
+            // Only how many numbers occur matters, not how large they are.
+            repeats: [0, usize::MAX].into(),
+            execution: Execution::Everything,
+            is_unfinished: false,
+            problems: Default::default(),
+        };
+        let intervals = |instances: &[&Instance]| {
+            let scores = Scores::new(instances, &answers, &JudgeReplies::default());
+            [
+                scores.intervals.get(&Metric::PassAt1).copied(),
+                scores.pass_at_k[1].interval,
+                compare(&scores, &scores)[&Metric::PassAt1].interval,
+            ]
+            .map(|ends| ends.map(|ends| ends.map(|end| (end * 100.0).round())))
+        };
+        assert_eq!(intervals(&[&instances[0]]), [None; 3]);
+        assert_eq!(
+            intervals(&instances.each_ref()),
+            [[0.0, 84.0], [0.0, 84.0], [-84.0, 84.0]].map(Some)
+        );
     }
 
     fn claim() -> impl Strategy<Value = Claim> {

@@ -77,12 +77,12 @@ pub(crate) fn scores_json(
     object["inconclusive"] = scores.inconclusive.into();
     object["truncated_replies"] = scores.truncated_replies.into();
     object["intervals"] = by_metric(|metric| json!(scores.intervals.get(&metric)));
-    object["pass_at_k"] = scores
-        .pass_at_k
-        .iter()
-        .zip(1..)
-        .map(|(share, k): (_, usize)| (k.to_string(), *share))
-        .collect();
+    object["pass_at_k"] = json!({});
+    object["intervals"]["pass_at_k"] = json!({});
+    for (pass, k) in scores.pass_at_k.iter().zip(1_usize..) {
+        object["pass_at_k"][k.to_string()] = json!(pass.value);
+        object["intervals"]["pass_at_k"][k.to_string()] = json!(pass.interval);
+    }
     object["floors"] = floors(scores);
     for (dimension, groups) in &scores.grouped.groups.0 {
         for (name, sums) in groups {
@@ -212,11 +212,11 @@ pub(crate) fn scores_csv(
             .iter()
             .zip(1..)
             .skip(1)
-            .map(|(share, k): (_, usize)| {
+            .map(|(pass, k): (_, usize)| {
                 row(
                     [&scores.name, "", "", &format!("pass_at_{k}")],
-                    *share,
-                    None,
+                    pass.value,
+                    pass.interval.as_ref(),
                 )
             }),
     );

@@ -67,9 +67,13 @@ pub(crate) fn headline(agents: &[&Scores]) -> Grid {
     };
     let pass_at = |k: usize| {
         let own = agents.iter().flat_map(|scores| {
+            let pass = scores.pass_at_k.get(k - 1);
             [
-                fraction(scores.pass_at_k.get(k - 1).copied()),
-                NOTHING.to_owned(),
+                fraction(pass.map(|pass| pass.value)),
+                span(
+                    Metric::PassAt1,
+                    pass.and_then(|pass| pass.interval.as_ref()),
+                ),
             ]
         });
         [format!("pass@{k}")]
