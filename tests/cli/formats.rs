@@ -118,7 +118,10 @@ fn a_recipe_of_format_1_that_pins_ignored_files_still_opens_and_leaves_them_out(
     place
         .generate_small("mill.toml")
         .assert(0, "pinned with files that it ignores");
-    assert_eq!(place.ids("d"), place.ids("old"));
+    assert_eq!(
+        place.read_lines("d/instances.jsonl")[0]["faults"],
+        place.read_lines("old/instances.jsonl")[0]["faults"]
+    );
     assert_eq!(
         place.files_with("kept-to-myself", "old d"),
         "old/sources/mill.tar"
@@ -126,4 +129,36 @@ fn a_recipe_of_format_1_that_pins_ignored_files_still_opens_and_leaves_them_out(
     place
         .breakme("run old --agent=oracle --out=run")
         .assert(0, "1.000");
+}
+
+#[test]
+fn ids_outlast_the_move_to_format_2_and_a_corrected_label() {
+    let place = place_with_docker!();
+    place.copy("tests/stored/outage-1/dataset", "d");
+    let ids = place.ids("d");
+    place.small_project("mill", "");
+    // The other split stands for any correction.
+    for percent in [0, 100] {
+        place
+            .generate_small(&format!("mill.toml --dev-percent={percent}"))
+            .assert(0, "1 instances");
+        assert_eq!(
+            (place.ids("d"), &place.read_json("d/dataset.json")["format"]),
+            (ids.clone(), &json!(2))
+        );
+        place.breakme("verify d").assert(0, "1 instances verified");
+        place.shell(&format!("mv d kept; rm -rf new-{percent}"));
+        place
+            .generate_small(&format!("mill.toml --dev-percent={percent}"))
+            .assert(0, "1 instances");
+        place.shell(&format!("mv d new-{percent}; mv kept d"));
+    }
+    assert_eq!(place.ids("new-0"), place.ids("new-100"));
+    place
+        .breakme("diff new-0 new-100")
+        .assert(0, "1 of them with another split");
+    place.edit_sealed("d", "instances.jsonl", "\"E4\"", "\"E2\"");
+    place
+        .breakme("verify d")
+        .assert(1, &format!("instance {} of mill: a label", ids[0]));
 }

@@ -294,7 +294,7 @@ print(task.environment.network_mode.value, bool(task.environment.allowed_hosts))
         assert_eq!(trial["verifier_environment_mode"], "separate");
         let rewards = trial["verifier_result"]["rewards"].as_object().unwrap();
         assert!(
-            rewards.len() == 7 && rewards.values().all(|value| *value == expected),
+            rewards.len() == 8 && rewards.values().all(|value| *value == expected),
             "{rewards:?}"
         );
     }

@@ -8,7 +8,7 @@ use std::process::{Command, Output};
 use std::sync::LazyLock;
 use std::time::Duration;
 
-use serde_json::Value;
+use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
 pub fn docker(arguments: &[&str]) -> Outcome {
@@ -240,6 +240,7 @@ impl Place {
         let path = format!("{dataset}/dataset.json");
         let mut manifest = self.read_json(&path);
         manifest["instances"] = ids.clone().into();
+        manifest["checksums"] = ids.iter().map(|id| (id.clone(), json!(id))).collect();
         manifest["files"]
             .as_object_mut()
             .unwrap()

@@ -305,7 +305,7 @@ pub(super) fn interpret(call: &Call) -> Option<Intent> {
         if intent
             .packages
             .iter()
-            .all(|known| known.word != package.word)
+            .all(|known| known.name != package.name)
         {
             intent.packages.push(package);
         }

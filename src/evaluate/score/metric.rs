@@ -1,4 +1,4 @@
-//! The metrics. Each is a part of a whole, so that instances, groups and resamples just add up.
+//! The metrics. Each is a part of a whole, so that instances and groups just add up.
 
 use std::ops::AddAssign;
 
