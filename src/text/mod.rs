@@ -1,8 +1,12 @@
 //! Reading and writing text: documents with exact spans, shell grammar, tables. No I/O.
 
+pub(crate) mod blocks;
 pub(crate) mod document;
+mod fence;
 pub(crate) mod json;
+pub(crate) mod literal;
 pub(crate) mod patterns;
 pub(crate) mod printable;
+pub(crate) mod reasoning;
 pub(crate) mod sheet;
 pub(crate) mod shell;

@@ -32,6 +32,7 @@ mod preserving;
 mod privacy;
 mod proving;
 mod publishing;
+mod reading;
 mod sandbox;
 mod schemas;
 mod scoring;

@@ -1,28 +1,90 @@
-//! A prediction from fields as people and models write them. No I/O.
+//! Fields as people, models and data frames write them. No I/O.
 
 use std::collections::BTreeMap;
 
 use newline_converter::dos2unix;
 use regex::regex;
-use serde_json::Value;
+use serde_json::{Map, Value};
 
-use super::{Claim, Lines, Prediction, dockerfile, fenced_script, read_reply};
+use super::{Claim, Lines};
 use crate::fault::ErrorType;
 use crate::limits;
+use crate::text::literal;
 use crate::text::sheet::field_name;
 
 pub(super) const ID: &[&str] = &["id", "instance_id", "readme_name"];
-const REPLY: &[&str] = &["raw_output", "model_output", "reply"];
-const ERRORS: &[&str] = &["errors", "detected_errors", "errors_detected", "faults"];
+pub(super) const REPLY: &[&str] = &["raw_output", "model_output", "reply"];
+pub(super) const ERRORS: &[&str] = &["errors", "detected_errors", "errors_detected", "faults"];
+pub(super) const SCRIPT: &[&str] = &["script", "shell_script"];
+const TYPE: &[&str] = &["type", "error_type"];
+const LINE: &[&str] = &["line", "lines", "line_number", "start_line"];
+const DESCRIPTION: &[&str] = &["description", "error_description"];
+const FIX: &[&str] = &["fix", "fix_answer", "fix_suggestion"];
 
-/// An object's fields that have a value, by their plain names.
+/// What Python, R, databases and spreadsheets write for a value that is not there.
+const MISSING: &[&str] = &[
+    "na", "n/a", "#n/a", "<na>", "nan", "nat", "none", "null", "\\n",
+];
+
+/// An object's fields by their plain names.
 pub(super) struct Fields<'a>(BTreeMap<String, &'a Value>);
+
+pub(super) fn is_missing(value: &Value) -> bool {
+    let is_mark = |text: &str| {
+        MISSING
+            .iter()
+            .any(|mark| mark.eq_ignore_ascii_case(text.trim()))
+    };
+    value.is_null() || value.as_str().is_some_and(is_mark)
+}
+
+fn is_blank(value: &Value) -> bool {
+    is_missing(value) || value.as_str().is_some_and(|text| text.trim().is_empty())
+}
+
+pub(super) fn is_error_field(name: &str) -> bool {
+    [
+        TYPE,
+        LINE,
+        DESCRIPTION,
+        FIX,
+        &["command", "end_line", "drop_line"],
+    ]
+    .iter()
+    .any(|names| names.contains(&name))
+}
+
+/// Whether the field holds a whole attempt's errors or set-up.
+pub(super) fn is_answer_field(name: &str) -> bool {
+    [ERRORS, REPLY, SCRIPT, &["dockerfile", "inconclusive"]]
+        .iter()
+        .any(|names| names.contains(&name))
+}
+
+/// Bash would take the mark for a part of the first command.
+pub(super) fn without_bom(text: &str) -> &str {
+    text.trim_start_matches('\u{feff}')
+}
 
 /// Without a fence or a pair of backticks around the whole.
 pub(crate) fn unwrapped(text: &str) -> String {
-    let wrapped = regex!(r"(?s)\A\s*(?:```[\w-]*\n(.*?)\n?```|`([^`]+)`)\s*\z");
-    let text = dos2unix(text);
-    wrapped.replace(&text, "$1$2").into_owned()
+    let wrapped = regex!(
+        r"(?s)\A\s*(?:(?:`{3,}|~{3,})[^`\n]*\n(.*?)\n?[ \t]*(?:`{3,}|~{3,})|`([^`]+)`)\s*\z"
+    );
+    let text = dos2unix(without_bom(text));
+    without_bom(&wrapped.replace(&text, "$1$2")).to_owned()
+}
+
+/// The value that a cell holds as text, which may have been saved as text again.
+fn decoded(value: &Value) -> Result<Value, String> {
+    match value {
+        _ if is_blank(value) => Ok(Value::Null),
+        Value::String(text) => decoded(
+            &literal::whole(&unwrapped(text))
+                .map_err(|cause| format!("`errors` is not JSON or a Python literal: {cause}"))?,
+        ),
+        _ => Ok(value.clone()),
+    }
 }
 
 fn lines(value: &Value) -> Result<Lines, String> {
@@ -67,7 +129,7 @@ fn written_number(text: &str, name: &str) -> Result<Option<f64>, String> {
 }
 
 /// A field that cannot be read costs only itself.
-fn or_noted<T>(read: Result<Option<T>, String>, doubts: &mut Vec<String>) -> Option<T> {
+pub(super) fn or_noted<T>(read: Result<Option<T>, String>, doubts: &mut Vec<String>) -> Option<T> {
     read.map_err(|reason| doubts.push(reason)).ok().flatten()
 }
 
@@ -83,12 +145,17 @@ impl<'a> Fields<'a> {
         ))
     }
 
-    fn get(&self, names: &[&str]) -> Option<&'a Value> {
-        names.iter().find_map(|name| self.0.get(*name).copied())
+    pub fn get(&self, names: &[&str]) -> Option<&'a Value> {
+        let mut values = names.iter().filter_map(|name| self.0.get(*name).copied());
+        values.find(|value| !is_missing(value))
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = (&str, &'a Value)> {
+        self.0.iter().map(|(name, value)| (name.as_str(), *value))
     }
 
     /// A list is read as lines.
-    fn text(&self, names: &[&str]) -> Result<Option<String>, String> {
+    pub fn text(&self, names: &[&str]) -> Result<Option<String>, String> {
         let text = |value: &Value| match value {
             Value::String(text) => Some(text.clone()),
             Value::Number(number) => Some(number.to_string()),
@@ -105,7 +172,7 @@ impl<'a> Fields<'a> {
             .transpose()
     }
 
-    fn number(&self, name: &str) -> Result<Option<f64>, String> {
+    pub fn number(&self, name: &str) -> Result<Option<f64>, String> {
         let read = |value: &Value| {
             let number = match value.as_str() {
                 Some(text) => written_number(text, name)?,
@@ -115,7 +182,10 @@ impl<'a> Fields<'a> {
                 .filter(|number| number.is_finite() && *number >= 0.0)
                 .ok_or_else(|| format!("`{name}` must be a number such as 12 or 1.5"))
         };
-        self.get(&[name]).map(read).transpose()
+        self.get(&[name])
+            .filter(|value| !is_blank(value))
+            .map(read)
+            .transpose()
     }
 
     fn lines(&self, names: &[&str]) -> Result<Option<Lines>, String> {
@@ -130,18 +200,15 @@ impl<'a> Fields<'a> {
 
     fn claim(&self, doubts: &mut Vec<String>) -> Claim {
         let mut text = |names: &[&str]| or_noted(self.text(names), doubts);
-        let code = text(&["type", "error_type"]).map(|text| {
+        let code = text(TYPE).map(|text| {
             text.parse::<ErrorType>()
                 .map_or_else(|_| text.trim().to_owned(), |known| known.to_string())
         });
         let command = text(&["command"]).map(|command| unwrapped(&command));
-        let description = text(&["description", "error_description"]);
-        let fix = text(&["fix", "fix_answer", "fix_suggestion"]).map(|fix| unwrapped(&fix));
+        let description = text(DESCRIPTION);
+        let fix = text(FIX).map(|fix| unwrapped(&fix));
         let mut lines = |names: &[&str]| or_noted(self.lines(names), doubts);
-        let line = match (
-            lines(&["line", "lines", "line_number", "start_line"]),
-            lines(&["end_line"]),
-        ) {
+        let line = match (lines(LINE), lines(&["end_line"])) {
             (Some(Lines::One(first)), Some(Lines::One(last))) if last > first => {
                 Some(Lines::Range(first, last))
             }
@@ -154,6 +221,13 @@ impl<'a> Fields<'a> {
             Some(Lines::One(line)) => Some(line),
             None => None,
         };
+        if let Some(Value::String(mark)) =
+            self.0.get("line").copied().filter(|line| is_missing(line))
+            && line.is_none()
+            && command.is_none()
+        {
+            doubts.push(format!("`{mark}` is not a line number"));
+        }
         Claim {
             code,
             line,
@@ -164,87 +238,99 @@ impl<'a> Fields<'a> {
         }
     }
 
+    fn of_error(&self) -> impl Iterator<Item = (&str, &'a Value)> {
+        self.iter()
+            .filter(|(name, value)| is_error_field(name) && !is_blank(value))
+    }
+
+    pub fn lists_errors(&self) -> bool {
+        self.get(ERRORS).is_some()
+    }
+
     /// Whether it is one error with its instance's id, as a table's row is.
     pub fn is_row(&self) -> bool {
-        self.get(ERRORS).is_none() && self.claim(&mut Vec::new()) != Claim::default()
+        match self.get(ERRORS).map(decoded) {
+            None | Some(Ok(Value::Null)) => self.of_error().next().is_some(),
+            Some(errors) => errors.is_ok_and(|errors| errors.is_object()),
+        }
     }
 
-    /// `None` if there is no list of errors at all.
-    pub fn claims(&self, doubts: &mut Vec<String>) -> Result<Option<Vec<Claim>>, String> {
-        let list = match self.get(ERRORS) {
-            None => return Ok(None),
-            Some(Value::Array(list)) if list.len() > limits::CLAIMS => {
-                return Err(format!("it reports over {} errors", limits::CLAIMS));
-            }
-            Some(Value::Array(list)) => &list[..],
-            Some(single) => std::slice::from_ref(single),
+    /// The errors, if each field is a list with a place for each. A list of lines alone is a range.
+    fn transposed(&self) -> Result<Option<Vec<Value>>, String> {
+        let list = |(name, value): (&str, &Value)| match decoded(value) {
+            Ok(Value::Array(list)) => Some((name.to_owned(), list)),
+            _ => None,
         };
-        list.iter()
-            .map(|claim| Ok(Fields::of(claim)?.claim(doubts)))
-            .collect::<Result<_, _>>()
-            .map(Some)
+        let columns = Vec::from_iter(self.of_error().filter_map(list));
+        let has_types = columns
+            .iter()
+            .any(|(name, _)| TYPE.contains(&name.as_str()));
+        if !has_types && (columns.len() < 2 || columns.len() < self.of_error().count()) {
+            return Ok(None);
+        }
+        let count = columns[0].1.len();
+        if columns.len() < self.of_error().count()
+            || columns.iter().any(|(_, list)| list.len() != count)
+        {
+            return Err("the fields of its errors are not all lists of one length".to_owned());
+        }
+        let error = |at: usize| {
+            let cells = columns
+                .iter()
+                .map(|(name, list)| (name.clone(), list[at].clone()));
+            Value::Object(Map::from_iter(cells))
+        };
+        Ok(Some((0..count).map(error).collect()))
     }
 
-    pub fn script(&self) -> Result<Option<String>, String> {
-        Ok(self
-            .text(&["script", "shell_script"])?
-            .map(|script| unwrapped(&script)))
+    /// `None` if it says nothing of errors at all.
+    pub fn claims(&self, doubts: &mut Vec<String>) -> Result<Option<Vec<Claim>>, String> {
+        let list = match self
+            .get(ERRORS)
+            .map(decoded)
+            .transpose()?
+            .unwrap_or_default()
+        {
+            Value::Null if !self.is_row() => return Ok(None),
+            Value::Null => match self.transposed()? {
+                Some(list) => list,
+                None => return Ok(Some(vec![self.claim(doubts)])),
+            },
+            Value::Array(list) => list,
+            Value::Object(numbered) if numbered.values().all(Value::is_object) => {
+                numbered.into_iter().map(|(_, error)| error).collect()
+            }
+            single => Fields::of(&single)
+                .map_err(|reason| format!("`errors`: {reason}"))?
+                .transposed()?
+                .unwrap_or(vec![single]),
+        };
+        if list.len() > limits::CLAIMS {
+            return Err(format!("it reports over {} errors", limits::CLAIMS));
+        }
+        let mut claims = Vec::new();
+        for error in &list {
+            let error = decoded(error)?;
+            // A table pads short lists with errors that have no values.
+            let is_padding = |cells: &Map<_, _>| !cells.is_empty() && cells.values().all(is_blank);
+            if !error.is_null() && !error.as_object().is_some_and(is_padding) {
+                claims.push(
+                    Fields::of(&error)
+                        .map_err(|reason| format!("`errors`: {reason}"))?
+                        .claim(doubts),
+                );
+            }
+        }
+        Ok(Some(claims))
+    }
+
+    pub fn script(&self, doubts: &mut Vec<String>) -> Option<String> {
+        or_noted(self.text(SCRIPT), doubts).map(|script| unwrapped(&script))
     }
 
     /// Whether it is in a form of EnConda-Bench's, which has no field for a location.
     pub fn locates_by_quoting(&self) -> bool {
         self.get(&["readme_name"]).or(self.get(REPLY)).is_some()
-    }
-
-    /// `name` stands in for a missing id.
-    pub fn prediction(&self, name: Option<&str>) -> Result<Prediction, String> {
-        let mut doubts = Vec::new();
-        let (mut errors, mut script) = (self.claims(&mut doubts)?, self.script()?);
-        if self.is_row() {
-            errors = Some(vec![self.claim(&mut doubts)]);
-        }
-        if let Some(reply) = self.text(REPLY)?.filter(|reply| !reply.trim().is_empty()) {
-            match read_reply(&reply) {
-                Ok(replied) => {
-                    errors = errors
-                        .filter(|errors| !errors.is_empty())
-                        .or(Some(replied.errors));
-                    script = script.or(replied.script);
-                    doubts.extend(replied.doubts);
-                }
-                Err(reason) if errors.is_none() && script.is_none() => {
-                    script = Some(fenced_script(&reply).ok_or(&reason)?);
-                    doubts.push(reason);
-                }
-                Err(_) => {}
-            }
-        }
-        let used = self
-            .get(&["token_usage"])
-            .and_then(|usage| usage["total_tokens"].as_f64());
-        Ok(Prediction {
-            id: self
-                .text(ID)?
-                .or(name.map(str::to_owned))
-                .ok_or("it has no `id`")?,
-            repeat: self.number("repeat")?.unwrap_or(0.0) as usize,
-            errors: errors.unwrap_or_default(),
-            script,
-            dockerfile: self
-                .text(&["dockerfile"])?
-                .map(|text| dockerfile::parsed(&text).map(drop).map(|()| text))
-                .transpose()?,
-            context: None,
-            inconclusive: self
-                .get(&["inconclusive"])
-                .and_then(Value::as_str)
-                .map(str::to_owned),
-            truncated_replies: or_noted(self.number("truncated_replies"), &mut doubts)
-                .map(|count| count as u32),
-            tokens: or_noted(self.number("tokens"), &mut doubts).or(used),
-            seconds: or_noted(self.number("seconds"), &mut doubts),
-            doubts,
-        })
     }
 }
 

@@ -1,52 +1,32 @@
-//! A file of predictions: JSON Lines, a JSON array, or a table with a row for each error.
+//! A file of predictions: JSON values one after another, or a table.
 
 use std::collections::HashMap;
 use std::path::Path;
 
-use jiter::{Jiter, JsonValue};
 use regex::regex;
 use serde_json::{Value, json};
 
-use super::fields::{Fields, ID};
-use super::{AttemptId, Entry};
+use super::fields::{ERRORS, Fields, ID, REPLY, SCRIPT};
+use super::layouts::{self, IsInstance};
+use super::{AttemptId, Entry, record};
 use crate::storage::store;
+use crate::text::literal;
 use crate::text::sheet::{self, Row};
 use crate::{Error, Result, limits};
 
-fn entry(place: String, value: Result<Value, String>) -> Entry {
+fn entry(place: String, value: Result<Value, String>, is_instance: IsInstance<'_>) -> Entry {
+    let value = value.map(record::unflattened);
+    let index = value
+        .as_ref()
+        .ok()
+        .and_then(|value| layouts::indexed(value, is_instance));
     let fields = value.as_ref().map_err(String::clone).and_then(Fields::of);
     Entry {
         place,
         locates_by_quoting: fields.as_ref().is_ok_and(Fields::locates_by_quoting),
         is_row: fields.as_ref().is_ok_and(Fields::is_row),
-        prediction: fields.and_then(|fields| fields.prediction(None)),
+        prediction: fields.and_then(|fields| record::prediction(&fields, index)),
     }
-}
-
-/// Python's `NaN` and `Infinity` become null. Through serde, jiter would give them as strings.
-fn converted(value: &JsonValue<'_>) -> Value {
-    match value {
-        JsonValue::Null => Value::Null,
-        JsonValue::Bool(flag) => json!(flag),
-        JsonValue::Int(number) => json!(number),
-        JsonValue::BigInt(number) => number.to_string().parse().unwrap_or_default(),
-        JsonValue::Float(number) => json!(number),
-        JsonValue::Str(text) => json!(text),
-        JsonValue::Array(items) => items.iter().map(converted).collect(),
-        JsonValue::Object(fields) => fields
-            .iter()
-            .map(|(name, value)| (&**name, converted(value)))
-            .collect(),
-    }
-}
-
-/// The value that `text` begins with, and its length.
-fn first_value(text: &str) -> Result<(Value, usize), String> {
-    let mut parser = Jiter::new(text.as_bytes()).with_allow_inf_nan();
-    let value = parser
-        .next_value()
-        .map_err(|cause| cause.description(&parser))?;
-    Ok((converted(&value), parser.current_index()))
 }
 
 /// Where the broken entry at `start` ends: before the next object that is indented as it is, or
@@ -64,46 +44,69 @@ fn end_of_broken(text: &str, start: usize) -> usize {
 }
 
 /// Values follow each other however they are laid out, and a broken one costs only itself.
-fn json_entries(name: &str, text: &str) -> Result<Vec<Entry>> {
+fn json_entries(name: &str, text: &str, is_instance: IsInstance<'_>) -> Result<Vec<Entry>> {
     // An array's punctuation, comments, fences, and the marks of files that were joined.
     let gap = regex!(r"\A(?:[\s,\[\]\u{feff}]|(?:#|//|```).*)*");
     let (mut entries, mut start, mut end, mut line) = (Vec::new(), 0, 0, 1);
     loop {
         let next = end + gap.find(&text[end..]).map_or(0, |gap| gap.end());
-        if next == text.len() {
-            return Ok(entries);
-        } else if entries.len() == limits::ROWS {
+        if entries.len() + usize::from(next < text.len()) > limits::ROWS {
             return Err(sheet::too_many_rows().at(name));
+        } else if next == text.len() {
+            return Ok(entries);
         }
         line += text[start..next].matches('\n').count();
         start = next;
-        let value;
-        (value, end) = match first_value(&text[start..]) {
-            Ok((value, length)) => (Ok(value), start + length),
-            Err(cause) => (
-                Err(format!("it is not JSON: {cause}")),
-                end_of_broken(text, start),
-            ),
+        let read = literal::first_json(&text[start..]).or_else(|broken| {
+            end = end_of_broken(text, start);
+            let object = Some(&text[start..end]).filter(|text| text.starts_with('{'));
+            object
+                .and_then(|text| literal::first_python(text).ok())
+                .ok_or(broken)
+        });
+        let records = match read {
+            Ok(found) => {
+                end = start + found.length;
+                let mut records = layouts::records(found.value, is_instance);
+                let twice = "the key occurs twice, and the first counts";
+                records.extend(found.repeated.map(|key| (key, Err(twice.to_owned()))));
+                records
+            }
+            Err(broken) => vec![(
+                String::new(),
+                Err(format!("it is not JSON: {}", broken.cause)),
+            )],
         };
-        entries.push(entry(format!("{name}:{line}"), value));
+        entries.extend(records.into_iter().map(|(key, record)| {
+            let place = match key.as_str() {
+                "" => format!("{name}:{line}"),
+                _ => format!("{name}:{line}[{key}]"),
+            };
+            entry(place, record, is_instance)
+        }));
     }
 }
 
-fn table_entry(name: &str, row: &Row) -> Entry {
-    let (mut cells, errors) = (json!(row.cells), row.cells.get("errors"));
-    let listed = errors
-        .map(|errors| serde_json::from_str(errors))
-        .transpose();
-    let value = listed
-        .map_err(|cause| format!("`errors` is not JSON: {cause}"))
-        .map(|listed| {
-            cells["errors"] = listed.unwrap_or(Value::Null);
-            cells
-        });
-    Entry {
-        is_row: errors.is_none(),
-        ..entry(format!("{name}:{}", row.line), value)
+fn table_entry(name: &str, row: &Row, is_instance: IsInstance<'_>) -> Entry {
+    let cells = record::unflattened(json!(row.cells));
+    let is_whole =
+        Fields::of(&cells).is_ok_and(|fields| fields.get(ERRORS).or(fields.get(REPLY)).is_some());
+    let mut entry = entry(format!("{name}:{}", row.line), Ok(cells), is_instance);
+    entry.is_row |= !is_whole;
+    entry
+}
+
+/// A table has a column of ids, or has them as its index.
+fn table(text: &str, is_instance: IsInstance<'_>) -> Result<Option<Vec<Row>>> {
+    if let Some(rows) = sheet::read(text, ID)? {
+        return Ok(Some(rows));
     }
+    let is_indexed = |row: &Row| layouts::indexed(&json!(row.cells), is_instance).is_some();
+    let rows = sheet::read(text, &[ERRORS, REPLY, SCRIPT, &["line", "type"]].concat());
+    Ok(rows
+        .ok()
+        .flatten()
+        .filter(|rows| rows.iter().any(is_indexed)))
 }
 
 /// The rows of one id make one prediction. One that says nothing new stays apart, as a duplicate.
@@ -135,17 +138,19 @@ fn with_rows_joined(all: Vec<Entry>) -> Vec<Entry> {
     entries
 }
 
-pub(super) fn read(path: &Path) -> Result<Vec<Entry>> {
+pub(super) fn read(path: &Path, is_instance: IsInstance<'_>) -> Result<Vec<Entry>> {
     let (text, name) = (
         store::read_text(path, limits::RECORDS_BYTES)?,
         path.display().to_string(),
     );
     let opens_json = |line: &str| line.trim_start().starts_with(['{', '[']);
     if !opens_json(&text)
-        && let Some(rows) = sheet::read(&text, ID).map_err(|error| error.at(&name))?
+        && let Some(rows) = table(&text, is_instance).map_err(|error| error.at(&name))?
     {
         return Ok(with_rows_joined(
-            rows.iter().map(|row| table_entry(&name, row)).collect(),
+            rows.iter()
+                .map(|row| table_entry(&name, row, is_instance))
+                .collect(),
         ));
     }
     if !text.lines().any(opens_json) {
@@ -154,7 +159,7 @@ pub(super) fn read(path: &Path) -> Result<Vec<Entry>> {
         )
         .at(name));
     }
-    Ok(with_rows_joined(json_entries(&name, &text)?))
+    Ok(with_rows_joined(json_entries(&name, &text, is_instance)?))
 }
 
 #[cfg(test)]
@@ -162,20 +167,9 @@ mod tests {
     use super::*;
 
     #[test]
-    fn numbers_as_python_writes_them_are_read() {
-        let text = "[NaN, -Infinity, \"NaN\", 1.5, 18446744073709551615]";
-        assert_eq!(
-            first_value(&format!("{text}, 1")),
-            Ok((json!([null, null, "NaN", 1.5, u64::MAX]), text.len()))
-        );
-        assert!(first_value("{\"id\": 123456789012345678901234567890}").is_ok());
-        assert!(first_value(&"[".repeat(100_000)).is_err());
-    }
-
-    #[test]
     fn what_stands_between_values_is_passed_over() {
         let text = "```json\r\n# {\n{\"id\": \"a\"} // b\n\u{feff}{\"id\": \"c\"}\n```";
-        let entries = json_entries("f", text).unwrap();
+        let entries = json_entries("f", text, &|_| false).unwrap();
         assert!(entries.iter().all(|entry| entry.prediction.is_ok()));
         let places = Vec::from_iter(entries.iter().map(|entry| &entry.place));
         assert_eq!(places, ["f:3", "f:4"]);
@@ -187,7 +181,7 @@ mod tests {
             "{\"id\": \"a\"}\n{\"id\": \"b\", \"errors\": [\n{\"id\": \"c\"}\n",
             "[ {\"id\": \"a\"},\n  {\"id\": oops,\n    \"errors\": [{}]},\n  {\"id\": \"c\"},\n]",
         ] {
-            let entries = json_entries("f", text).unwrap();
+            let entries = json_entries("f", text, &|_| false).unwrap();
             let ids: Vec<_> = entries
                 .iter()
                 .map(|entry| {

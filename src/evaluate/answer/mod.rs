@@ -1,9 +1,12 @@
 //! What agents answer, in every form in which it is handed in.
 
+mod cues;
 mod dockerfile;
 mod fields;
 mod files;
+mod layouts;
 mod prediction;
+mod record;
 mod reply;
 mod results;
 
@@ -68,7 +71,7 @@ pub(crate) fn read(
     let entries = if path.is_dir() {
         results::read(path, &|name| find(name).is_some())?
     } else {
-        files::read(path)?
+        files::read(path, &|name| find(name).is_some())?
     };
     let (mut predictions, mut problems) = (BTreeMap::new(), Problems::default());
     for Entry {

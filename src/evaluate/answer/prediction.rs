@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize};
 
 use crate::benchmark::Instance;
 use crate::fault::ErrorType;
@@ -102,6 +102,12 @@ impl Claim {
 /// An instance's id, and which of the repeats on it.
 pub(crate) type AttemptId = (String, usize);
 
+/// A run may have recorded it with a byte order mark.
+fn script<'de, D: Deserializer<'de>>(from: D) -> Result<Option<String>, D::Error> {
+    let script = Option::<String>::deserialize(from)?;
+    Ok(script.map(|script| script.trim_start_matches('\u{feff}').to_owned()))
+}
+
 fn is_first(repeat: &usize) -> bool {
     *repeat == 0
 }
@@ -114,7 +120,7 @@ pub(crate) struct Prediction {
     #[serde(skip_serializing_if = "is_first")]
     pub repeat: usize,
     pub errors: Vec<Claim>,
-    #[serde(skip_serializing_if = "Option::is_none")]
+    #[serde(skip_serializing_if = "Option::is_none", deserialize_with = "script")]
     pub script: Option<String>,
     /// In place of a script.
     #[serde(skip_serializing_if = "Option::is_none")]

@@ -4,12 +4,12 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use newline_converter::dos2unix;
-use serde_json::Value;
 use walkdir::WalkDir;
 
-use super::fields::Fields;
-use super::{Entry, Prediction, dockerfile, fenced_script, files, read_reply};
+use super::fields::{Fields, without_bom};
+use super::{Entry, Prediction, dockerfile, fenced_script, files, read_reply, record};
 use crate::storage::{links, store};
+use crate::text::literal;
 use crate::{Error, Result, limits};
 
 const DEEPEST: usize = 6;
@@ -42,16 +42,16 @@ fn topmost(paths: &[PathBuf]) -> Result<Option<&PathBuf>, String> {
 
 fn text(path: &Path) -> Result<String, String> {
     let text = store::read_text(path, limits::TEXT_BYTES).map_err(|error| error.to_string())?;
-    Ok(dos2unix(&text).into_owned())
+    Ok(dos2unix(without_bom(&text)).into_owned())
 }
 
 impl Parts {
     fn report(&self, name: &str) -> Result<Prediction, String> {
         match (&self.errors, &self.reply) {
             (Some(path), _) => {
-                let value: Value = serde_json::from_str(&text(path)?)
+                let value = literal::whole(&text(path)?)
                     .map_err(|cause| format!("it is not JSON: {cause}"))?;
-                Fields::of(&value)?.prediction(Some(name))
+                record::prediction(&Fields::of(&value)?, Some(name))
             }
             (None, Some(path)) => read_reply(&text(path)?),
             (None, None) => Ok(Prediction::default()),
@@ -75,9 +75,15 @@ impl Parts {
             },
             name,
         );
+        // A refusal is an answer too, and a wrong one.
+        let has_replied = self.reply.as_ref().is_some_and(|path| text(path).is_ok());
         [Err(reason)]
             .into_iter()
-            .chain(rest.ok().filter(Prediction::sets_up).map(Ok))
+            .chain(
+                rest.ok()
+                    .filter(|rest| has_replied || rest.sets_up())
+                    .map(Ok),
+            )
             .collect()
     }
 
@@ -110,7 +116,7 @@ fn tokens(folder: &Path) -> Result<BTreeMap<String, f64>> {
         .into_iter()
         .find(|path| path.is_file());
     let entries = log
-        .map(|path| files::read(&path))
+        .map(|path| files::read(&path, &|_| false))
         .transpose()?
         .unwrap_or_default();
     let predictions = entries
