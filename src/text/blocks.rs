@@ -11,8 +11,8 @@ use super::fence::Fence;
 use super::literal;
 use super::reasoning::{self, MARKS, Marks, Voice};
 
-/// How often the reply may be read over for values that lie inside broken ones.
-const MOST_PASSES: usize = 4;
+/// Besides its own length, how much of a reply is read again for values that lie inside broken ones.
+const SPARE_BYTES: usize = 256 << 10;
 const VALUE_START: &str = r#"(?:\[\s*)?\{\s*(?:["']|//)"#;
 const FENCE_START: &str = r"(?m:^[ \t>]*(?:[-*+] +|[0-9]+[.)] +)?(?:`{3,}|~{3,}))|`{3,}";
 
@@ -40,7 +40,7 @@ pub(crate) struct Block {
 
 pub(crate) struct Blocks {
     pub all: Vec<Block>,
-    /// It ends in prose, in reasoning that is never closed.
+    /// It ends within a sentence, in reasoning that is never closed.
     pub is_cut_off: bool,
 }
 
@@ -132,7 +132,7 @@ pub(crate) fn of(text: &str) -> Blocks {
         blocks: Vec::new(),
         marks: Marks::default(),
         prose_start: 0,
-        allowance: MOST_PASSES * text.len(),
+        allowance: text.len() + SPARE_BYTES,
     };
     let mut at = 0;
     while let Some(found) = START.find_at(text, at) {
@@ -152,6 +152,8 @@ pub(crate) fn of(text: &str) -> Blocks {
     Blocks {
         all: scanner.blocks,
         is_cut_off: scanner.marks.unclosed().is_some()
-            && !text[scanner.prose_start..].trim().is_empty(),
+            && text[scanner.prose_start..]
+                .trim_end()
+                .ends_with(|last| !['.', '!'].contains(&last)),
     }
 }

@@ -66,6 +66,7 @@ fn every_layout_gives_the_same_scores() {
         r#"{"@1": {"errors": {"type": ["E4", "E2"], "line": [14, 15]}}, "@2": {"type": ["E8", "E6"], "line": [12, 15]}}"#,
         "[{'id': '@1', 'errors': %1}, {'id': '@2', 'errors': %2}]",
         ",id,errors,script,inconclusive,repeat\n0,@1,\"%1\",NA,<NA>,0.0\n1,@2,\"%2\",None,False,NaN\n",
+        r#"{"id": "@1", "errors": {"errors": $1}} {"id": "@2", "errors": "{'errors': [{'type': 'E8', 'line': 12}, {'type': 'E6', 'line': 15}]}"}"#,
         ",errors\n@1,\"%1\"\n@2,\"%2\"\n",
         "id,errors\n@1,\"{'type': 'E4', 'line': 14}\"\n@1,\"{'type': 'E2', 'line': 15}\"\n@2,\"%2\"\n",
         "id,errors.type,errors.line,drop_line\n@1,E4,14.0,NA\n@1,E2,15.0,N/A\n@2,E8,12,null\n@2,E6,15,nan\n@2,NA,NA,NA\n",
@@ -105,6 +106,11 @@ fn what_is_ambiguous_or_unreadable_is_named() {
             r#"{"@1": {"id": "@2", "errors": $1}}"#,
             2,
             "make them agree",
+        ),
+        (
+            r#"{"id": "@1", "errors": {"line": [14, 15]}}"#,
+            0,
+            "read as one range",
         ),
         (r#"{"@1": $1, "@1": []}"#, 0, "occurs twice"),
         (

@@ -199,6 +199,9 @@ impl<'a> Fields<'a> {
     }
 
     fn claim(&self, doubts: &mut Vec<String>) -> Claim {
+        if self.get(TYPE).is_some_and(|types| types.get(1).is_some()) {
+            doubts.push("an error has several types, and the first counts".to_owned());
+        }
         let mut text = |names: &[&str]| or_noted(self.text(names), doubts);
         let code = text(TYPE).map(|text| {
             text.parse::<ErrorType>()
@@ -251,7 +254,8 @@ impl<'a> Fields<'a> {
     pub fn is_row(&self) -> bool {
         match self.get(ERRORS).map(decoded) {
             None | Some(Ok(Value::Null)) => self.of_error().next().is_some(),
-            Some(errors) => errors.is_ok_and(|errors| errors.is_object()),
+            Some(errors) => errors
+                .is_ok_and(|errors| Fields::of(&errors).is_ok_and(|inner| !inner.lists_errors())),
         }
     }
 
@@ -300,10 +304,19 @@ impl<'a> Fields<'a> {
             Value::Object(numbered) if numbered.values().all(Value::is_object) => {
                 numbered.into_iter().map(|(_, error)| error).collect()
             }
-            single => Fields::of(&single)
-                .map_err(|reason| format!("`errors`: {reason}"))?
-                .transposed()?
-                .unwrap_or(vec![single]),
+            single => {
+                let inner = Fields::of(&single).map_err(|reason| format!("`errors`: {reason}"))?;
+                if inner.lists_errors() {
+                    return inner.claims(doubts);
+                } else if inner.of_error().count() == 1
+                    && inner.get(LINE).is_some_and(|lines| lines.get(1).is_some())
+                {
+                    doubts.push(
+                        "`errors` has only a list of lines, which is read as one range".to_owned(),
+                    );
+                }
+                inner.transposed()?.unwrap_or(vec![single])
+            }
         };
         if list.len() > limits::CLAIMS {
             return Err(format!("it reports over {} errors", limits::CLAIMS));

@@ -1,6 +1,5 @@
 //! What agents answer, in every form in which it is handed in.
 
-mod cues;
 mod dockerfile;
 mod fields;
 mod files;

@@ -35,7 +35,7 @@ fn corrects(sentence: &str) -> bool {
 }
 
 fn reconsiders(line: &str) -> bool {
-    regex!(r"\b(?:wait[,.!:]|actually|oops|sorry|i forgot|i missed|my mistake|second thought|scratch that|use this|i was wrong|(?:ignore|disregard) (?:the|that|my))").is_match(line)
+    regex!(r"\b(?:(?:wait|hmm|no)[,.!:]|actually|oops|sorry|i forgot|i missed|my mistake|second thought|scratch that|use this|i was wrong|(?:ignore|disregard) (?:the|that|my))").is_match(line)
 }
 
 fn illustrates(sentence: &str) -> bool {
