@@ -21,6 +21,8 @@ const LINE: &[&str] = &["line", "lines", "line_number", "start_line"];
 const DESCRIPTION: &[&str] = &["description", "error_description"];
 const FIX: &[&str] = &["fix", "fix_answer", "fix_suggestion"];
 
+/// How often a value may have been saved as text.
+const MOST_ENCODINGS: usize = 3;
 /// What Python, R, databases and spreadsheets write for a value that is not there.
 const MISSING: &[&str] = &[
     "na", "n/a", "#n/a", "<na>", "nan", "nat", "none", "null", "\\n",
@@ -77,14 +79,15 @@ pub(crate) fn unwrapped(text: &str) -> String {
 
 /// The value that a cell holds as text, which may have been saved as text again.
 fn decoded(value: &Value) -> Result<Value, String> {
-    match value {
-        _ if is_blank(value) => Ok(Value::Null),
-        Value::String(text) => decoded(
-            &literal::whole(&unwrapped(text))
-                .map_err(|cause| format!("`errors` is not JSON or a Python literal: {cause}"))?,
-        ),
-        _ => Ok(value.clone()),
+    let mut value = value.clone();
+    for _ in 0..MOST_ENCODINGS {
+        let Some(text) = value.as_str().filter(|_| !is_blank(&value)) else {
+            break;
+        };
+        value = literal::whole(&unwrapped(text))
+            .map_err(|cause| format!("`errors` is not JSON or a Python literal: {cause}"))?;
     }
+    Ok(if is_blank(&value) { Value::Null } else { value })
 }
 
 fn lines(value: &Value) -> Result<Lines, String> {
@@ -306,7 +309,7 @@ impl<'a> Fields<'a> {
             }
             single => {
                 let inner = Fields::of(&single).map_err(|reason| format!("`errors`: {reason}"))?;
-                if inner.lists_errors() {
+                if inner.get(ERRORS).is_some_and(Value::is_array) {
                     return inner.claims(doubts);
                 } else if inner.of_error().count() == 1
                     && inner.get(LINE).is_some_and(|lines| lines.get(1).is_some())
