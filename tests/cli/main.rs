@@ -33,6 +33,7 @@ mod privacy;
 mod proving;
 mod publishing;
 mod rewarding;
+mod reading;
 mod sandbox;
 mod schemas;
 mod scoring;
