@@ -194,7 +194,7 @@ fn a_module_has_to_be_the_checkouts() {
     ];
     let stand_ins = [
         "touch SITE/kelp.py",
-        "mkdir SITE/kelp",
+        "mkdir SITE/kelp", "echo '__path__ = [\"/workspace/kelp/src/kelp\"]' >SITE/kelp.py",
         "cp -r src/kelp SITE; : >SITE/kelp/__init__.py",
         ": >src/kelp/__init__.py; echo $PWD/src >SITE/editable.pth",
         "cp -r src/kelp SITE; touch SITE/frond.py",

@@ -392,7 +392,7 @@ fn a_script_outlives_a_report_that_cannot_be_read() {
 }
 
 #[test]
-fn of_two_claims_on_a_fault_the_likelier_counts() {
+fn of_two_claims_on_a_fault_the_label_chooses_neither() {
     let (place, instances) = stored();
     let right = &instances[0]["faults"][0];
     for guess in ["A guess", "Zero idea"] {
@@ -401,6 +401,10 @@ fn of_two_claims_on_a_fault_the_likelier_counts() {
             &place,
             json!({"id": instances[0]["id"], "errors": [wrong, right]}).to_string(),
         );
-        assert_eq!(scores["description_accuracy"], 0.25);
+        // The guess is in other words, which the exact judge cannot rate.
+        assert_eq!(scores["description_accuracy"], Value::Null);
     }
+    let bare = json!({"type": right["type"], "line": right["line"]});
+    let scores = score(&place, json!({"id": instances[0]["id"], "errors": [bare, right]}).to_string());
+    assert_eq!(scores["description_accuracy"], 0.25);
 }

@@ -1,7 +1,7 @@
 """Exits 0 if the module that Python finds is the checkout's. The argument describes that, as JSON."""
 
 import hashlib
-import importlib
+import importlib.util
 import json
 import os
 import sys
@@ -11,8 +11,11 @@ MOST_PATCHED = 3
 LEAST_SHARE = 0.75
 
 expected = json.loads(sys.argv.pop())
-module = importlib.import_module(expected["module"])
-folders = list(getattr(module, "__path__", [])) or [os.path.dirname(module.__file__ or "")]
+# Where Python finds it, and not where the module says that it is.
+spec = importlib.util.find_spec(expected["module"])
+if spec is None:
+    sys.exit(expected["module"] + " is not installed")
+folders = list(spec.submodule_search_locations or [os.path.dirname(spec.origin or "")])
 present = patched = 0
 for name, (sha256, lines) in expected["files"].items():
     paths = [os.path.join(folder, name) for folder in folders]
@@ -27,6 +30,7 @@ for name, (sha256, lines) in expected["files"].items():
 if patched > MOST_PATCHED or present < max(1, LEAST_SHARE * len(expected["files"])):
     sys.exit(folders[0] + " does not hold the checkout's files")
 
+importlib.import_module(expected["module"])
 # An installed dependency has a record beside it, and a stand-in has none.
 for name in expected["dependencies"]:
     path = getattr(sys.modules.get(name), "__file__", None) or ""
