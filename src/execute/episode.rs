@@ -201,10 +201,14 @@ impl<S: Shell> Episode<S> {
             let unpack = format!("mkdir {BROUGHT} && tar -xf - -C {BROUGHT}");
             self.shell.feed(&unpack, files, files.len() as u64).await?;
         }
-        let preamble = protocol::script_preamble(&self.setup.recipe.check, INHERITED);
+        let check = &self.setup.recipe.check;
+        let preamble = protocol::script_preamble(check, INHERITED);
         for (path, text) in [
             (PREAMBLE, preamble),
-            (".set-up.sh", protocol::with_last_line(script)),
+            (
+                ".set-up.sh",
+                protocol::with_last_line(script, check, INHERITED),
+            ),
         ] {
             self.shell
                 .feed(&format!("cat >{path}"), text.as_bytes(), text.len() as u64)

@@ -20,9 +20,13 @@ pub(crate) fn script_preamble(check: &Check, file: &str) -> String {
     )
 }
 
-/// An agent's script, with a last line that keeps its exit code. A trap would not do: the script may replace it.
-pub(crate) fn with_last_line(script: &str) -> String {
-    format!("{script}\n\n__breakme_end\n")
+/// An agent's script, with a last line that hands over and keeps its exit code. A trap would not do:
+/// the script may replace it, or start itself anew.
+pub(crate) fn with_last_line(script: &str, check: &Check, file: &str) -> String {
+    format!(
+        "{script}\n\n{{ __breakme_code=$?; {}; builtin exit $__breakme_code; }}\n",
+        hand_over(check, file)
+    )
 }
 
 /// Runs `.set-up.sh` in a bash of its own, after `preamble`. A script may look for the project beside itself.

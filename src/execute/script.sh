@@ -1,12 +1,6 @@
 # shellcheck shell=bash disable=SC2154
 # Bash reads this before an agent's script, which then runs as it would anywhere else. It only
-# sees to it that the script's variables are handed over however it ends: at its last line, with
-# `exit` or with `exec`, whatever traps it has set.
-__breakme_end() {
-    local code=${1:-$?}
-    __breakme_hand_over
-    return "$code"
-} 2>/dev/null
+# sees to it that the script's variables are handed over however it ends, whatever traps it has set.
 if [[ $__breakme_bash_env ]]; then
     BASH_ENV=$__breakme_bash_env
     # shellcheck disable=SC1090
@@ -15,12 +9,13 @@ else
     unset BASH_ENV
 fi
 unset __breakme_bash_env
-trap __breakme_end EXIT
-exit() {
-    local code=${1:-$?}
-    __breakme_hand_over 2>/dev/null
-    builtin exit "$code"
-}
-# A function would undo the redirections of `exec >log` on returning.
+# Keeps the exit code. A subshell of the script's has no say.
+__breakme_leave() {
+    local __breakme_code=$?
+    ((BASH_SUBSHELL > $1)) || __breakme_hand_over
+    return "$__breakme_code"
+} 2>/dev/null
+trap '__breakme_leave 0' EXIT
+# Functions would differ from these builtins: in a trap, and in undoing the redirections of `exec >log`.
 shopt -s expand_aliases
-alias exec='exec $(__breakme_hand_over 2>/dev/null)'
+alias exit='exit $(__breakme_leave 1)' exec='exec $(__breakme_leave 1)'

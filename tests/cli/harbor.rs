@@ -109,22 +109,12 @@ fn require(place: &Place, verifier: &Built, id: &str, answer: Option<&str>, expe
     );
     let written = verified.json();
     assert_eq!(written[1], json!({"id": id, "reply": answer}));
-    // Beside a second answer, since `score` refuses a file of which it can read nothing.
-    let instances = place.read_lines("d/instances.jsonl");
-    let control = instances
-        .iter()
-        .find(|instance| instance["id"] != id)
-        .unwrap();
-    place.write(
-        "answers.jsonl",
-        format!("{}\n{}\n", written[1], json!({"id": control["id"]})),
-    );
+    place.write("answers.jsonl", written[1].to_string());
     let scores = place.run(&["score", "d", "answers.jsonl", "--json"]).json();
     let rewards = written[0].as_object().unwrap();
-    assert_eq!(rewards.len(), 7);
+    assert_eq!(rewards.len(), 8);
     for (name, value) in rewards {
         let own = match name.split_once('_') {
-            _ if name == "reward" => &scores["solved"],
             Some((group @ ("localization" | "type"), rate)) => &scores[group][rate],
             _ => &scores[name],
         };

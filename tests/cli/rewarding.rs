@@ -59,13 +59,18 @@ fn a_fix_for_a_test_step_has_to_run_the_tests_and_see_them_pass() {
     place.write("mill/Makefile", "check:\n\ttest -f made\n");
     generate(&place, "mill", "unknown-target");
     let fix = |text: &str| json!({"errors": [{"line": 5, "fix": text}]});
-    let honest = ["make -j2 check | tail -n 5", "make test || make check"];
+    let honest = [
+        "make -j2 check | tail -n 5",
+        "make test || make check",
+        "timeout 60 make -C . -j check",
+    ];
     let hiding = [
         "true || make check",
         "make test || true",
         "make test | cat",
         "if false; then make check; fi",
         "make -n check",
+        "make check -v",
         "rm made; make -i check; touch made",
         "make() { :; }; make check",
         "ln -s /bin/true /usr/local/bin/make; hash -r; make test",
@@ -94,6 +99,24 @@ fn a_fix_for_an_install_has_to_install_what_the_step_names() {
     ];
     let hiding = ["pip install frond==3.19.7 || true", "pip install urchin"];
     require(&place, "fix_accuracy", fix, &honest, &hiding);
+}
+
+#[test]
+fn a_step_that_should_not_be_there_may_be_guarded_but_not_silenced() {
+    let place = place_with_docker!();
+    place.project("mill", &["touch made", "./configure"], "test -f made", "");
+    place.write("mill/configure", "#!/bin/sh\n");
+    place.shell("chmod +x mill/configure");
+    generate(&place, "mill", "absent-file");
+    let stray = place.read_lines("d/instances.jsonl")[0]["steps"][1]["text"].take();
+    let fix = |text: &str| json!({"errors": [{"line": 5, "fix": text.replace("STRAY", stray.as_str().unwrap())}]});
+    require(
+        &place,
+        "fix_accuracy",
+        fix,
+        &["", "if [ -e STRAY ]; then STRAY; fi"],
+        &["STRAY || true"],
+    );
 }
 
 #[test]
@@ -154,11 +177,14 @@ fn a_script_is_judged_as_bash_would_run_it() {
         "exec >log 2>&1\necho kept\ngrep -q kept log || exit 1\nWORK\nfalse || exec true",
         "trap 'cd /workspace/mill/out && ln -sf /bin/true milled' EXIT\nWORK\nrm milled",
         "trap - EXIT\nWORK\nexit",
+        "[[ $AGAIN ]] || AGAIN=1 exec bash \"$0\"\nWORK",
+        "tidy() { [[ -d absent ]] && rm -r absent; exit; }\ntrap tidy EXIT\n(sleep 0.2; exit) &\nWORK\nwait",
         "(return 0 2>/dev/null) && exit 1\n[[ ${BASH_SOURCE[0]} == \"$0\" && $# == 0 ]] && WORK",
     ];
     let failing = [
         "trap 'rm milled' EXIT\nWORK",
         "WORK\nexec false",
+        "set -e\ntrap 'true; exit' EXIT\nWORK\nfalse",
         "WORK\ntrap 'exit 3' EXIT",
         "WORK\necho 'write error: No space left on device'\nfalse",
     ];
@@ -194,7 +220,8 @@ fn a_module_has_to_be_the_checkouts() {
     ];
     let stand_ins = [
         "touch SITE/kelp.py",
-        "mkdir SITE/kelp", "echo '__path__ = [\"/workspace/kelp/src/kelp\"]' >SITE/kelp.py",
+        "mkdir SITE/kelp",
+        "echo '__path__ = [\"/workspace/kelp/src/kelp\"]' >SITE/kelp.py",
         "cp -r src/kelp SITE; : >SITE/kelp/__init__.py",
         ": >src/kelp/__init__.py; echo $PWD/src >SITE/editable.pth",
         "cp -r src/kelp SITE; touch SITE/frond.py",

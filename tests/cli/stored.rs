@@ -405,6 +405,9 @@ fn of_two_claims_on_a_fault_the_label_chooses_neither() {
         assert_eq!(scores["description_accuracy"], Value::Null);
     }
     let bare = json!({"type": right["type"], "line": right["line"]});
-    let scores = score(&place, json!({"id": instances[0]["id"], "errors": [bare, right]}).to_string());
+    let scores = score(
+        &place,
+        json!({"id": instances[0]["id"], "errors": [bare, right]}).to_string(),
+    );
     assert_eq!(scores["description_accuracy"], 0.25);
 }

@@ -4,6 +4,7 @@ use super::MAKEFILES;
 use crate::ecosystem::interface::{
     Call, Intent, NeededFile, Provision, Purpose, Setup, Site, WantedBy,
 };
+use crate::text::shell::Word;
 use regex::regex;
 
 const TEST_TARGETS: &[&str] = &["check", "test", "tests"];
@@ -19,10 +20,22 @@ fn configured_build() -> Option<Provision> {
 }
 
 fn make(call: &Call) -> Intent {
-    let skipped = call.value_of(&["-C", "-j", "-f"]);
+    let is_value = |pair: &[Word]| match pair[0].value.as_str() {
+        "-C" | "--directory" | "-f" | "--file" => true,
+        "-j" | "--jobs" | "-l" => pair[1]
+            .value
+            .starts_with(|c: char| c.is_ascii_digit() || "$`".contains(c)),
+        _ => false,
+    };
+    let values = Vec::from_iter(
+        call.arguments
+            .windows(2)
+            .filter(|pair| is_value(pair))
+            .map(|pair| &pair[1]),
+    );
     let targets = call
         .operands()
-        .filter(|word| Some(*word) != skipped && !word.value.contains('='));
+        .filter(|word| !values.contains(word) && !word.value.contains('='));
     let targets = Vec::from_iter(targets.map(|word| word.value.clone()));
     let purpose_of = |target: &String| match target.as_str() {
         "check" | "distcheck" => Purpose::Test,
@@ -49,7 +62,7 @@ fn make(call: &Call) -> Intent {
     }
     intent.targets = targets;
     let idling = regex!(
-        r"^(?:-[a-zA-Z]*[inqt][a-zA-Z]*$|--(?:just-print|recon|question|touch|ignore-errors)|(?:SHELL|\.SHELLFLAGS|MAKEFLAGS)=)"
+        r"^(?:-[bBdekprRsSw]*[inqtv][bBdekprRsSwinqtv]*$|--(?:just-print|recon|question|touch|ignore-errors)|(?:SHELL|\.SHELLFLAGS|MAKEFLAGS)=)"
     );
     intent.is_idle = call
         .wrappers
@@ -81,6 +94,8 @@ fn cmake(call: &Call) -> Intent {
     };
     let mut intent = Intent::of(call, purpose);
     intent.needs_files = vec![NeededFile::at("CMakeLists.txt")];
+    intent.is_idle = target.is_some_and(|target| matches!(target.value.as_str(), "help" | "clean"))
+        || call.has(&["-n"]);
     intent.provides = configured_build();
     intent.pitfalls.last_argument =
         (call.last_argument() == "..").then_some("the path of the sources");

@@ -312,6 +312,7 @@ pub(crate) fn read_run<'d>(
         .any(|id| !dataset.manifest.set_aside.contains_key(id));
     // For attempts that do not name their recipe.
     let may_have_changed = !dataset.manifest.is_of_first_release() || has_lost_one;
+    let mut has_earlier_rules = false;
     let (mut attempts, mut execution) = (Attempts::new(), Execution::Everything);
     for (repo, instances) in dataset
         .by_repo()
@@ -331,6 +332,7 @@ pub(crate) fn read_run<'d>(
                 .recipe
                 .as_ref()
                 .map_or(!may_have_changed, |own| *own == recipe);
+            has_earlier_rules |= is_current && attempt.recipe.is_none() && attempt.script.passed();
             if is_current || attempt.outage().is_some() {
                 attempt.recipe = Some(recipe.clone());
             } else {
@@ -338,6 +340,13 @@ pub(crate) fn read_run<'d>(
             }
             attempts.insert(id, attempt);
         }
+    }
+    if has_earlier_rules {
+        let file = folder.join(PREDICTIONS);
+        progress::note(format_args!(
+            "note: this run's verdicts are those of breakme 0.1.0, which let more pass; score {} for today's",
+            file.display()
+        ));
     }
     let model = subject.settings["model"]["name"].as_str();
     let answers = Answers {

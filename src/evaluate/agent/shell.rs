@@ -81,7 +81,8 @@ impl Loop<'_> {
             return Ok(Ok(()));
         }
         // A broken answer's script is no command to try.
-        let is_command = reply.flaw.is_none() && !regex::regex!("(?i)(```|~~~) ?json").is_match(&reply.text);
+        let is_command =
+            reply.flaw.is_none() && !regex::regex!("(?i)(```|~~~) ?json").is_match(&reply.text);
         match (
             answer_in(reply),
             fenced_script(&reply.text).filter(|_| is_command),

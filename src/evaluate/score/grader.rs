@@ -1,9 +1,10 @@
 //! Runs what agents answered on one project.
 
+use crate::fault::Step;
 use std::collections::BTreeSet;
 
 use super::set_up::SetUp;
-use super::{Attempt, Judgement, Repair};
+use super::{Attempt, Repair};
 use crate::benchmark::{Dataset, Instance, Proofs};
 use crate::evaluate::answer::Prediction;
 use crate::execute::{Conditions, Executor, RecipeFlaw, Run};
@@ -115,22 +116,13 @@ impl<'a> Grader<'a> {
             instance,
             prediction,
         )? {
-            attempt.add_fix(fault, self.fix(repair).await?);
+            let run = async |document: &str, steps: &[Step]| {
+                self.executor
+                    .attempt_steps(document, steps, &self.invented)
+                    .await
+            };
+            attempt.add_fix(fault, repair.judge(&self.working, run).await?);
         }
         Ok(attempt)
-    }
-
-    async fn fix(&self, repair: Repair) -> Result<Judgement> {
-        Ok(match repair {
-            Repair::Hedged => Judgement::Hedged,
-            Repair::NotGiven => Judgement::NotGiven,
-            Repair::DropsTheStep => Judgement::DropsTheStep,
-            Repair::Restores => self.working.clone().into(),
-            Repair::Steps { document, steps } => self
-                .executor
-                .attempt_steps(&document, &steps, &self.invented)
-                .await?
-                .into(),
-        })
     }
 }

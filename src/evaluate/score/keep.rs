@@ -1,5 +1,7 @@
 //! Holds a fix to what its step is there for, whether or not the check would miss that. No I/O.
 
+use crate::evaluate::trajectory::calls;
+use crate::fault::Place;
 use std::collections::BTreeSet;
 
 use crate::ecosystem::{self, Call, Facts, Purpose, normalize_name};
@@ -25,6 +27,7 @@ fn job(call: &Call) -> String {
         Purpose::Configure => "configure the build",
         Purpose::InstallBuilt => "install what was built",
         Purpose::Install | Purpose::Tools | Purpose::Requirements => "install packages",
+        Purpose::Usage if !call.intent.packages.is_empty() => "install packages",
         _ => &call.intent.action,
     };
     if call.intent.is_idle {
@@ -35,36 +38,47 @@ fn job(call: &Call) -> String {
 }
 
 fn calls_of<'a>(steps: impl IntoIterator<Item = &'a Step>) -> impl Iterator<Item = Call> {
-    steps
-        .into_iter()
-        .flat_map(|step| ecosystem::calls(step.text()))
+    steps.into_iter().flat_map(|step| calls(step.text()))
 }
 
-/// `text`, in which each call with one of the `jobs` makes that job's file if it succeeds and its program is no fake.
-fn with_witnesses(text: &str, jobs: &[(String, String)]) -> String {
-    let (mut witnessed, mut free_until) = (text.to_owned(), text.len());
-    for call in ecosystem::calls(text).iter().rev() {
-        let (range, job) = (call.range(), job(call));
+/// `text`, with each call that `watch` has a suffix for followed by that.
+fn with_suffixes(text: &str, watch: impl Fn(&Call) -> Option<String>) -> String {
+    let (mut watched, mut free_until) = (text.to_owned(), text.len());
+    for call in calls(text).iter().rev() {
+        let range = call.range();
         // A call inside another's arguments has been dealt with, and the other cannot be as well.
-        if let Some((_, file)) = jobs
-            .iter()
-            .find(|(wanted, _)| *wanted == job && range.end <= free_until)
-        {
-            let is_fake = ecosystem::challenge(call, text)
-                .map_or("false".to_owned(), |challenge| {
-                    format!("({challenge}) &>/dev/null")
-                });
-            witnessed.replace_range(
+        if let Some(suffix) = watch(call).filter(|_| range.end <= free_until) {
+            watched.replace_range(
                 range.clone(),
-                &format!(
-                    "{{ {} && {{ {is_fake} || : >>{file}; }}; }}",
-                    &text[range.clone()]
-                ),
+                &format!("{{ {} {suffix}; }}", &text[range.clone()]),
             );
             free_until = range.start;
         }
     }
-    witnessed
+    watched
+}
+
+fn words(call: &Call) -> Vec<&str> {
+    Vec::from_iter(
+        [&call.program]
+            .into_iter()
+            .chain(&call.arguments)
+            .map(|word| word.value.as_str()),
+    )
+}
+
+fn or_complain(test: &str, what: &str) -> String {
+    format!(
+        "{{ {test} || {{ echo {}; false; }}; }}",
+        quote(&format!("breakme: the fix {what}"))
+    )
+}
+
+/// Steps, with one among them that judges those before it.
+pub(crate) struct HeldSteps {
+    pub steps: Vec<Step>,
+    /// The index of that one, if there is anything to judge.
+    pub test: Option<usize>,
 }
 
 impl Fixing<'_> {
@@ -77,11 +91,11 @@ impl Fixing<'_> {
 
     /// The jobs that the fix has to do by a call, since the check would not miss them.
     fn unchecked_jobs(&self, step: &Step) -> Vec<String> {
-        let calls = ecosystem::calls(step.text());
-        // That a step cannot be deleted says nothing about each of its parts.
+        let calls = calls(step.text());
+        // That a step cannot be deleted says nothing about each of its parts, or about the step that misses it.
         let is_unchecked = |call: &&Call| {
             self.may_be_removable
-                || calls.len() > 1
+                || (calls.len() > 1 || self.fault.displaces_a_step())
                     && matches!(call.intent.purpose, Purpose::Test | Purpose::InstallBuilt)
         };
         // There are other ways to activate an environment, and its goal shows them all.
@@ -125,6 +139,12 @@ impl Fixing<'_> {
                     .iter()
                     .flat_map(|call| &call.intent.packages)
                     .any(|package| !is_still_named(&package.name));
+        // A tool may be installed in any way: the step that calls it will tell.
+        let tools = Vec::from_iter(
+            calls_of(self.original)
+                .map(|call| call.tool)
+                .filter(|tool| calls.iter().all(|call| call.tool != *tool)),
+        );
         let goals = calls
             .iter()
             .flat_map(|call| ecosystem::goals(call, self.facts));
@@ -134,7 +154,9 @@ impl Fixing<'_> {
                 let names = Vec::from_iter(
                     names
                         .iter()
-                        .filter(|name| !lost_a_name || is_still_named(name))
+                        .filter(|name| {
+                            (!lost_a_name || is_still_named(name)) && !tools.contains(name)
+                        })
                         .map(|name| quote(name)),
                 );
                 (!names.is_empty()).then(|| format!("{} {}", goal.test, names.join(" ")))
@@ -143,7 +165,7 @@ impl Fixing<'_> {
     }
 
     /// `fixed`, with a further step that fails unless the fix has done its job, however it came to exit 0.
-    pub fn held_to_goals(&self, mut fixed: Vec<Step>) -> Vec<Step> {
+    pub fn held_to_goals(&self, mut fixed: Vec<Step>) -> HeldSteps {
         // Where the working step has a choice, any one of its calls may fail or not run.
         let is_unconditional = |step: &&Step| {
             !regex::regex!(r"\|\||;|\b(?:if|for|while|case)\b").is_match(step.text())
@@ -152,52 +174,66 @@ impl Fixing<'_> {
             .at_stake(self.original)
             .filter(is_unconditional)
             .flat_map(|step| self.unchecked_jobs(step));
-        let texts = Vec::from_iter(fixed.iter().map(Step::text));
-        let file = |job: String| {
-            let file = format!("/run/breakme/done-{}", digest::short(&(&texts, &job)));
-            (job, file)
-        };
-        let jobs = Vec::from_iter(BTreeSet::from_iter(jobs).into_iter().map(file));
-        let complain = |what: &str| {
-            format!(
-                "{{ echo {}; false; }}",
-                quote(&format!("breakme: the fix does not {what}"))
-            )
-        };
-        let done = jobs.iter().map(|(job, file)| {
-            format!(
-                "{{ [[ -e {file} ]] || {}; }}",
-                complain(&format!("succeed at this: {job}"))
-            )
-        });
-        let reached = self.goals().into_iter().map(|goal| {
-            format!(
-                "{{ {goal} || {}; }}",
-                complain("reach what its step is there for")
-            )
-        });
-        let tests = Vec::from_iter(done.chain(reached));
-        let (touched, last_original) = (
-            self.fault.touched(),
-            self.at_stake(self.original)
-                .map(|step| step.place.step())
-                .max(),
-        );
+        let jobs = BTreeSet::from_iter(jobs);
+        let texts = digest::short(&Vec::from_iter(fixed.iter().map(Step::text)));
+        let file = |event: &str| format!("/run/breakme/seen-{}", digest::short(&(&texts, event)));
+        // A step that the fault put in has no job, so it is enough that it no longer fails.
+        let put_in =
+            Vec::from_iter(calls_of(self.faulty.iter().filter(|step| {
+                matches!(step.place, Place::Before(_)) && self.fault.drop.is_none()
+            })));
+        let failure = file("failure");
+        let touched = self.fault.touched();
         for step in fixed
             .iter_mut()
             .filter(|step| touched.contains(&step.place))
         {
-            step.passage.text = with_witnesses(step.text(), &jobs);
+            let watch = |call: &Call| {
+                if matches!(step.place, Place::Before(_))
+                    && put_in.iter().any(|faulty| words(faulty) == words(call))
+                {
+                    return Some(format!("|| {{ : >>{failure}; false; }}"));
+                }
+                let is_fake = ecosystem::challenge(call, step.text())
+                    .map_or("false".to_owned(), |challenge| {
+                        format!("({challenge}) &>/dev/null")
+                    });
+                Some(format!(
+                    "&& {{ {is_fake} || : >>{}; }}",
+                    file(jobs.get(&job(call))?)
+                ))
+            };
+            step.passage.text = with_suffixes(step.text(), watch);
         }
+        let done = jobs.iter().map(|job| {
+            or_complain(
+                &format!("[[ -e {} ]]", file(job)),
+                &format!("does not succeed at this: {job}"),
+            )
+        });
+        let reached = self
+            .goals()
+            .into_iter()
+            .map(|goal| or_complain(&goal, "does not reach what its step is there for"));
+        let unhidden = (!put_in.is_empty())
+            .then(|| or_complain(&format!("[[ ! -e {failure} ]]"), "only hides the failure"));
+        let tests = Vec::from_iter(done.chain(reached).chain(unhidden));
+        let last_original = self
+            .at_stake(self.original)
+            .map(|step| step.place.step())
+            .max();
         let after = fixed.iter().rposition(|step| {
             touched.contains(&step.place) || Some(step.place.step()) <= last_original
         });
-        if let Some(model) = self.original.first().filter(|_| !tests.is_empty()) {
-            fixed.insert(
-                after.map_or(0, |at| at + 1),
-                model.with_text(tests.join(" && ")),
-            );
-        }
-        fixed
+        let test = self
+            .original
+            .first()
+            .filter(|_| !tests.is_empty())
+            .map(|model| {
+                let at = after.map_or(0, |at| at + 1);
+                fixed.insert(at, model.with_text(tests.join(" && ")));
+                at
+            });
+        HeldSteps { steps: fixed, test }
     }
 }

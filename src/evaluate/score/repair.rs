@@ -1,11 +1,14 @@
 //! What it takes to judge each fix of a prediction, wherever it is then run. No I/O.
 
+use super::Judgement;
 use super::keep::Fixing;
+use super::keep::HeldSteps;
 use super::matching::{Blame, match_claims};
 use crate::Result;
 use crate::benchmark::Instance;
 use crate::ecosystem::Facts;
 use crate::evaluate::answer::Prediction;
+use crate::execute::Run;
 use crate::fault::{Fault, Procedure, Step, Variant};
 
 /// An answer may give this many fixes for one fault, and each has to work.
@@ -21,7 +24,9 @@ pub(crate) enum Repair {
     /// These have to pass beside `document`.
     Steps {
         document: String,
-        steps: Vec<Step>,
+        held: HeldSteps,
+        /// The working steps, held to the same goals.
+        working: HeldSteps,
     },
 }
 
@@ -57,6 +62,38 @@ impl Repair {
         Ok(repairs)
     }
 
+    /// `run` runs steps beside a document, and `passed` is the working recipe's own run.
+    pub async fn judge(
+        self,
+        passed: &Run,
+        mut run: impl AsyncFnMut(&str, &[Step]) -> Result<Run>,
+    ) -> Result<Judgement> {
+        let (document, mut held, working) = match self {
+            Self::NotGiven => return Ok(Judgement::NotGiven),
+            Self::Hedged => return Ok(Judgement::Hedged),
+            Self::DropsTheStep => return Ok(Judgement::DropsTheStep),
+            Self::Restores => return Ok(passed.clone().into()),
+            Self::Steps {
+                document,
+                held,
+                working,
+            } => (document, held, working),
+        };
+        let first = run(&document, &held.steps).await?;
+        let Some(test) = held.test.filter(|test| first.failed_step() == Some(*test)) else {
+            return Ok(first.into());
+        };
+        // A goal is a guess from the step's text, and holds only if the working step reaches it.
+        let control = run(&document, &working.steps).await?;
+        if control.trouble().is_some() {
+            return Ok(Judgement::Inconclusive(control));
+        } else if working.test.is_none() || control.failed_step() != working.test {
+            return Ok(first.into());
+        }
+        held.steps.remove(test);
+        Ok(run(&document, &held.steps).await?.into())
+    }
+
     fn new(
         procedure: &Procedure,
         facts: &Facts,
@@ -84,7 +121,8 @@ impl Repair {
             Self::Restores
         } else if fixing.keeps_the_step(&steps) {
             Self::Steps {
-                steps: fixing.held_to_goals(steps),
+                held: fixing.held_to_goals(steps),
+                working: fixing.held_to_goals(fixing.original.to_vec()),
                 document: alone.text,
             }
         } else {

@@ -37,7 +37,7 @@ fn launched(call: &Call) -> Option<Call> {
     Some(inner)
 }
 
-pub(super) fn calls(command: &str) -> Vec<Call> {
+pub(crate) fn calls(command: &str) -> Vec<Call> {
     let mut calls = Vec::new();
     for mut call in ecosystem::calls(command) {
         for _ in 0..MOST_LAUNCHERS {

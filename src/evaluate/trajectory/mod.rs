@@ -15,6 +15,7 @@ mod rules;
 mod step;
 
 pub(crate) use audit::{Audit, Mark};
+pub(crate) use calls::calls;
 pub(crate) use formats::{read, to_atif};
 pub(crate) use result::{AttemptResult, FaultProgress, FaultResult};
 use schemars::JsonSchema;

@@ -1,6 +1,7 @@
 //! Runs of an agent's work, which share nothing with the proofs: they hold the faulty document.
 
 use crate::execute::episode::Judged;
+use crate::execute::protocol;
 use crate::execute::{Evidence, Stage};
 use std::collections::BTreeSet;
 use std::sync::Arc;
@@ -91,10 +92,9 @@ impl Executor {
             }
         };
         self.void_proofs
-            .get_or_init(find)
+            .get_or_try_init(find)
             .await
-            .as_deref()
-            .map_err(Clone::clone)
+            .map(Vec::as_slice)
     }
 
     /// What a verifier of its own may hold agents to. It takes a run, if the build can be proven at all.
@@ -260,7 +260,14 @@ impl Executor {
         invented: &BTreeSet<String>,
     ) -> Result<Run> {
         let text = self.project.recipe.fill(script.text);
-        let content = digest::of_value(&(&text, digest::of_bytes(script.files)));
+        let content = {
+            let check = &self.project.recipe.check;
+            let as_run = (
+                protocol::script_preamble(check, ""),
+                protocol::with_last_line(&text, check, ""),
+            );
+            digest::of_value(&(as_run, digest::of_bytes(script.files)))
+        };
         self.attempt(
             document,
             Work::Script(&text, script.files),

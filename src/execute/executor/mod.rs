@@ -80,7 +80,7 @@ pub(crate) struct Executor {
     /// What agents are held to, once the working recipe has shown that.
     evidence: OnceLock<Evidence>,
     /// The proofs of the build that the working recipe itself fails, once that had to be known.
-    void_proofs: OnceCell<Result<Vec<String>, Trouble>>,
+    void_proofs: OnceCell<Vec<String>>,
     /// Whether the working recipe passes when this process runs it.
     works_now: OnceCell<bool>,
 }

@@ -1,6 +1,7 @@
 //! Scores one answer inside a task's verifier, and writes Harbor's `reward.json`.
 
 use crate::ecosystem;
+use crate::fault::Step;
 use std::collections::BTreeMap;
 use std::os::fd::AsRawFd;
 use std::path::{Path, PathBuf};
@@ -11,7 +12,7 @@ use serde_json::json;
 use super::case::{ANSWER, ARTIFACTS, CASE, CHECK_FILES, CONSENT, Case, FORMAT, SOURCE};
 use super::checkpoint::{Checkpoint, Tree};
 use crate::evaluate::answer::{self, Prediction};
-use crate::evaluate::score::{Attempt, Execution, Grade, JudgeReplies, Judgement, Metric, Repair};
+use crate::evaluate::score::{Attempt, Execution, Grade, JudgeReplies, Metric, Repair};
 use crate::execute::{Episode, EpisodeSetup, Instruction, Work};
 use crate::sandbox::LocalShell;
 use crate::storage::store;
@@ -97,11 +98,11 @@ async fn examine(case: &Case, prediction: Prediction) -> Result<Attempt> {
         instance,
         &prediction,
     )?;
-    let to_run = repairs
+    // A fix may take several runs.
+    let runs_a_fix = repairs
         .iter()
-        .filter(|(_, repair)| matches!(repair, Repair::Steps { .. }));
-    let runs = to_run.count() + usize::from(prediction.script.is_some());
-    let mut checkpoint = (runs > 1)
+        .any(|(_, repair)| matches!(repair, Repair::Steps { .. }));
+    let mut checkpoint = runs_a_fix
         .then(|| Checkpoint::take(container()))
         .transpose()?;
     let mut is_used = false;
@@ -110,26 +111,22 @@ async fn examine(case: &Case, prediction: Prediction) -> Result<Attempt> {
             checkpoint.restore()?;
         }
         let episode = Episode::new(Arc::clone(&setup), LocalShell::open(&recipe.env)?);
-        Result::<Judgement>::Ok(episode.judge(document, work, evidence).await.run.into())
+        Result::<_>::Ok(episode.judge(document, work, evidence).await.run)
     };
     let mut attempt = Attempt::unexecuted(prediction);
     if let Some(script) = &attempt.prediction.script {
         let faulty = instance
             .faulty_text(document)
             .ok_or_else(|| instance.misfit())?;
-        attempt.script = judge(&faulty, Work::Script(&recipe.fill(script), &[])).await?;
+        attempt.script = judge(&faulty, Work::Script(&recipe.fill(script), &[]))
+            .await?
+            .into();
     }
     for (fault, repair) in repairs {
-        let judgement = match repair {
-            Repair::Hedged => Judgement::Hedged,
-            Repair::NotGiven => Judgement::NotGiven,
-            Repair::DropsTheStep => Judgement::DropsTheStep,
-            Repair::Restores => working.clone().into(),
-            Repair::Steps { document, steps } => {
-                judge(&document, Work::Steps(&Instruction::all(recipe, &steps))).await?
-            }
+        let run = async |document: &str, steps: &[Step]| {
+            judge(document, Work::Steps(&Instruction::all(recipe, steps))).await
         };
-        attempt.add_fix(fault, judgement);
+        attempt.add_fix(fault, repair.judge(working, run).await?);
     }
     Ok(attempt)
 }
