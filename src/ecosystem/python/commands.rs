@@ -85,7 +85,7 @@ fn fetched_tool(call: &Call, skipped: usize) -> Vec<Package> {
         .operands()
         .skip(skipped)
         .find(|word| !is_value(word))
-        .filter(|_| !call.has(&["--from", "--spec"]));
+        .filter(|_| Package::given_to(call, &["--from", "--spec"]).is_empty());
     packages.extend(tool.and_then(|word| Package::of(word, &word.value)));
     packages
 }
