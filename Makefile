@@ -82,7 +82,7 @@ setup:
 		{ $(SUDO) apt-get update -qq; $(SUDO) apt-get install -y -qq mmdebstrap; } || \
 		echo "mmdebstrap is not installed; it is needed only where no image registry answers"
 
-# Needs shellcheck, perlcritic, eslint and tsc.
+# Needs shellcheck, perlcritic, eslint, tsc and go.
 lint: $(LINTERS)
 	cargo fmt --check
 	cargo clippy --locked --all-targets -- -D warnings
@@ -93,6 +93,8 @@ lint: $(LINTERS)
 	$(LINTERS)/bin/ruff check --no-cache $$(git ls-files '*.py')
 	$(LINTERS)/bin/mypy --strict --cache-dir=$(LINTERS)/cache $$(git ls-files '*.py' | grep -v /tests/)
 	$(CC) -Wall -Wextra -Werror -fanalyzer -c -o /dev/null -I$(LINTERS) $$(git ls-files '*.c')
+	! gofmt -l tests/go | grep .
+	cd tests/go && GOPROXY=off go vet ./depth/... ./fathom/...
 
 $(LINTERS):
 	python3 -m venv $@

@@ -79,6 +79,10 @@ fn the_demo_gives_a_dataset_that_scores_and_replays() {
                     "run",
                     "--rm",
                     "--network=none",
+                    // The layered file system is slow on some engines.
+                    "--volume=/workspace",
+                    "--volume=/tmp",
+                    "--volume=/root",
                     &mount,
                     default_image().unwrap(),
                     "bash",

@@ -40,11 +40,12 @@ copy_back() {
 }
 
 # However the script ends, before whatever `exit` did so far.
-eval "breakme_$(declare -f exit)"
-exit() {
-    local code=${1:-$?}
-    copy_back
-    breakme_exit "$code"
+breakme_leave() {
+    local code=$?
+    copy_back >&2
+    return "$code"
 }
+# shellcheck disable=SC2139
+alias exit="${BASH_ALIASES[exit]} \$(breakme_leave)"
 
 cd / || exit

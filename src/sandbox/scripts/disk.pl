@@ -1,3 +1,4 @@
+#!/usr/bin/perl
 # Watches what the container writes, since most engines have no quota and none covers volumes.
 # It is a part of the relay's process, so a step can neither see it nor replace its tools.
 #
