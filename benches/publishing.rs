@@ -69,7 +69,7 @@ fn documents(core: &Path, folder: &Path) -> BTreeMap<String, (String, String)> {
     controls.map(document).collect()
 }
 
-/// A project's instances and proofs under another name. Ids are hashes, so they change with it.
+/// A project's instances and proofs under another name. Each new id is its record's checksum.
 fn renamed(lines: &[&str], mut proofs: String, name: &str) -> (Vec<String>, String) {
     let mut ids = BTreeMap::new();
     let rename = |line: &&str| {
@@ -135,6 +135,10 @@ fn multiply(core: &Path, folder: &Path) -> Vec<Value> {
     for dataset in ["whole", "bare"] {
         let mut manifest = parse(&read(core.join("dataset.json")));
         manifest["instances"] = instances.iter().map(|own| own["id"].clone()).collect();
+        let checksums = instances
+            .iter()
+            .map(|own| (text(&own["id"]), text(&own["id"])));
+        manifest["checksums"] = checksums.collect();
         manifest["files"] = files
             .iter()
             .map(|(path, text)| (path, sha256(text)))
