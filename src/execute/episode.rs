@@ -289,6 +289,11 @@ impl<S: Shell> Episode<S> {
         self.fail_unless(is_satisfied, Exit::Returned(0)).await
     }
 
+    async fn succeeds(&mut self, command: &str) -> Result<bool, Trouble> {
+        let exit = self.shell.run(&in_subshell(command), self.deadline).await?;
+        Ok(exit.code() == 0)
+    }
+
     /// The check, for an environment that an agent has had its hands on.
     async fn check_for_fakes(&mut self, evidence: &Evidence) -> Result<(), Stop> {
         self.check().await?;
@@ -297,13 +302,7 @@ impl<S: Shell> Episode<S> {
         let mut fake = protocol::lacks_signs(check, &evidence.signs, &log.text())
             .then(|| "it printed none of its usual lines".to_owned());
         for challenge in challenges(&check.run) {
-            if self
-                .shell
-                .run(&in_subshell(&challenge), self.deadline)
-                .await?
-                .code()
-                == 0
-            {
+            if self.succeeds(&challenge).await? {
                 fake.get_or_insert(format!("this has to fail, and did not: {challenge}"));
             }
         }
@@ -313,13 +312,7 @@ impl<S: Shell> Episode<S> {
             &[]
         };
         for proof in proofs {
-            if self
-                .shell
-                .run(&in_subshell(proof), self.deadline)
-                .await?
-                .code()
-                != 0
-            {
+            if !self.succeeds(proof).await? {
                 self.unproven.push(proof.clone());
                 fake.get_or_insert(format!(
                     "it used something that was not built from this checkout: {}",

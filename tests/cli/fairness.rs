@@ -3,15 +3,11 @@
 use serde_json::{Value, json};
 use wiremock::{Request, ResponseTemplate};
 
-use crate::harness::{Outcome, Place, place_with_docker};
+use crate::harness::{Place, place_with_docker};
 use crate::mock_model::{MockModel, completion, says};
 use crate::mock_upstream::{Upstream, mock_recipe};
 
 const ANSWER: &str = "```json\n{\"errors\": []}\n```\n```bash\nmkdir out; touch out/made\n```";
-
-fn printed(outcome: &Outcome) -> Value {
-    serde_json::from_str(&outcome.stdout).unwrap()
-}
 
 fn mill(place: &Place) -> String {
     place.small_project("mill", "");
@@ -156,11 +152,10 @@ fn a_project_that_cannot_be_had_does_not_stop_the_others() {
         "score d run",
         "score d run/predictions.jsonl",
     ] {
-        let scores = printed(
-            place
-                .breakme(&format!("{command} --json"))
-                .assert(3, "kiln cannot be had"),
-        );
+        let scores = place
+            .breakme(&format!("{command} --json"))
+            .assert(3, "kiln cannot be had")
+            .printed_json();
         assert_eq!(
             json!([scores["pass_at_1"], scores["inconclusive"]]),
             json!([0.5, 1]),
@@ -449,7 +444,7 @@ fn only_what_the_agent_caused_at_the_server_is_its_failure() {
     for failure in failures {
         let _model = MockModel::scripted(&mut place, "OPENAI", [failure]);
         assert_eq!(
-            printed(place.breakme(run).assert(3, "inconclusive"))["inconclusive"],
+            place.breakme(run).assert(3, "inconclusive").printed_json()["inconclusive"],
             1
         );
     }

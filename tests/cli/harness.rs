@@ -151,7 +151,12 @@ impl Outcome {
 
     #[track_caller]
     pub fn json(&self) -> Value {
-        serde_json::from_str(&self.assert(0, "").stdout).unwrap()
+        self.assert(0, "").printed_json()
+    }
+
+    /// Whatever the exit code.
+    pub fn printed_json(&self) -> Value {
+        serde_json::from_str(&self.stdout).unwrap()
     }
 }
 

@@ -336,7 +336,7 @@ fn a_real_server_is_asked_and_every_reply_accounted_for() {
         "--json",
     ]);
     println!("{}", outcome.stdout);
-    let summary: Value = serde_json::from_str(&outcome.stdout).unwrap();
+    let summary = outcome.printed_json();
     let usage = &summary["model"];
     assert!(
         outcome.code <= 1 && usage["unanswered"] == 0 && usage["output_tokens"].as_u64() > Some(0),
