@@ -126,12 +126,8 @@ fn commands(text: &str) {
     let Ok(document) = Document::parse(readme.as_str(), Format::Markdown) else {
         return;
     };
-    let quote = |command: &Command| Quote {
-        line: command.line(),
-        text: command.text().to_owned(),
-    };
     let mut recipe = recipe_for("README.md");
-    recipe.steps = document.commands().iter().take(4).map(quote).collect();
+    recipe.steps = document.commands().iter().take(4).map(Quote::of).collect();
     let procedure = recipe
         .procedure(readme)
         .expect("a recipe can quote any command");
@@ -193,7 +189,7 @@ fn settings(text: &str) {
     if let Ok(recipe) = Recipe::from_toml(text) {
         assert_eq!(Recipe::from_toml(&recipe.to_toml()).unwrap(), recipe);
         let published = include_str!("../repos/examples/wordfreq/README.md");
-        if let Ok(patched) = patch::apply(&recipe.patch, published) {
+        if let Ok(patched) = patch::apply(&recipe.patch, None, published) {
             recipe.procedure(patched).ok();
         }
     }

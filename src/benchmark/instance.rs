@@ -4,20 +4,30 @@ use super::RecipeAttributes;
 use crate::fault::{Fault, Passage, Place, Step, Variant};
 use crate::project::recipe::{Origin, Project};
 use crate::storage::digest;
-use crate::text::document::Splice;
+use crate::text::document::{Splice, pages};
 use crate::{Error, Result};
 use std::collections::BTreeSet;
 
 /// A fault with its lines in one faulty document.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct LocatedFault {
+    /// The document that these lines are in; none for the first.
+    pub file: Option<String>,
     /// Where the fix goes. An imported fault has no line.
     pub line: Option<usize>,
     /// The first line of each command that counts as locating it.
     pub lines: Vec<usize>,
     /// The line that the fix also removes.
     pub drop_line: Option<usize>,
+    /// What else counts as locating it, in other documents.
+    pub also: Vec<Position>,
     pub fault: Fault,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct Position {
+    pub file: String,
+    pub line: usize,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -27,6 +37,8 @@ pub(crate) struct Instance {
     pub origin: Option<Origin>,
     /// The document's path in the project.
     pub document: String,
+    /// The paths of the procedure's other documents.
+    pub further_documents: Vec<String>,
     pub original_sha256: String,
     pub faulty_sha256: String,
     pub needs_gate: bool,
@@ -84,29 +96,43 @@ impl<'a> Original<'a> {
 impl Instance {
     /// `variant` is the original with `faults` in it.
     pub fn new(original: &Original<'_>, faults: &[&Fault], variant: Variant) -> Self {
-        let line_of = |place: &Place| {
+        let passage_at = |place: &Place| {
             variant
                 .steps
                 .iter()
                 .find(|step| step.place == *place)
-                .map(|step| step.passage.line)
+                .map(|step| &step.passage)
         };
         let locate = |fault: &&Fault| {
-            let lines: Vec<usize> = fault.places.iter().filter_map(line_of).collect();
+            let passages = || fault.places.iter().filter_map(passage_at);
+            let file = passages().next().and_then(|first| first.file.clone());
+            let (here, elsewhere): (Vec<&Passage>, Vec<&Passage>) =
+                passages().partition(|passage| passage.file == file);
+            let position = |passage: &Passage| Position {
+                file: passage.file.as_deref().unwrap_or(original.path).to_owned(),
+                line: passage.line,
+            };
+            let dropped = fault.drop.as_ref().and_then(passage_at);
             LocatedFault {
-                line: lines.first().copied(),
-                lines,
-                drop_line: fault.drop.as_ref().and_then(line_of),
+                file,
+                line: here.first().map(|passage| passage.line),
+                lines: here.iter().map(|passage| passage.line).collect(),
+                drop_line: dropped.map(|passage| passage.line),
+                also: elsewhere.into_iter().map(position).collect(),
                 fault: (*fault).clone(),
             }
         };
         let mut located: Vec<LocatedFault> = faults.iter().map(locate).collect();
-        located.sort_by_key(|fault| fault.line);
+        located.sort_by_key(|fault| (fault.file.clone(), fault.line));
+        let others = pages::split(original.text)
+            .into_iter()
+            .filter_map(|page| page.file);
         let mut instance = Self {
             id: String::new(),
             repo: original.repo.to_owned(),
             origin: Some(original.origin),
             document: original.path.to_owned(),
+            further_documents: others.map(str::to_owned).collect(),
             original_sha256: digest::of_bytes(original.text),
             faulty_sha256: digest::of_bytes(&variant.text),
             needs_gate: faults.iter().any(|fault| fault.needs_gate),
@@ -175,7 +201,41 @@ impl Instance {
         Error::Finding(format!("the edits of {} do not fit its document", self.id))
     }
 
-    pub fn step_at(&self, line: usize) -> Option<&Step> {
-        self.steps.iter().find(|step| step.passage.covers(line))
+    pub fn step_at(&self, file: Option<&str>, line: usize) -> Option<&Step> {
+        let is_there =
+            |step: &&Step| step.passage.file.as_deref() == file && step.passage.covers(line);
+        self.steps.iter().find(is_there)
+    }
+
+    /// The document that `name` means, as its steps name it: its path, a longer path to it, or an
+    /// end of its path that no other has.
+    pub fn document_named(&self, name: Option<&str>) -> Option<Option<&str>> {
+        let Some(name) = name.map(|name| name.trim().replace('\\', "/").to_lowercase()) else {
+            return Some(None);
+        };
+        let others = self
+            .further_documents
+            .iter()
+            .map(|path| Some(path.as_str()));
+        let all = Vec::from_iter([None].into_iter().chain(others));
+        let path =
+            |file: &Option<&str>| format!("/{}", file.unwrap_or(&self.document).to_lowercase());
+        let name = format!("/{}", name.trim_start_matches("./"));
+        // Only a path from the root, or from the project's folder, has more in front.
+        let leads_there = |file: &&Option<&str>| {
+            name.strip_suffix(&path(file)).is_some_and(|front| {
+                front.is_empty()
+                    || front.starts_with("//")
+                    || front[1..] == self.repo.to_lowercase()
+            })
+        };
+        let ends = Vec::from_iter(all.iter().filter(|file| path(file).ends_with(&name)));
+        let whole = all
+            .iter()
+            .filter(leads_there)
+            .max_by_key(|file| path(file).len());
+        whole
+            .or(ends.first().copied().filter(|_| ends.len() == 1))
+            .copied()
     }
 }

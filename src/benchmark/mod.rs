@@ -36,7 +36,7 @@ pub(crate) use exports::Ids;
 pub(crate) use fault_proof::{FaultProof, MustBreak, Rejection};
 pub(crate) use findings::{Finding, FindingKind, Verification};
 pub(crate) use hosts::{ImageAndHosts, require_allowed_source};
-pub(crate) use instance::{Imported, Instance, LocatedFault, Original};
+pub(crate) use instance::{Imported, Instance, LocatedFault, Original, Position};
 pub(crate) use merge::merge;
 use records::FORMAT;
 pub(crate) use records::{Manifest, Parameters, Proofs, Rejected};
@@ -74,6 +74,10 @@ fn document_path(repo: &str, document: &str) -> String {
         "documents/{repo}/{}",
         document.rsplit('/').next().unwrap_or(document)
     )
+}
+
+fn further_document_path(repo: &str, path: &str) -> String {
+    format!("documents/{repo}/further/{path}")
 }
 
 /// An imported instance has its faulty document there, and any other its original.
@@ -223,9 +227,25 @@ impl Dataset {
             Some(paths) => paths[&instance.id].clone(),
             None => self.folder.join(stored_document_path(instance)),
         };
-        path.is_file()
-            .then(|| store::read_text(&path, limits::TEXT_BYTES))
-            .transpose()
+        if !path.is_file() {
+            return Ok(None);
+        }
+        let read = |file: &String| {
+            let path = self
+                .folder
+                .join(further_document_path(&instance.repo, file));
+            match store::stays_inside(file) {
+                true => store::read_text(&path, limits::TEXT_BYTES),
+                false => Err(Error::Input(format!("{file} is outside the dataset"))),
+            }
+        };
+        let others = instance.further_documents.iter();
+        let texts = others.clone().map(read).collect::<Result<Vec<_>>>()?;
+        let others = others
+            .map(String::as_str)
+            .zip(texts.iter().map(String::as_str));
+        let first = store::read_text(&path, limits::TEXT_BYTES)?;
+        Ok(Some(crate::text::document::pages::join(&first, others)))
     }
 
     /// Restores a project from its pinned source, and checks its document by hash.

@@ -9,12 +9,13 @@ use super::renewal::Records;
 use super::staging::Staging;
 use super::{
     CARD, Dataset, Disclosure, FOLDERS, INSTANCES, Instance, MANIFEST, Manifest, Proofs, REJECTED,
-    Rejected, Shard, card, document_path, proofs_path, recipe_path,
+    Rejected, Shard, card, document_path, further_document_path, proofs_path, recipe_path,
 };
 use crate::project::recipe::{Project, Recipe};
 use crate::project::source::Source;
 use crate::storage::output::{self, OutputLock};
 use crate::storage::{digest, store};
+use crate::text::document::pages;
 use crate::{Error, Result, limits};
 
 /// What becomes of the projects that only the earlier dataset in the folder has.
@@ -136,10 +137,13 @@ impl Writer {
             recipe.source = Source::Path(format!("../sources/{name}.tar"));
         }
         if disclosure.has_document_of(&recipe.source) {
-            self.add(
-                document_path(name, &recipe.document),
-                project.procedure.document().text(),
-            )?;
+            for page in pages::split(project.procedure.document().text()) {
+                let path = match page.file {
+                    Some(file) => further_document_path(name, file),
+                    None => document_path(name, &recipe.document),
+                };
+                self.add(path, page.text)?;
+            }
         }
         self.add(recipe_path(name), recipe.to_toml())?;
         let (mut proofs, mut hidden) = (proofs.clone(), BTreeSet::new());

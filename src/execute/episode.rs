@@ -154,13 +154,11 @@ impl<S: Shell> Episode<S> {
         self.shell
             .feed_file(&workspace.unpack_script(), &workspace.source)
             .await?;
-        self.shell
-            .feed(
-                &workspace.document_script(),
-                document.as_bytes(),
-                document.len() as u64,
-            )
-            .await?;
+        for (script, text) in workspace.document_scripts(document) {
+            self.shell
+                .feed(&script, text.as_bytes(), text.len() as u64)
+                .await?;
+        }
         self.shell
             .expect(&format!(
                 "bash -c {} && cd {}",
@@ -279,7 +277,7 @@ impl<S: Shell> Episode<S> {
 
     pub(super) async fn check(&mut self) -> Result<(), Stop> {
         self.open_check_shell().await?;
-        self.require(&in_subshell(&self.setup.recipe.check.run))
+        self.require(&in_subshell(&self.setup.recipe.check.script()))
             .await?;
         let is_satisfied = self
             .setup
@@ -301,7 +299,7 @@ impl<S: Shell> Episode<S> {
         let (check, mut log) = (&setup.recipe.check, std::mem::take(self.shell.log()));
         let mut fake = protocol::lacks_signs(check, &evidence.signs, &log.text())
             .then(|| "it printed none of its usual lines".to_owned());
-        for challenge in challenges(&check.run) {
+        for challenge in challenges(&check.commands()) {
             if self.succeeds(&challenge).await? {
                 fake.get_or_insert(format!("this has to fail, and did not: {challenge}"));
             }

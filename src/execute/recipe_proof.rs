@@ -7,6 +7,8 @@ use crate::{Error, ecosystem};
 /// What programs print when they ask a question and nobody answers.
 const PROMPT_SIGNS: &[&str] = &[
     "eoferror",
+    "\" has no answer",
+    "aborted!",
     "[y/n]",
     "(y/n)",
     "(yes/no",
@@ -106,7 +108,7 @@ pub(crate) fn explain(run: &Run, project: &Project) -> String {
             if let Some(step) = project.procedure.steps().get(number - 1) {
                 lines.push(format!(
                     "{}:{}: {}",
-                    project.recipe.document,
+                    step.file().unwrap_or(&project.recipe.document),
                     step.line(),
                     step.text()
                 ));
@@ -116,9 +118,13 @@ pub(crate) fn explain(run: &Run, project: &Project) -> String {
                         .iter()
                         .any(|call| call.tool == "read")
                 {
-                    lines.push("it prompts for input, and steps have none: leave it out, or set what it asks for under [env]".to_owned());
+                    lines.push("it prompts for input that it does not get: list the answers as the step's `input`, or leave it out".to_owned());
                 }
             }
+        }
+        Stage::Check if let Some(promise) = check.broken_promise(&run.log) => {
+            lines.push(format!("promise: {}", promise.goal));
+            lines.push(format!("asked with: {}", promise.run));
         }
         Stage::Check => {
             lines.push(format!("check: {}", check.run));

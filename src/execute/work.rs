@@ -27,11 +27,11 @@ impl From<String> for Instruction {
 
 impl Instruction {
     pub fn all(recipe: &Recipe, steps: &[Step]) -> Vec<Self> {
-        let filled = |step: &Step| Self {
+        let filled = |(step, command): (&Step, String)| Self {
             invented: step.invented.clone(),
-            ..recipe.fill(step.text()).into()
+            ..command.into()
         };
-        Vec::from_iter(steps.iter().map(filled))
+        Vec::from_iter(steps.iter().zip(recipe.commands(steps)).map(filled))
     }
 }
 

@@ -4,8 +4,11 @@ mod difficulty;
 mod edit;
 mod error_type;
 mod procedure;
+mod quote;
 mod review;
 mod seed;
+mod step;
+mod template;
 mod variant;
 
 use std::collections::BTreeSet;
@@ -13,10 +16,13 @@ use std::collections::BTreeSet;
 pub(crate) use difficulty::Difficulty;
 pub(crate) use edit::{Edit, Place};
 pub use error_type::ErrorType;
-pub(crate) use procedure::{Procedure, Quote};
+pub(crate) use procedure::Procedure;
+pub(crate) use quote::Quote;
 pub(crate) use review::Review;
 pub(crate) use seed::seeded;
-pub(crate) use variant::{Passage, Step, Variant};
+pub(crate) use step::{Passage, Step};
+pub(crate) use template::has_words;
+pub(crate) use variant::Variant;
 
 use crate::storage::digest;
 use crate::text::document::Splice;

@@ -1,111 +1,124 @@
-//! A document together with the commands in it that are the set-up steps. No I/O.
+//! A project's documents together with the parts of them that are the set-up steps. No I/O.
 
+use std::collections::BTreeSet;
 use std::ops::Range;
 
-use newline_converter::dos2unix;
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
-
+use super::step::{Passage, Step};
+use super::template::{self, Filling};
+use super::{Place, Quote};
 use crate::text::document::{Command, Document, Format};
 use crate::{Error, Result};
 
 /// How far from a command a reader still takes text in with it.
 const NEARBY_LINES: usize = 12;
 
-/// A command of the document, after any patch.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-pub(crate) struct Quote {
-    pub line: usize,
-    pub text: String,
-}
-
 #[derive(Clone, Debug)]
 pub(crate) struct Procedure {
     document: Document,
     steps: Vec<Command>,
+    /// One for each step.
+    quotes: Vec<Quote>,
     already_broken: Vec<Command>,
 }
 
-fn find(document: &Document, commands: &[Command], quote: &Quote) -> Result<Command> {
-    let text = dos2unix(&quote.text);
-    let is_quoted = |command: &&Command| command.text() == text.trim();
-    let mut guessed = commands
-        .iter()
-        .filter(|command| command.line() == quote.line);
-    if let Some(command) = guessed.find(is_quoted) {
-        return Ok(command.clone());
-    }
-    // A recipe may also name a command that the parser would not have guessed.
-    let on_line = document.commands_in(&[document.line_range(quote.line)]);
-    if let Some(command) = on_line.iter().find(is_quoted) {
-        return Ok(command.clone());
-    }
-    let there = on_line.first().map_or("no command".to_owned(), |command| {
-        format!("`{}`", command.text())
-    });
-    let remedy = match commands
-        .iter()
-        .filter(is_quoted)
-        .min_by_key(|command| command.line().abs_diff(quote.line))
-    {
-        Some(moved) => format!(
-            "that command is now on line {}, so update the recipe",
-            moved.line()
-        ),
-        None => {
-            "`breakme parse` lists its commands, and `breakme add` writes a new recipe".to_owned()
-        }
-    };
-    Err(Error::Input(format!(
-        "line {} no longer matches the recipe: it has {there}, not `{text}`; {remedy}",
-        quote.line
-    )))
+/// A reader may go from section to section in any order, and reads each from the top.
+fn is_in_order(document: &Document, steps: &[Command]) -> bool {
+    steps.iter().enumerate().all(|(at, later)| {
+        steps[..at].iter().all(|earlier| {
+            let is_elsewhere = earlier.file() != later.file()
+                || document.section(earlier) != document.section(later);
+            earlier.span().end <= later.span().start
+                || is_elsewhere && later.span().end <= earlier.span().start
+        })
+    })
 }
 
 impl Procedure {
-    /// Finds the quoted commands in `text`, the document at `path`.
+    /// Finds the quoted steps in `text`: the document at `path`, joined with any others.
     pub fn new(
         path: &str,
         text: String,
-        steps: &[Quote],
+        quotes: &[Quote],
         already_broken: &[Quote],
     ) -> Result<Self> {
-        let build = || {
-            let format = Format::of(path, &text);
-            let document = Document::parse(text, format)?;
-            let commands = document.commands();
-            let all = |quotes: &[Quote]| {
-                quotes
-                    .iter()
-                    .map(|quote| find(&document, &commands, quote))
-                    .collect::<Result<Vec<_>>>()
-            };
-            let (steps, already_broken) = (all(steps)?, all(already_broken)?);
-            if !steps.is_sorted_by(|earlier, later| earlier.span().end <= later.span().start) {
-                return Err(Error::input(
-                    "the recipe must list its steps once each, in the document's order; a patch can move one",
-                ));
-            }
-            Ok(Self {
-                document,
-                steps,
-                already_broken,
-            })
+        let format = Format::of(path, crate::text::document::pages::split(&text)[0].text);
+        let document = Document::parse(text, format).map_err(|error| error.at(path))?;
+        let commands = document.commands();
+        let find = |quote: &Quote| {
+            let found = quote.find(&document, &commands);
+            found.map_err(|error| error.at(quote.file.as_deref().unwrap_or(path)))
         };
-        build().map_err(|error| error.at(path))
+        let all = |quotes: &[Quote]| quotes.iter().map(find).collect::<Result<Vec<_>>>();
+        let (steps, already_broken) = (all(quotes)?, all(already_broken)?);
+        if !is_in_order(&document, &steps) {
+            return Err(Error::input(
+                "the recipe must list its steps once each, and those of one section in the document's order; a patch can move one",
+            )
+            .at(path));
+        }
+        Ok(Self {
+            document,
+            steps,
+            quotes: quotes.to_vec(),
+            already_broken,
+        })
     }
 
     pub fn document(&self) -> &Document {
         &self.document
     }
 
+    /// As the documents have them.
     pub fn steps(&self) -> &[Command] {
         &self.steps
     }
 
-    pub fn has_steps<'a>(&self, texts: impl Iterator<Item = &'a str>) -> bool {
-        texts.eq(self.steps.iter().map(Command::text))
+    /// Whether the step at `index` is a sentence or a snippet.
+    pub fn is_worded(&self, index: usize) -> bool {
+        self.quotes.get(index).is_some_and(Quote::is_worded)
+    }
+
+    /// What runs at `place` when the document has `written` there.
+    pub(super) fn step(&self, place: Place, written: &Command) -> Step {
+        let typed = Quote::default();
+        let quote = match place {
+            Place::Step(index) => &self.quotes[index],
+            Place::Before(_) => &typed,
+        };
+        let original = self.steps[place.step()].text();
+        let filled = |template: &Option<String>, filling| {
+            Some(template::fill(
+                template.as_ref()?,
+                original,
+                written.text(),
+                filling,
+            ))
+        };
+        Step {
+            place,
+            passage: Passage::of(written),
+            run: filled(&quote.run, Filling::ShellWords),
+            answer: filled(&quote.answer, Filling::Plain),
+            input: quote.input.clone(),
+            ready: quote.ready.clone(),
+            invented: BTreeSet::new(),
+        }
+    }
+
+    /// The steps with no fault in them.
+    pub fn original_steps(&self) -> Vec<Step> {
+        let step = |(index, written)| self.step(Place::Step(index), written);
+        Vec::from_iter(self.steps.iter().enumerate().map(step))
+    }
+
+    /// Whether `steps` do what its own do.
+    pub fn has_steps(&self, steps: &[Step]) -> bool {
+        let own = self.original_steps();
+        own.len() == steps.len()
+            && own
+                .iter()
+                .zip(steps)
+                .all(|(own, other)| own.acts_like(other))
     }
 
     pub fn already_broken(&self) -> &[Command] {
@@ -114,7 +127,7 @@ impl Procedure {
 
     /// The text within a few lines of `step`, without the steps themselves.
     pub fn surroundings(&self, step: &Command) -> String {
-        let lines = |number: usize| self.document.line_range(number);
+        let lines = |number: usize| self.document.line_range(step.file(), number);
         let window = lines(step.line().saturating_sub(NEARBY_LINES).max(1)).start
             ..lines(step.last_line() + NEARBY_LINES).end;
         let characters = self.document.text()[window.clone()].char_indices();
@@ -129,10 +142,11 @@ impl Procedure {
             .collect()
     }
 
-    pub fn regions(&self, commands: &[Command]) -> Vec<Range<usize>> {
-        commands
-            .iter()
-            .map(|command| self.document.region(command))
-            .collect()
+    /// The bytes that belong to the step at `index`.
+    pub(super) fn region(&self, index: usize) -> Range<usize> {
+        match self.is_worded(index) {
+            true => self.steps[index].span(),
+            false => self.document.region(&self.steps[index]),
+        }
     }
 }

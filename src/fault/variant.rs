@@ -1,57 +1,9 @@
 //! A document with some faults in it, and the steps that it then has.
 
-use std::collections::BTreeSet;
+use std::ops::Range;
 
-use super::{Edit, Fault, Place, Procedure};
+use super::{Edit, Fault, Passage, Place, Procedure, Step};
 use crate::text::document::{Command, Document, Splice};
-
-/// A command of a document, by its lines.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub(crate) struct Passage {
-    pub line: usize,
-    pub last_line: usize,
-    pub text: String,
-}
-
-impl Passage {
-    fn of(command: &Command) -> Self {
-        Self {
-            line: command.line(),
-            last_line: command.last_line(),
-            text: command.text().to_owned(),
-        }
-    }
-
-    pub fn covers(&self, line: usize) -> bool {
-        (self.line..=self.last_line).contains(&line)
-    }
-}
-
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub(crate) struct Step {
-    pub place: Place,
-    pub passage: Passage,
-    /// The names that a fault made this step ask for.
-    pub invented: BTreeSet<String>,
-}
-
-impl Step {
-    pub fn text(&self) -> &str {
-        &self.passage.text
-    }
-
-    /// A step that is run in place of this one.
-    pub fn with_text(&self, text: String) -> Self {
-        Self {
-            place: self.place,
-            passage: Passage {
-                text,
-                ..self.passage
-            },
-            invented: BTreeSet::new(),
-        }
-    }
-}
 
 #[derive(Clone, Debug)]
 pub(crate) struct Variant {
@@ -60,16 +12,36 @@ pub(crate) struct Variant {
     pub already_broken: Vec<Passage>,
 }
 
+/// What `document` has where the procedure had its steps, in their order.
+fn steps_in(
+    document: &Document,
+    procedure: &Procedure,
+    splices: &[Splice],
+) -> Option<Vec<Command>> {
+    let region = |index: usize| Splice::carry(splices, &procedure.region(index));
+    let (worded, typed): (Vec<usize>, Vec<usize>) =
+        (0..procedure.steps().len()).partition(|index| procedure.is_worded(*index));
+    let regions: Vec<Range<usize>> = typed.iter().copied().map(region).collect();
+    let mut found = Vec::new();
+    for command in document.commands_in(&regions) {
+        // What was put in between two steps belongs to the later.
+        let at = regions
+            .iter()
+            .rposition(|region| region.contains(&command.span().start))?;
+        found.push((typed[at], command));
+    }
+    for index in worded {
+        found.push((index, document.passage(region(index))?));
+    }
+    found.sort_by_key(|(index, _)| *index);
+    Some(found.into_iter().map(|(_, command)| command).collect())
+}
+
 impl Variant {
     pub fn original(procedure: &Procedure) -> Self {
-        let step = |(index, command)| Step {
-            place: Place::Step(index),
-            passage: Passage::of(command),
-            invented: BTreeSet::new(),
-        };
         Self {
             text: procedure.document().text().to_owned(),
-            steps: procedure.steps().iter().enumerate().map(step).collect(),
+            steps: procedure.original_steps(),
             already_broken: procedure.already_broken().iter().map(Passage::of).collect(),
         }
     }
@@ -85,17 +57,9 @@ impl Variant {
         let text = Splice::apply(&splices, original.text())?;
         Splice::undo(&splices, &text).filter(|restored| restored == original.text())?;
         let document = Document::parse(text, original.format()).ok()?;
-        let carried = |commands: &[Command]| {
-            let regions: Vec<_> = procedure
-                .regions(commands)
-                .iter()
-                .map(|region| Splice::carry(&splices, region))
-                .collect();
-            document.commands_in(&regions)
-        };
         let edits: Vec<&Edit> = faults.iter().flat_map(|fault| &fault.edits).collect();
         let planned = Edit::plan(&edits, procedure.steps().iter().map(Command::text));
-        let parsed = carried(procedure.steps());
+        let parsed = steps_in(&document, procedure, &splices)?;
         if !planned
             .iter()
             .map(|(_, text)| *text)
@@ -108,19 +72,17 @@ impl Variant {
                 .iter()
                 .filter(|fault| fault.edits.iter().any(|edit| edit.place() == *place));
             Step {
-                place: *place,
-                passage: Passage::of(command),
                 invented: editing
                     .flat_map(|fault| fault.invented.iter().cloned())
                     .collect(),
+                ..procedure.step(*place, command)
             }
         });
+        let carried = |command: &Command| Splice::carry(&splices, &original.region(command));
+        let broken = Vec::from_iter(procedure.already_broken().iter().map(carried));
         Some(Self {
             steps: steps.collect(),
-            already_broken: carried(procedure.already_broken())
-                .iter()
-                .map(Passage::of)
-                .collect(),
+            already_broken: Vec::from_iter(document.commands_in(&broken).iter().map(Passage::of)),
             text: document.text().to_owned(),
         })
     }
@@ -128,12 +90,26 @@ impl Variant {
     /// The steps with `fix` standing at `place`, and without the one at `drop`.
     pub fn fixed(&self, place: Place, fix: &str, drop: Option<Place>) -> Vec<Step> {
         let replacement = crate::text::document::commands_of_script(fix);
-        let mut steps = Vec::new();
+        let mut steps: Vec<Step> = Vec::new();
         for step in &self.steps {
-            if step.place == place {
-                steps.extend(replacement.iter().map(|text| step.with_text(text.clone())));
-            } else if Some(step.place) != drop {
-                steps.push(step.clone());
+            if step.place != place {
+                steps.extend((Some(step.place) != drop).then(|| step.clone()));
+                continue;
+            }
+            if step.answer.is_some() {
+                // Commands that reach the state take the place of the one that asked.
+                steps.truncate(
+                    steps
+                        .iter()
+                        .rposition(|asking| asking.answer.is_none())
+                        .unwrap_or(0),
+                );
+            }
+            let first = steps.len();
+            steps.extend(replacement.iter().map(|text| step.with_text(text.clone())));
+            // The last is the step itself, with its prompts and its service.
+            if let Some(last) = steps[first..].last_mut() {
+                (last.input, last.ready) = (step.input.clone(), step.ready.clone());
             }
         }
         steps
@@ -143,7 +119,12 @@ impl Variant {
     pub fn carrying_on(&self, index: usize) -> Vec<Step> {
         let mut steps = self.steps.clone();
         for step in steps.iter_mut().skip(index) {
-            step.passage.text = format!("{{ {}\n}} || true", step.text());
+            step.run = Some(format!("{{ {}\n}} || true", step.text()));
+            // A service that does not come up holds nobody back either.
+            step.ready = step
+                .ready
+                .take()
+                .map(|ready| format!("{ready} || ((SECONDS > 10))"));
         }
         steps
     }

@@ -8,6 +8,7 @@ use crate::fault::{Fault, Review, Step, Variant};
 use crate::model::prompts::Prompts;
 use crate::model::{Message, Model, NoReply, Unusable};
 use crate::project::recipe::Project;
+use crate::text::document::pages;
 use crate::{Result, ecosystem};
 
 /// How much of the document is shown around the steps.
@@ -38,19 +39,22 @@ fn beginning(text: &str, bytes: usize) -> &str {
 
 fn around_the_steps(project: &Project) -> String {
     let procedure = &project.procedure;
-    let is_near = |line: usize| {
-        procedure
-            .steps()
-            .iter()
-            .any(|step| step.line().abs_diff(line) <= CONTEXT_LINES)
-    };
-    let lines = procedure
-        .document()
-        .text()
-        .lines()
-        .zip(1..)
-        .filter(|(_, number)| is_near(*number));
-    lines.map(|(line, _)| line).collect::<Vec<_>>().join("\n")
+    let mut shown = Vec::new();
+    for page in pages::split(procedure.document().text()) {
+        let is_near = |line: usize| {
+            let mut steps = procedure.steps().iter();
+            steps
+                .any(|step| step.file() == page.file && step.line().abs_diff(line) <= CONTEXT_LINES)
+        };
+        let lines = page
+            .text
+            .lines()
+            .zip(1..)
+            .filter(|(_, number)| is_near(*number));
+        shown.extend(page.file.map(|path| format!("\n[{path}]")));
+        shown.extend(lines.map(|(line, _)| line.to_owned()));
+    }
+    shown.join("\n")
 }
 
 impl ModelInjector {
@@ -116,7 +120,7 @@ impl ModelInjector {
         alone: &Variant,
     ) -> Result<Result<Option<Review>, NoReply>> {
         let values = json!({
-            "original": Vec::from_iter(project.procedure.steps().iter().map(|step| step.text())),
+            "original": Vec::from_iter(project.procedure.original_steps().iter().map(Step::text)),
             "faulty": Vec::from_iter(alone.steps.iter().map(Step::text)),
             "type": fault.error_type,
             "description": fault.description,

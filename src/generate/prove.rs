@@ -116,11 +116,7 @@ pub(super) async fn prove_fault(
     }
     let mut fixed = None;
     let fixed_steps = variant.fixed(place, &fault.fix, fault.drop);
-    if !executor
-        .project
-        .procedure
-        .has_steps(fixed_steps.iter().map(Step::text))
-    {
+    if !executor.project.procedure.has_steps(&fixed_steps) {
         let run = executor.run(&fixed_steps, Round::First).await?;
         require!(run, run.passed(), Rejection::FixFails);
         fixed = Some(run);

@@ -15,6 +15,9 @@ record! {
         origin: Option<Origin>,
         /// The document's path in the project.
         document: String,
+        /// The paths of the procedure's other documents.
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        further_documents: Vec<String>,
         original_sha256: String,
         faulty_sha256: String,
         needs_gate: bool,
@@ -34,6 +37,9 @@ record! {
 record! {
     /// A fault with its lines in one faulty document.
     LocatedFault for benchmark::LocatedFault {
+        /// The document that these lines are in; the instance's `document` if left out.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        file: Option<String>,
         /// Where the fix goes. An imported fault has no line.
         line: Option<usize>,
         /// The first line of each command that counts as locating it.
@@ -41,8 +47,18 @@ record! {
         /// The line that the fix also removes.
         #[serde(default, skip_serializing_if = "Option::is_none")]
         drop_line: Option<usize>,
+        /// What else counts as locating it, in other documents.
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        also: Vec<Position>,
         #[serde(flatten)]
         fault: Fault,
+    }
+}
+
+record! {
+    Position for benchmark::Position {
+        file: String,
+        line: usize,
     }
 }
 
@@ -117,6 +133,18 @@ record! {
         place: Place,
         #[serde(flatten)]
         passage: Passage,
+        /// What runs for a sentence or a snippet.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        run: Option<String>,
+        /// What a sentence says to type at a prompt of the command before it.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        answer: Option<String>,
+        /// Typed at its other prompts.
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        input: Vec<String>,
+        /// It starts a service, which is ready once this succeeds.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        ready: Option<String>,
         /// The names that a fault made this step ask for.
         #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
         invented: BTreeSet<String>,
@@ -124,8 +152,11 @@ record! {
 }
 
 record! {
-    /// A command of a document, by its lines.
+    /// A command, sentence or snippet of a document, by its lines.
     Passage for fault::Passage {
+        /// The instance's `document` if left out.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        file: Option<String>,
         line: usize,
         last_line: usize,
         text: String,

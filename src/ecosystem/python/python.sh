@@ -19,8 +19,11 @@ if [[ -s /tmp/host.crt ]]; then
     cat /usr/share/ca-certificates/breakme/host.crt >>/etc/ssl/certs/ca-certificates.crt
 fi
 
-# pip works outside a virtual environment, as in the official Python image.
-rm -f /usr/lib/python3*/EXTERNALLY-MANAGED
+# pip works outside a virtual environment, as in the official Python image. An upgrade of Debian's
+# Python would put a deleted marker back.
+for marker in /usr/lib/python3*/EXTERNALLY-MANAGED; do
+    dpkg-divert --quiet --local --rename --divert "$marker.off" --add "$marker"
+done
 cat >/etc/pip.conf <<'END'
 [global]
 disable-pip-version-check = true
@@ -28,6 +31,27 @@ root-user-action = ignore
 progress-bar = off
 END
 echo 'Defaults !env_reset, !secure_path, !fqdn' >/etc/sudoers.d/breakme
+
+# Documents start services with systemctl, and a container has no systemd.
+cat >/usr/sbin/systemctl <<'END'
+#!/bin/bash
+now= words=()
+for word; do
+    case $word in --now) now=start ;; -*) ;; *) words+=("${word%.service}") ;; esac
+done
+case ${words[0]} in
+start | stop | restart | reload | status) action=${words[0]} ;;
+is-active) action=status ;;
+enable) action=$now ;;
+disable | daemon-reload) ;;
+*) echo "systemctl: this container has no systemd; use \`service\`" >&2 && exit 1 ;;
+esac
+for name in "${words[@]:1}"; do
+    [[ $name == redis ]] && name=redis-server
+    [[ -z $action ]] || service "$name" "$action" || exit
+done
+END
+chmod +x /usr/sbin/systemctl
 
 # Apart from the system's Python, so that a project finds none of their dependencies.
 python -m venv /opt/tools

@@ -25,6 +25,7 @@ pub(crate) enum Baseline {
 fn gold(located: &LocatedFault) -> Claim {
     Claim {
         code: Some(located.fault.error_type.to_string()),
+        file: located.file.clone(),
         line: located.line.map(Lines::One),
         command: None,
         description: Some(located.fault.description.clone()),
@@ -45,24 +46,9 @@ impl Baseline {
         let (errors, steps): (_, Option<Vec<String>>) = match self {
             Self::Oracle => (
                 instance.faults.iter().map(gold).collect(),
-                Some(
-                    recipe
-                        .steps
-                        .iter()
-                        .map(|step| recipe.fill(&step.text))
-                        .collect(),
-                ),
+                Some(recipe.commands(&project.procedure.original_steps())),
             ),
-            Self::Unchanged => (
-                Vec::new(),
-                Some(
-                    instance
-                        .steps
-                        .iter()
-                        .map(|step| recipe.fill(step.text()))
-                        .collect(),
-                ),
-            ),
+            Self::Unchanged => (Vec::new(), Some(recipe.commands(&instance.steps))),
             Self::FlagAll => (flag_all(instance), None),
             Self::ReadmeBlind => (Vec::new(), Some(project.usual_install())),
         };

@@ -3,8 +3,10 @@
 use serde_json::{Value, json};
 
 use crate::Result;
+use crate::fault::Quote;
 use crate::model::prompts::Prompts;
-use crate::project::recipe::{Project, Start};
+use crate::project::recipe::{Project, Start, User};
+use crate::text::document::{Command, pages};
 
 const MOST_FILES: usize = 300;
 
@@ -16,17 +18,23 @@ pub(crate) fn task_statement(project: &Project, prompts: &Prompts) -> Result<Str
 /// The values for `prompts/task.md` and the prompts that include it.
 pub(crate) fn statement(project: &Project, faulty: &str) -> Value {
     let (recipe, procedure) = (&project.recipe, &project.procedure);
-    let mut sections: Vec<String> = procedure
-        .steps()
-        .iter()
-        .filter_map(|step| {
-            Some(format!(
-                "\"{}\"",
-                procedure.document().headings(step).next()?
-            ))
-        })
-        .collect();
+    let section = |step: &Command| {
+        let heading = procedure.document().headings(step).next();
+        let file = step.file().unwrap_or(&recipe.document);
+        (file.to_owned(), heading.map(|title| format!("\"{title}\"")))
+    };
+    let mut sections = Vec::from_iter(procedure.steps().iter().map(section));
     sections.dedup();
+    let parts = sections
+        .chunk_by(|left, right| left.0 == right.0)
+        .map(|part| {
+            let titles = Vec::from_iter(part.iter().filter_map(|(_, title)| title.as_ref()));
+            json!({"file": part[0].0, "sections": titles})
+        });
+    let documents = pages::files(&recipe.document, faulty);
+    let numbered =
+        |(path, text): &(&str, &str)| json!({"path": path, "lines": Vec::from_iter(text.lines())});
+    let titles = sections.iter().filter(|(file, _)| *file == recipe.document);
     let mut files: Vec<&str> = project.checkout.facts.paths().collect();
     files.sort_by_key(|path| path.matches('/').count());
     files.truncate(MOST_FILES);
@@ -34,7 +42,12 @@ pub(crate) fn statement(project: &Project, faulty: &str) -> Value {
     json!({
         "project": project.name,
         "document": recipe.document,
-        "sections": sections,
+        "sections": Vec::from_iter(titles.filter_map(|(_, title)| title.as_ref())),
+        "parts": Vec::from_iter(parts),
+        "has_several_documents": !recipe.further_documents().is_empty(),
+        "has_worded_steps": recipe.steps.iter().any(Quote::is_worded),
+        "is_root": recipe.user == User::Root,
+        "goals": Vec::from_iter(recipe.check.promises.iter().map(|promise| &promise.goal)),
         "start": project.workspace.start,
         "root": project.workspace.root,
         "is_cloned": recipe.start == Start::Clone,
@@ -42,6 +55,7 @@ pub(crate) fn statement(project: &Project, faulty: &str) -> Value {
         "tools": Vec::from_iter(project.needs_of_check().iter().map(|word| format!("`{word}`"))),
         "clone": project.workspace.bare_clone,
         "files": files,
-        "lines": Vec::from_iter(faulty.lines()),
+        "lines": Vec::from_iter(documents[0].1.lines()),
+        "further_documents": Vec::from_iter(documents[1..].iter().map(numbered)),
     })
 }

@@ -18,6 +18,7 @@ pub(super) const ERRORS: &[&str] = &["errors", "detected_errors", "errors_detect
 pub(super) const SCRIPT: &[&str] = &["script", "shell_script"];
 const TYPE: &[&str] = &["type", "error_type"];
 const LINE: &[&str] = &["line", "lines", "line_number", "start_line"];
+const FILE: &[&str] = &["file", "file_path", "file_name", "filename"];
 const DESCRIPTION: &[&str] = &["description", "error_description"];
 const FIX: &[&str] = &["fix", "fix_answer", "fix_suggestion"];
 
@@ -51,6 +52,7 @@ pub(super) fn is_error_field(name: &str) -> bool {
         DESCRIPTION,
         FIX,
         &["command", "end_line", "drop_line"],
+        FILE,
     ]
     .iter()
     .any(|names| names.contains(&name))
@@ -211,6 +213,7 @@ impl<'a> Fields<'a> {
                 .map_or_else(|_| text.trim().to_owned(), |known| known.to_string())
         });
         let command = text(&["command"]).map(|command| unwrapped(&command));
+        let file = text(FILE).map(|file| unwrapped(&file));
         let description = text(DESCRIPTION);
         let fix = text(FIX).map(|fix| unwrapped(&fix));
         let mut lines = |names: &[&str]| or_noted(self.lines(names), doubts);
@@ -236,6 +239,7 @@ impl<'a> Fields<'a> {
         }
         Claim {
             code,
+            file: file.filter(|file| !file.trim().is_empty()),
             line,
             command,
             description,

@@ -33,6 +33,9 @@ pub(crate) struct Claim {
     /// A code that does not exist is kept, and is simply wrong.
     #[serde(rename = "type", skip_serializing_if = "Option::is_none")]
     pub code: Option<String>,
+    /// The document that its lines are in; the first if left out.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub file: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub line: Option<Lines>,
     /// A quotation from the document, in place of a line.
@@ -69,8 +72,12 @@ impl Claim {
         let code = self.code.as_ref().filter(|_| self.error_type().is_none());
         let is_unplaced =
             instance.imported.is_none() && self.line.is_none() && self.command.is_none();
+        let file = self.file.as_deref().filter(|file| {
+            instance.imported.is_none() && instance.document_named(Some(file)).is_none()
+        });
         code.map(|code| format!("`{code}` is not a type"))
             .into_iter()
+            .chain(file.map(|file| format!("`{file}` is not one of the documents under test")))
             .chain(
                 is_unplaced.then(|| {
                     "an error has no `line` or `command`, and so locates nothing".to_owned()
@@ -90,11 +97,11 @@ impl Claim {
         let mut quoted = instance
             .steps
             .iter()
-            .filter(|step| quotations.contains(&step.text()));
+            .filter(|step| quotations.contains(&step.passage.text.as_str()));
         if let (None, None, Some(step), None) =
             (self.line, &self.command, quoted.next(), quoted.next())
         {
-            self.command = Some(step.text().to_owned());
+            self.command = Some(step.passage.text.clone());
         }
     }
 }

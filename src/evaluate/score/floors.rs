@@ -87,7 +87,10 @@ pub(crate) fn flag_all(instances: &[&Instance]) -> impl Fn(&Instance) -> Vec<Cla
         instance
             .steps
             .iter()
-            .map(|step| claim(commonest.as_ref(), Some(step.passage.line)))
+            .map(|step| Claim {
+                file: step.passage.file.clone(),
+                ..claim(commonest.as_ref(), Some(step.passage.line))
+            })
             .collect()
     }
 }

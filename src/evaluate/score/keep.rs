@@ -203,7 +203,7 @@ impl Fixing<'_> {
                     file(jobs.get(&job(call))?)
                 ))
             };
-            step.passage.text = with_suffixes(step.text(), watch);
+            step.run = Some(with_suffixes(step.text(), watch));
         }
         let done = jobs.iter().map(|job| {
             or_complain(

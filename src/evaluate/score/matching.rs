@@ -142,9 +142,16 @@ pub(super) fn match_claims<'a>(instance: &'a Instance, claims: &'a [Claim]) -> M
         .map(|step| &step.passage)
         .chain(&instance.already_broken)
         .collect();
+    let in_its_file = |claim: &Claim| {
+        let file = instance.document_named(claim.file.as_deref());
+        // A quotation says where it is from.
+        let is_anywhere = claim.file.is_none() && claim.line.is_none();
+        let is_there = |passage: &&Passage| is_anywhere || Some(passage.file.as_deref()) == file;
+        Vec::from_iter(passages.iter().copied().filter(is_there))
+    };
     let mut claims: Vec<(&Claim, Vec<&Passage>)> = claims
         .iter()
-        .map(|claim| (claim, meant(claim, &passages)))
+        .map(|claim| (claim, meant(claim, &in_its_file(claim))))
         .collect();
     claims.retain(|(_, meant)| {
         meant.is_empty()

@@ -103,10 +103,12 @@ impl Repair {
     ) -> Result<Self> {
         let fix = blame.claim.fix_commands().unwrap_or("");
         let alone = Variant::with(procedure, &[fault]).ok_or_else(|| instance.misfit())?;
+        let blamed = instance.steps.iter().find(|step| step.place == blame.place);
+        let file = blamed.and_then(|step| step.passage.file.as_deref());
         let dropped = blame
             .claim
             .drop_line
-            .and_then(|line| instance.step_at(line))
+            .and_then(|line| instance.step_at(file, line))
             .map(|step| step.place);
         let steps = alone.fixed(blame.place, fix, dropped);
         let fixing = Fixing {
@@ -117,7 +119,7 @@ impl Repair {
             // Only the label's own command was tried for whether deleting it cures the fault.
             may_be_removable: fault.removable || fault.places.first() != Some(&blame.place),
         };
-        Ok(if procedure.has_steps(steps.iter().map(Step::text)) {
+        Ok(if procedure.has_steps(&steps) {
             Self::Restores
         } else if fixing.keeps_the_step(&steps) {
             Self::Steps {

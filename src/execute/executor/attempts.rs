@@ -224,7 +224,7 @@ impl Executor {
         invented: &BTreeSet<String>,
     ) -> Result<Run> {
         let check = &self.project.recipe.check;
-        let guards = (self.evidence(), challenges(&check.run));
+        let guards = (self.evidence(), challenges(&check.commands()));
         let key = digest::of_value(&(
             &self.root_key,
             image,

@@ -21,6 +21,7 @@ pub(super) fn sections(document: &Document, subject: &Subject<'_>) -> Vec<Vec<Hu
         );
         vec![Hunk {
             line: text.lines().count() + 1,
+            file: None,
             old: String::new(),
             new: format!("{}\n", body.trim_end()),
         }]

@@ -7,6 +7,7 @@ mod draft;
 mod item;
 mod list;
 mod outcome;
+mod placement;
 mod plan;
 mod recipe_files;
 mod repair;

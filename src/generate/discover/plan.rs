@@ -83,7 +83,7 @@ impl<'a> Page<'a> {
     ) -> Option<Candidate> {
         let page = Self::new(
             self.path,
-            patch::apply(&patch, self.document.text()).ok()?,
+            patch::apply(&patch, None, self.document.text()).ok()?,
             subject,
         )
         .ok()?;

@@ -17,6 +17,7 @@ fn insert_before(document: &Document, item: &Item, commands: &[String]) -> Hunk 
     if let Some(new) = lines {
         return Hunk {
             line: item.command.line(),
+            file: None,
             old: String::new(),
             new: dos2unix(&new).into_owned(),
         };
@@ -28,6 +29,7 @@ fn insert_before(document: &Document, item: &Item, commands: &[String]) -> Hunk 
         .map_or(1, |blank| blank + 2);
     Hunk {
         line: paragraph,
+        file: None,
         old: String::new(),
         new: format!(
             "Install the project first:\n\n{}",

@@ -2,9 +2,10 @@
 
 use super::{FaultWriter, Flaw, suggestion};
 use crate::ecosystem::{self, Proposal};
-use crate::fault::{Edit, ErrorType, Fault, Place};
+use crate::fault::{Edit, ErrorType, Fault, Place, Step};
 use crate::storage::store;
 use crate::text::document::Command;
+use crate::text::shell;
 use crate::{Error, Result};
 
 /// A change that a custom mutator proposes for one step; see [`Generator::mutator`](crate::Generator::mutator).
@@ -23,6 +24,26 @@ impl Mutation {
             description: description.into(),
         }
     }
+}
+
+/// The command that asks for the answer at `index`, with the answers up to that one as its input.
+fn answered(steps: &[Step], index: usize) -> Option<String> {
+    let asking = steps[..index]
+        .iter()
+        .rposition(|step| step.answer.is_none())?;
+    let answers = steps[asking + 1..]
+        .iter()
+        .map_while(|step| step.answer.as_ref());
+    let typed = Vec::from_iter(
+        answers
+            .chain(&steps[asking].input)
+            .map(|text| shell::quote(text)),
+    );
+    Some(format!(
+        "printf '%s\\n' {} | {}",
+        typed.join(" "),
+        steps[asking].text()
+    ))
 }
 
 type Propose = dyn Fn(&Command) -> Option<Mutation> + Send + Sync;
@@ -51,12 +72,16 @@ impl CustomMutator {
 
     /// What comes of each proposal, with its step's line.
     pub fn faults(&self, writer: &FaultWriter<'_>) -> Vec<(usize, Result<Fault, Flaw>)> {
+        let original = writer.procedure.original_steps();
         let write = |(step, command): (usize, &Command)| {
             let Mutation { text, description } = (self.propose)(command)?;
             let proposal = Proposal::new(
                 vec![Edit::Replace { step, text }],
                 Place::Step(step),
-                command.text().to_owned(),
+                match &original[step].answer {
+                    Some(_) => answered(&original, step)?,
+                    None => original[step].text().to_owned(),
+                },
                 description,
             );
             Some((

@@ -6,7 +6,7 @@ use regex::regex;
 
 use super::realism;
 use crate::ecosystem::{self, Facts, Proposal, Setup};
-use crate::fault::{Edit, ErrorType, Fault, Procedure, Variant};
+use crate::fault::{Edit, ErrorType, Fault, Procedure, Step, Variant};
 use crate::project::recipe::{Project, Recipe};
 use crate::storage::digest;
 use crate::text::document::{Command, Splice};
@@ -17,6 +17,8 @@ use crate::text::patterns::captures;
 pub(crate) enum Flaw {
     #[error("{0}")]
     Misshapen(&'static str),
+    #[error("it moves a step to another document, or moves or deletes a sentence or snippet")]
+    MovesTooFar,
     #[error("it changes nothing")]
     NoChange,
     #[error(
@@ -77,14 +79,20 @@ impl<'a> FaultWriter<'a> {
         procedure: &'a Procedure,
         facts: &'a Facts,
     ) -> Self {
-        let steps: Vec<&str> = procedure.steps().iter().map(Command::text).collect();
-        let mut known = &packages(&steps) | &facts.metadata.dependencies;
+        let original = procedure.original_steps();
+        let mut known = &packages(&Vec::from_iter(original.iter().map(Step::text)))
+            | &facts.metadata.dependencies;
+        // What changes a command has nothing to change in a sentence.
+        let typed = |(index, step): (usize, &'a Command)| match procedure.is_worded(index) {
+            true => "",
+            false => step.text(),
+        };
         known.insert("pip".to_owned());
         Self {
             name,
             recipe,
             procedure,
-            setup: ecosystem::setup(steps.into_iter(), facts),
+            setup: ecosystem::setup(procedure.steps().iter().enumerate().map(typed), facts),
             commands: procedure.document().commands(),
             known,
         }
@@ -110,6 +118,20 @@ impl<'a> FaultWriter<'a> {
         }
     }
 
+    /// A prediction's `drop_line` is in the file of its `line`, and a sentence can only be reworded.
+    fn stays_in_place(&self, proposal: &Proposal) -> bool {
+        let file = |step: usize| self.procedure.steps().get(step).map(Command::file);
+        let moved = proposal.drop.iter().zip(proposal.places.first());
+        let mut steps = (proposal.edits.iter().map(Edit::step))
+            .chain(moved.flat_map(|(from, to)| [from.step(), to.step()]));
+        let first = steps.next().and_then(file);
+        let rewords =
+            |edit: &Edit| matches!(edit, Edit::Replace { .. }) && proposal.edits.len() == 1;
+        steps.all(|step| file(step) == first)
+            && (proposal.edits.iter())
+                .all(|edit| rewords(edit) || !self.procedure.is_worded(edit.step()))
+    }
+
     fn splices(&self, proposal: &Proposal) -> Option<Vec<Splice>> {
         match &proposal.spelling {
             Some(text) => {
@@ -131,6 +153,9 @@ impl<'a> FaultWriter<'a> {
         error_type: ErrorType,
         proposal: Proposal,
     ) -> Result<Fault, Flaw> {
+        if !self.stays_in_place(&proposal) {
+            return Err(Flaw::MovesTooFar);
+        }
         let splices = self.splices(&proposal).ok_or(Flaw::LeavesTrace)?;
         let steps = self.procedure.steps();
         let all: Vec<&str> = steps.iter().map(Command::text).collect();
@@ -169,22 +194,23 @@ impl<'a> FaultWriter<'a> {
                 return Err(Flaw::GivenAway(text));
             }
         }
-        let invented = &packages(&new) - &self.known;
+
         let id = Fault::id_of(
             self.name,
             &digest::of_bytes(self.procedure.document().text()),
             &splices,
         );
-        let fault = Fault {
-            needs_gate: !invented.is_empty(),
-            invented,
+        let mut fault = Fault {
             places: proposal.places,
             drop: proposal.drop,
             edits: proposal.edits,
             splices,
             ..Fault::labelled(id, error_type, author, proposal.description, proposal.fix)
         };
-        Variant::with(self.procedure, &[&fault]).ok_or(Flaw::Unreadable)?;
+        let variant = Variant::with(self.procedure, &[&fault]).ok_or(Flaw::Unreadable)?;
+        fault.invented =
+            &packages(&Vec::from_iter(variant.steps.iter().map(Step::text))) - &self.known;
+        fault.needs_gate = !fault.invented.is_empty();
         Ok(fault)
     }
 }
@@ -194,11 +220,11 @@ impl<'a> FaultWriter<'a> {
 pub(super) fn with_writer<T>(readme: &str, test: impl FnOnce(&FaultWriter<'_>) -> T) -> T {
     let mut recipe = Recipe::new("x".parse().unwrap(), "README.md".to_owned());
     let document = crate::Document::parse(readme, crate::Format::Markdown).unwrap();
-    let quote = |command: &Command| crate::fault::Quote {
-        line: command.line(),
-        text: command.text().to_owned(),
-    };
-    recipe.steps = document.commands().iter().map(quote).collect();
+    recipe.steps = document
+        .commands()
+        .iter()
+        .map(crate::fault::Quote::of)
+        .collect();
     let procedure = recipe.procedure(readme.to_owned()).unwrap();
     let facts = Facts::of(&[("pyproject.toml", "project.dependencies = ['click>=8.1']")]);
     test(&FaultWriter::new("kelp", &recipe, &procedure, &facts))

@@ -6,11 +6,14 @@ use schemars::JsonSchema;
 use serde::de::IntoDeserializer;
 use serde::{Deserialize, Deserializer, Serialize};
 
-use super::patch::Hunk;
+use super::Check;
+use super::patch::{self, Hunk};
 use crate::fault::{Procedure, Quote};
 use crate::project::source::Source;
 use crate::sandbox::{Builtin, Limits};
 use crate::storage::{digest, store};
+use crate::text::day::Day;
+use crate::text::document::pages;
 use crate::text::shell;
 use crate::{Error, Result, limits};
 
@@ -27,6 +30,16 @@ pub(crate) struct Recipe {
     pub sha256: Option<String>,
     #[serde(default = "default_image")]
     pub image: String,
+    /// The package index is shown as it was at the end of this day.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub as_of: Option<Day>,
+    #[serde(
+        default,
+        deserialize_with = "in_any_case",
+        skip_serializing_if = "is_default"
+    )]
+    pub user: User,
+    /// The first document. Steps may name others.
     pub document: String,
     #[serde(default, deserialize_with = "in_any_case")]
     pub origin: Origin,
@@ -35,7 +48,7 @@ pub(crate) struct Recipe {
     pub folder: Option<String>,
     #[serde(default, deserialize_with = "in_any_case")]
     pub start: Start,
-    /// Commands for what the document names only in prose.
+    /// Commands for what the documents take for granted. They are run for an agent too.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub prerequisites: Vec<String>,
     pub steps: Vec<Quote>,
@@ -116,44 +129,48 @@ pub(crate) enum Start {
     Clone,
 }
 
-/// The evaluator's own test that the environment works.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-pub(crate) struct Check {
-    pub run: String,
-    /// Whole words that the output must hold.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub expect: Option<String>,
-    /// Variables taken over from the steps, besides `PATH` and `VIRTUAL_ENV`.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub inherit: Vec<String>,
-    /// Files and folders restored before it runs; the project's tests if left out.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub files: Option<Vec<String>>,
-}
-
-impl Check {
-    pub fn inherited(&self) -> Vec<&str> {
-        ["PATH", "VIRTUAL_ENV"]
-            .into_iter()
-            .chain(self.inherit.iter().map(String::as_str))
-            .collect()
-    }
-
-    /// As `grep -wF` decides, so that "2 passed" is not found in "12 passed".
-    pub fn is_satisfied_by(&self, output: &str) -> bool {
-        let is_word = |c: char| c.is_alphanumeric() || c == '_';
-        self.expect.as_deref().is_none_or(|expected| {
-            output.match_indices(expected).any(|(at, _)| {
-                !output[..at].ends_with(is_word)
-                    && !output[at + expected.len()..].starts_with(is_word)
-            })
-        })
-    }
+/// Whom the steps and the check run as.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub(crate) enum User {
+    #[default]
+    Root,
+    /// One who may use `sudo` without a password.
+    Ordinary,
 }
 
 impl Recipe {
-    /// Finds the steps in `text`, the document after any patch.
+    /// The documents besides the first that its steps or its patch name, by path.
+    pub fn further_documents(&self) -> BTreeSet<&str> {
+        let quoted = self.steps.iter().chain(&self.already_broken);
+        let files = quoted.map(|quote| &quote.file);
+        let files = files.chain(self.patch.iter().map(|hunk| &hunk.file));
+        files.filter_map(Option::as_deref).collect()
+    }
+
+    /// All its documents, patched and joined. `read` gives a file as it is published.
+    pub fn documents(&self, read: &dyn Fn(&str) -> Result<String>) -> Result<String> {
+        let patched = |file: Option<&str>| {
+            let path = file.unwrap_or(&self.document);
+            let published = read(path)?;
+            let text =
+                patch::apply(&self.patch, file, &published).map_err(|error| error.at(path))?;
+            match pages::split(&text).len() {
+                1 => Ok(text),
+                _ => Err(
+                    Error::input("it has NUL bytes, so it is no text; name another document")
+                        .at(path),
+                ),
+            }
+        };
+        let paths = self.further_documents();
+        let texts = paths.iter().map(|path| patched(Some(path)));
+        let texts = texts.collect::<Result<Vec<_>>>()?;
+        let others = paths.into_iter().zip(texts.iter().map(String::as_str));
+        Ok(pages::join(&patched(None)?, others))
+    }
+
+    /// Finds the steps in `text`, which is what [`Recipe::documents`] gives.
     pub fn procedure(&self, text: String) -> Result<Procedure> {
         Procedure::new(&self.document, text, &self.steps, &self.already_broken)
     }
@@ -165,6 +182,8 @@ impl Recipe {
             source,
             sha256: None,
             image: default_image(),
+            as_of: None,
+            user: User::default(),
             document,
             origin: Origin::default(),
             folder: None,
@@ -204,6 +223,14 @@ impl Recipe {
             .map(|host| host.to_lowercase())
             .collect();
         recipe.document = recipe.document.trim_start_matches("./").to_owned();
+        let quotes = recipe.steps.iter_mut().chain(&mut recipe.already_broken);
+        let files = quotes.map(|quote| &mut quote.file);
+        for file in files.chain(recipe.patch.iter_mut().map(|hunk| &mut hunk.file)) {
+            let path = file
+                .as_deref()
+                .map(|path| path.trim_start_matches("./").replace('\\', "/"));
+            *file = path.filter(|path| *path != recipe.document);
+        }
         if recipe.steps.len().max(recipe.already_broken.len()) > limits::STEPS {
             return Err(Error::Input(format!(
                 "the recipe lists more than {} steps; join some with &&",
@@ -252,6 +279,30 @@ impl Recipe {
             (
                 store::stays_inside(&self.document),
                 "document must be a path inside the project",
+            ),
+            (
+                self.further_documents()
+                    .iter()
+                    .all(|path| store::stays_inside(path) && !path.contains(['\n', '\0'])),
+                "a step's file must be a path inside the project",
+            ),
+            (
+                self.steps.iter().all(|step| {
+                    step.answer.is_none()
+                        || step.run.is_none() && step.ready.is_none() && step.input.is_empty()
+                }) && self
+                    .steps
+                    .first()
+                    .is_none_or(|first| first.answer.is_none()),
+                "a step with an answer follows the command that asks, and has no run, ready or input",
+            ),
+            (
+                self.check.promises.iter().all(|promise| {
+                    !promise.goal.trim().is_empty()
+                        && !promise.goal.contains('\n')
+                        && !promise.run.trim().is_empty()
+                }),
+                "a promise needs a goal of one line, and a command to run",
             ),
             (
                 self.check
@@ -310,6 +361,11 @@ impl Recipe {
                     .into_table()
                     .map_or_else(|same| same, toml_edit::Item::Table),
             };
+            if let Some(promises) = item.get_mut("promises").filter(|found| found.is_array()) {
+                *promises = std::mem::take(promises)
+                    .into_array_of_tables()
+                    .map_or_else(|same| same, toml_edit::Item::ArrayOfTables);
+            }
             if let Some(list) = item
                 .as_array_mut()
                 .filter(|_| matches!(key.get(), "steps" | "already_broken"))
@@ -349,12 +405,19 @@ mod tests {
         let mut recipe = Recipe::from_toml(RECIPE).unwrap();
         recipe.origin = Origin::Repaired;
         recipe.patch.push(Hunk {
+            file: Some("docs/a.md".into()),
             line: 2,
             old: String::new(),
             new: "a \"b\"\nc\n".into(),
         });
         recipe.placeholders.insert("<you>".into(), "me".into());
         recipe.limits.seconds = 5;
+        (recipe.user, recipe.as_of) = (User::Ordinary, "2024-01-31".parse().ok());
+        recipe.check.promises.push(super::super::Promise {
+            goal: "it serves".into(),
+            run: "curl localhost".into(),
+            expect: None,
+        });
         assert_eq!(Recipe::from_toml(&recipe.to_toml()).unwrap(), recipe);
     }
 

@@ -1,5 +1,7 @@
 //! Recipes, and the projects that they describe.
 
+mod check;
+pub(crate) mod commands;
 mod file;
 pub(crate) mod patch;
 mod scrub;
@@ -10,7 +12,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-pub(crate) use file::{Check, Origin, Recipe, Start};
+pub(crate) use check::{Check, Promise};
+pub(crate) use file::{Origin, Recipe, Start, User};
 pub(crate) use workspace::Workspace;
 
 use super::source::{self, Checkout, GitHosts};
@@ -120,14 +123,13 @@ pub(crate) struct Project {
 
 impl Project {
     pub fn new(cache: &Cache, name: &str, recipe: Recipe, checkout: Arc<Checkout>) -> Result<Self> {
-        let is_new =
-            recipe.origin == Origin::Authored && checkout.resolve(&recipe.document).is_none();
-        let published = if is_new {
-            String::new()
-        } else {
-            checkout.read(&recipe.document)?
+        let published = |path: &str| match checkout.resolve(path) {
+            None if recipe.origin == Origin::Authored && path == recipe.document => {
+                Ok(String::new())
+            }
+            _ => checkout.read(path),
         };
-        let procedure = recipe.procedure(patch::apply(&recipe.patch, &published)?)?;
+        let procedure = recipe.procedure(recipe.documents(&published)?)?;
         let workspace = Workspace::new(
             cache,
             &recipe,

@@ -8,9 +8,12 @@ use crate::text::document::Splice;
 use crate::{Error, Result};
 
 /// From `line` of the published document, the whole lines `old` give way to `new`.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct Hunk {
+    /// The recipe's `document` if left out.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub file: Option<String>,
     pub line: usize,
     #[serde(default, skip_serializing_if = "String::is_empty")]
     pub old: String,
@@ -18,8 +21,8 @@ pub(crate) struct Hunk {
     pub new: String,
 }
 
-/// Applies hunks, whatever line endings the recipe and the document were saved with.
-pub(crate) fn apply(patch: &[Hunk], published: &str) -> Result<String> {
+/// Applies the hunks for `file`, whatever line endings the recipe and the document were saved with.
+pub(crate) fn apply(patch: &[Hunk], file: Option<&str>, published: &str) -> Result<String> {
     let convert = match published.contains("\r\n") {
         true => unix2dos::<str>,
         false => dos2unix::<str>,
@@ -30,6 +33,7 @@ pub(crate) fn apply(patch: &[Hunk], published: &str) -> Result<String> {
     );
     let splices: Vec<Splice> = patch
         .iter()
+        .filter(|hunk| hunk.file.as_deref() == file)
         .map(|hunk| Splice {
             start: *starts
                 .get(hunk.line.saturating_sub(1))

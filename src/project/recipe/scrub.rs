@@ -6,8 +6,8 @@ use std::collections::HashSet;
 const DISTINCTIVE_LINE: usize = 25;
 
 pub(super) struct Scrubber<'a> {
-    document: &'a str,
-    lines: HashSet<&'a str>,
+    /// Each document's path and distinctive lines.
+    documents: Vec<(&'a str, HashSet<&'a str>)>,
     steps: Vec<&'a str>,
 }
 
@@ -37,15 +37,18 @@ fn headers_only(metadata: &str) -> String {
 }
 
 impl<'a> Scrubber<'a> {
-    pub fn new(document: &'a str, text: &'a str, steps: impl Iterator<Item = &'a str>) -> Self {
+    /// `documents` are paths and texts.
+    pub fn new(documents: &[(&'a str, &'a str)], steps: impl Iterator<Item = &'a str>) -> Self {
         let mut steps: Vec<&str> = steps
             .filter_map(|step| step.lines().next())
             .filter(|step| step.contains([' ', '/']))
             .collect();
         steps.dedup();
         Self {
-            document,
-            lines: distinctive(text).collect(),
+            documents: documents
+                .iter()
+                .map(|(path, text)| (*path, distinctive(text).collect()))
+                .collect(),
             steps,
         }
     }
@@ -56,6 +59,7 @@ impl<'a> Scrubber<'a> {
         let endings = [
             ".md",
             ".markdown",
+            ".mdx",
             ".rst",
             ".txt",
             ".adoc",
@@ -78,11 +82,12 @@ impl<'a> Scrubber<'a> {
         if text.starts_with("Metadata-Version:") {
             return Some(headers_only(text));
         }
-        let shared: HashSet<&str> = distinctive(text)
-            .filter(|line| self.lines.contains(line))
-            .collect();
-        if shared.len() >= 3 && shared.len() * 2 > self.lines.len() {
-            return Some(format!("See {}.\n", self.document));
+        let own: HashSet<&str> = distinctive(text).collect();
+        for (document, lines) in &self.documents {
+            let shared = own.intersection(lines).count();
+            if shared >= 3 && shared * 2 > lines.len() {
+                return Some(format!("See {document}.\n"));
+            }
         }
         // A translation, or a page of the manual, shares the commands alone.
         let quoted = self
@@ -108,8 +113,7 @@ mod tests {
 
     fn scrub(path: &str, text: &str) -> Option<String> {
         let scrubber = Scrubber::new(
-            "README.md",
-            README,
+            &[("README.md", README)],
             ["cd kelp", "pip install ."].into_iter(),
         );
         scrubber

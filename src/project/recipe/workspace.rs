@@ -12,6 +12,7 @@ use crate::project::source::Checkout;
 use crate::project::source::pack::{Entry, FILE_TIME, Packer};
 use crate::storage::cache::{Cache, CachePart};
 use crate::storage::{checksum, digest, store};
+use crate::text::document::pages;
 use crate::text::shell::quote;
 use crate::{Result, ecosystem};
 
@@ -22,7 +23,7 @@ const TEST_FOLDERS: &[&str] = &["test", "tests", "_tests", "testing"];
 /// One project's files and scripts, as the sandbox and exported replays both use them.
 #[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct Workspace {
-    /// Everything but the document.
+    /// Everything but the documents.
     #[serde(skip)]
     pub source: PathBuf,
     /// What is restored before the check.
@@ -32,7 +33,8 @@ pub(crate) struct Workspace {
     pub digest: String,
     pub root: String,
     pub start: String,
-    document: String,
+    /// The first document's path, and then the others'.
+    documents: Vec<String>,
     /// Makes the one commit, and the repository that the document's `git clone` reaches.
     pub history: String,
     /// The clone that a run with no steps is given, so that its check has a folder to fail in.
@@ -50,7 +52,7 @@ fn is_check_file(recipe: &Recipe, path: &str) -> bool {
     let (folder, name) = path.rsplit_once('/').unwrap_or(("", path));
     let is_named = recipe
         .check
-        .run
+        .commands()
         .split_whitespace()
         .any(|word| word.trim_start_matches("./") == path);
     // A build may write these itself.
@@ -165,15 +167,15 @@ impl Workspace {
         procedure: &Procedure,
         folder: &str,
     ) -> Result<Self> {
-        let document = checkout
-            .resolve(&recipe.document)
-            .unwrap_or_else(|| recipe.document.clone());
+        let files = pages::files(&recipe.document, procedure.document().text());
+        let real = |path: &str| checkout.resolve(path).unwrap_or_else(|| path.to_owned());
+        let documents = Vec::from_iter(files.iter().map(|(path, _)| real(path)));
         let steps = || procedure.steps().iter().map(|step| step.text());
-        let scrubber = Scrubber::new(&recipe.document, procedure.document().text(), steps());
+        let scrubber = Scrubber::new(&files, steps());
         let all: Vec<&Entry> = checkout
             .entries
             .iter()
-            .filter(|entry| entry.path != document)
+            .filter(|entry| !documents.contains(&entry.path))
             .collect();
         let restored: Vec<&Entry> = all
             .iter()
@@ -207,7 +209,7 @@ impl Workspace {
             } else {
                 PARENT.to_owned()
             },
-            document: format!("{root}/{document}"),
+            documents: Vec::from_iter(documents.iter().map(|path| format!("{root}/{path}"))),
             history: history_script(recipe, procedure, checkout, folder),
             bare_clone: (recipe.start == Start::Clone)
                 .then(|| format!("git clone {ORIGIN}.git {}", quote(&root))),
@@ -220,11 +222,20 @@ impl Workspace {
         format!("mkdir -p {0} && tar -xf - -C {0}", quote(&self.root))
     }
 
-    /// Reads the document from standard input.
-    pub fn document_script(&self) -> String {
-        let path = quote(&self.document);
-        format!(
-            "mkdir -p \"$(dirname {path})\" && rm -f {path} && cat >{path} && touch -d @{FILE_TIME} {path}"
+    /// For each file of the joined `documents`, a script that reads it from standard input, and its text.
+    pub fn document_scripts<'a>(&self, documents: &'a str) -> Vec<(String, &'a str)> {
+        let script = |(path, page): (&String, pages::Page<'a>)| {
+            let path = quote(path);
+            let script = format!(
+                "mkdir -p \"$(dirname {path})\" && rm -f {path} && cat >{path} && touch -d @{FILE_TIME} {path}"
+            );
+            (script, page.text)
+        };
+        Vec::from_iter(
+            self.documents
+                .iter()
+                .zip(pages::split(documents))
+                .map(script),
         )
     }
 

@@ -8,21 +8,35 @@ use crate::fault::{Fault, Step, Variant};
 use crate::project::recipe::Project;
 use crate::sandbox::Engine;
 use crate::storage::store;
+use crate::text::document::pages;
 use crate::text::shell::{self, quote};
 
-/// Lays the workspace out as the sandbox does, from the files `source` and `document`.
+/// The files of joined `documents`. The first is called `name`, and the others `name-2` and so on.
+pub(super) fn document_files(name: &str, documents: &str) -> Vec<(String, String)> {
+    let file = |(page, number): (pages::Page<'_>, usize)| match number {
+        1 => (name.to_owned(), page.text.to_owned()),
+        _ => (format!("{name}-{number}"), page.text.to_owned()),
+    };
+    Vec::from_iter(pages::split(documents).into_iter().zip(1..).map(file))
+}
+
+/// Lays the workspace out as the sandbox does, from the file `source` and the [`document_files`].
 pub(super) fn lay_out(project: &Project, source: &str, document: &str) -> String {
     let (recipe, workspace) = (&project.recipe, &project.workspace);
+    let documents = project.procedure.document().text();
+    let writes = workspace.document_scripts(documents).into_iter();
+    let writes = writes
+        .zip(document_files(document, documents))
+        .map(|((script, _), (file, _))| format!("({script}) <{file} || exit\n"));
     format!(
         "({unpack}) <{source} || exit
-({write}) <{document} || exit
-bash -c {history} || exit
+{writes}bash -c {history} || exit
 cd {start} || exit
 (:
 {prerequisites}) || exit
 ",
         unpack = workspace.unpack_script(),
-        write = workspace.document_script(),
+        writes = String::from_iter(writes),
         history = quote(&workspace.history),
         start = quote(&workspace.start),
         prerequisites = shell::script(recipe.prerequisites.iter().map(String::as_str)),
@@ -37,7 +51,7 @@ fn script(project: &Project, steps: &[Step]) -> String {
         .iter()
         .map(|(name, value)| format!("export {name}={}\n", quote(value)))
         .collect();
-    let steps: Vec<String> = steps.iter().map(|step| recipe.fill(step.text())).collect();
+    let steps = recipe.commands(steps);
     let expectation = recipe.check.expect.iter().map(|expected| {
         format!(
             "sed -E 's/\\x1b\\[[0-9;?]*[A-Za-z]//g' /tmp/check.log | grep -awF -e {} >/dev/null\n",
@@ -68,7 +82,7 @@ cat /tmp/check.log
         steps = shell::script(steps.iter().map(String::as_str)),
         root = quote(&workspace.root),
         inherited = recipe.check.inherited().join(" "),
-        check = quote(&recipe.check.run),
+        check = quote(&recipe.check.script()),
         expectation = expectation.collect::<String>(),
     )
 }
@@ -88,9 +102,9 @@ fn export_instance(
         ("image".to_owned(), format!("{image}\n")),
         ("original.sh".to_owned(), script(project, &original.steps)),
         ("broken.sh".to_owned(), script(project, &broken.steps)),
-        ("original-document".to_owned(), original.text),
-        ("faulty-document".to_owned(), broken.text),
     ];
+    files.extend(document_files("original-document", &original.text));
+    files.extend(document_files("faulty-document", &broken.text));
     for (fault, number) in faults.iter().zip(1..) {
         files.push((
             format!("only-{number}.sh"),

@@ -7,6 +7,7 @@ use crate::benchmark::{FaultProof, Instance, LocatedFault, Proofs, combination_k
 use crate::execute::Run;
 use crate::fault::{Fault, Step};
 use crate::project::recipe::Recipe;
+use crate::text::document::pages;
 
 const LOG_LINES: usize = 6;
 
@@ -28,20 +29,36 @@ pub(crate) fn instances(instances: &[Instance]) -> String {
 
 /// Of the documents, or of the steps where the dataset leaves the document out.
 pub(super) fn diff(instance: &Instance, recipe: &Recipe, document: Option<&str>) -> String {
-    let lines = |steps: Vec<&str>| steps.join("\n") + "\n";
+    let lines = |steps: Vec<String>| steps.join("\n") + "\n";
+    // A recipe may quote only the ends of a sentence.
+    let quoted = |step: &'_ Step| {
+        let is_edited = instance
+            .bare_faults()
+            .iter()
+            .any(|fault| fault.touched().contains(&step.place));
+        match recipe.steps.get(step.place.step()) {
+            Some(quote) if quote.is_worded() && !is_edited => quote.text.clone(),
+            _ => step.passage.text.clone(),
+        }
+    };
     let (name, original, faulty) =
         match document.and_then(|text| Some((text, instance.faulty_text(text)?))) {
             Some((original, faulty)) => (instance.document.as_str(), original.to_owned(), faulty),
             None => (
                 "steps",
-                lines(recipe.steps.iter().map(|step| step.text.as_str()).collect()),
-                lines(instance.steps.iter().map(Step::text).collect()),
+                lines(recipe.steps.iter().map(|step| step.text.clone()).collect()),
+                lines(instance.steps.iter().map(quoted).collect()),
             ),
         };
-    TextDiff::from_lines(&original, &faulty)
-        .unified_diff()
-        .header(&format!("original/{name}"), &format!("faulty/{name}"))
-        .to_string()
+    let files = pages::files(name, &original)
+        .into_iter()
+        .zip(pages::split(&faulty));
+    String::from_iter(files.map(|((name, original), faulty)| {
+        TextDiff::from_lines(original, faulty.text)
+            .unified_diff()
+            .header(&format!("original/{name}"), &format!("faulty/{name}"))
+            .to_string()
+    }))
 }
 
 /// A fault's runs, each with what it is for.
@@ -65,10 +82,11 @@ fn outcome(label: &str, run: &Run) -> String {
 fn fault(number: usize, located: &LocatedFault, proofs: &Proofs) -> String {
     let fault = &located.fault;
     let mut text = format!(
-        "\nFault {number}: {} {}, line {}, by {}\n  {}\n  {:<16} {}\n",
+        "\nFault {number}: {} {}, line {}{}, by {}\n  {}\n  {:<16} {}\n",
         fault.error_type,
         fault.error_type.title(),
         located.line.unwrap_or(0),
+        String::from_iter(located.file.iter().map(|file| format!(" of {file}"))),
         fault.mutator,
         fault.description,
         "fix",

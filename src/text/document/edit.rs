@@ -48,7 +48,7 @@ impl Document {
         let new = format!(
             "{margin}{}{}",
             self.marked_up(anchor, text),
-            self.line_ending()
+            self.line_ending(anchor)
         );
         Some(Splice {
             start,
@@ -62,26 +62,36 @@ impl Document {
         self.own_lines(command).unwrap_or_else(|| command.span())
     }
 
-    /// The bytes of a line with its ending; none if there is no such line.
-    pub(crate) fn line_range(&self, number: usize) -> Range<usize> {
+    /// The bytes of a line of `file` with its ending; none if there is no such line.
+    pub(crate) fn line_range(&self, file: Option<&str>, number: usize) -> Range<usize> {
+        let named = self.files.iter().find(|(path, _)| path.as_deref() == file);
+        let Some((_, bytes)) = named.filter(|_| number > 0) else {
+            return self.text.len()..self.text.len();
+        };
+        let line = self.lines_of_whole(number.saturating_add(self.lines.number(bytes.start) - 1));
+        line.start.min(bytes.end)..line.end.min(bytes.end)
+    }
+
+    /// As [`Document::line_range`], for a line that is counted through all files.
+    pub(super) fn lines_of_whole(&self, number: usize) -> Range<usize> {
         let start = |number: usize| self.lines.start(number).unwrap_or(self.text.len());
         start(number)..start(number.saturating_add(1))
     }
 
     fn own_lines(&self, command: &Command) -> Option<Range<usize>> {
-        let lines = self.line_range(command.line).start..self.line_range(command.last_line).end;
+        let line = |number: usize| self.line_range(command.file(), number);
+        let lines = line(command.line).start..line(command.last_line).end;
         match self.outline.blocks[command.block].kind {
-            BlockKind::Inline => None,
+            BlockKind::Inline | BlockKind::Prose => None,
             BlockKind::Html if self.text[lines.clone()].contains('<') => None,
             _ => Some(lines),
         }
     }
 
-    pub(crate) fn line_ending(&self) -> &'static str {
-        let first = self
-            .text
-            .find(['\r', '\n'])
-            .map_or("", |at| &self.text[at..]);
+    /// That of the command's file.
+    fn line_ending(&self, command: &Command) -> &'static str {
+        let text = &self.text[self.file_at(command.span().start).1.clone()];
+        let first = text.find(['\r', '\n']).map_or("", |at| &text[at..]);
         ["\r\n", "\r"]
             .into_iter()
             .find(|ending| first.starts_with(ending))
@@ -93,8 +103,9 @@ impl Document {
             BlockKind::Html => html_escape::encode_text(text),
             _ => text.into(),
         };
-        let before = &self.text[self.lines.start(command.line).unwrap_or(0)..command.span().start];
+        let before =
+            &self.text[self.line_range(command.file(), command.line).start..command.span().start];
         let margin = &before[..before.len() - before.trim_start_matches([' ', '\t', '>']).len()];
-        text.replace('\n', &format!("{}{margin}", self.line_ending()))
+        text.replace('\n', &format!("{}{margin}", self.line_ending(command)))
     }
 }

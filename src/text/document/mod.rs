@@ -6,6 +6,8 @@ mod html;
 mod lines;
 mod markdown;
 mod outline;
+pub(crate) mod pages;
+mod passage;
 mod plain;
 mod recognize;
 mod rst;
@@ -14,6 +16,7 @@ mod split;
 
 use std::borrow::Cow;
 use std::ops::Range;
+use std::sync::Arc;
 
 use excerpt::Excerpt;
 use lines::LineIndex;
@@ -60,6 +63,7 @@ impl Format {
 #[derive(Clone, Debug)]
 pub struct Command {
     excerpt: Excerpt,
+    file: Option<Arc<str>>,
     line: usize,
     last_line: usize,
     block: usize,
@@ -70,6 +74,11 @@ impl Command {
     /// The text without prompt, margin or trailing comment.
     pub fn text(&self) -> &str {
         self.excerpt.text()
+    }
+
+    /// The path of its file, if that is not the first of a recipe's documents.
+    pub fn file(&self) -> Option<&str> {
+        self.file.as_deref()
     }
 
     /// The line on which it begins, counted from 1.
@@ -111,7 +120,10 @@ impl Command {
 pub struct Document {
     text: String,
     format: Format,
+    /// Counted through all files.
     lines: LineIndex,
+    /// Each file's path and bytes. The first has no path.
+    files: Vec<(Option<Arc<str>>, Range<usize>)>,
     outline: Outline,
 }
 
@@ -134,21 +146,33 @@ impl Document {
                 limits::TEXT_BYTES >> 20
             )));
         }
-        let source = if text.contains('\n') {
-            Cow::from(&text)
-        } else {
-            text.replace('\r', "\n").into()
-        };
-        let outline = match format {
-            Format::Markdown => markdown::read(&source)?,
-            Format::Rst => rst::read(&source),
-            Format::Text => plain::read(&source),
-        };
-        let lines = LineIndex::new(&source);
+        let (mut outline, mut files) = (Outline::default(), Vec::new());
+        let mut with_line_feeds = Cow::from(&text);
+        for page in pages::split(&text) {
+            if !page.text.contains('\n') {
+                let converted = page.text.replace('\r', "\n");
+                with_line_feeds
+                    .to_mut()
+                    .replace_range(page.range(), &converted);
+            }
+            let source = &with_line_feeds[page.range()];
+            let own = match page.file.map_or(format, |path| Format::of(path, source)) {
+                Format::Markdown => markdown::read(source)?,
+                Format::Rst => rst::read(source),
+                Format::Text => plain::read(source),
+            };
+            match page.file {
+                Some(_) => outline.append(own, page.start),
+                None => outline = own,
+            }
+            files.push((page.file.map(Arc::from), page.range()));
+        }
+        let lines = LineIndex::new(&with_line_feeds);
         Ok(Self {
             text,
             format,
             lines,
+            files,
             outline,
         })
     }
@@ -197,23 +221,38 @@ impl Document {
 
     fn split(&self, index: usize, trust: Trust) -> Vec<Command> {
         let block = &self.outline.blocks[index];
-        let lead = recognize::lead(self.lead_of(block));
+        let lead = || recognize::lead(self.lead_of(block));
         let typed = match block.kind {
-            BlockKind::Inline => Vec::from_iter(split::inline(block, lead, trust)),
-            _ => split::block(block, lead, trust),
+            BlockKind::Prose => Vec::new(),
+            BlockKind::Inline => Vec::from_iter(split::inline(block, lead(), trust)),
+            _ => split::block(block, lead(), trust),
         };
         typed
             .into_iter()
-            .map(|typed| Command {
-                line: self.lines.number(typed.excerpt.span().start),
-                last_line: self
-                    .lines
-                    .number(typed.excerpt.span().end.saturating_sub(1)),
-                excerpt: typed.excerpt,
-                block: index,
-                annotated: typed.annotated,
-            })
+            .map(|typed| self.command(typed.excerpt, index, typed.annotated))
             .collect()
+    }
+
+    /// The path and bytes of the file that has this byte.
+    fn file_at(&self, offset: usize) -> &(Option<Arc<str>>, Range<usize>) {
+        let after = self
+            .files
+            .partition_point(|(_, range)| range.start <= offset);
+        &self.files[after - 1]
+    }
+
+    fn command(&self, excerpt: Excerpt, block: usize, annotated: bool) -> Command {
+        let span = excerpt.span();
+        let (file, bytes) = self.file_at(span.start);
+        let line = |offset: usize| self.lines.number(offset) + 1 - self.lines.number(bytes.start);
+        Command {
+            file: file.clone(),
+            line: line(span.start),
+            last_line: line(span.end.saturating_sub(1).max(span.start)),
+            excerpt,
+            block,
+            annotated,
+        }
     }
 
     fn is_for_windows(&self, command: &Command) -> bool {

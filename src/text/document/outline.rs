@@ -15,6 +15,8 @@ pub(super) enum BlockKind {
     Inline,
     /// Unmarked lines, any of which may be prose.
     Loose,
+    /// A paragraph. Its `lead` is the paragraph itself, and it has no content.
+    Prose,
 }
 
 #[derive(Clone, Debug)]
@@ -62,6 +64,30 @@ impl Outline {
 
     pub fn paragraph(&mut self, range: Range<usize>) {
         self.paragraph = range;
+        self.block(BlockKind::Prose, "", Excerpt::default());
+    }
+
+    /// Adds the outline of a text that stands `offset` bytes into this one's.
+    pub fn append(&mut self, other: Self, offset: usize) {
+        let earlier = self.headings.len();
+        let renumbered = |heading: Option<usize>| heading.map(|at| at + earlier);
+        let moved = |range: Range<usize>| range.start + offset..range.end + offset;
+        for block in other.blocks {
+            let mut content = Excerpt::default();
+            for (text, source) in block.content.parts() {
+                content.push(text, moved(source));
+            }
+            self.blocks.push(Block {
+                content,
+                lead: moved(block.lead.clone()),
+                heading: renumbered(block.heading),
+                ..block
+            });
+        }
+        for mut heading in other.headings {
+            heading.parent = renumbered(heading.parent);
+            self.headings.push(heading);
+        }
     }
 
     pub fn block(&mut self, kind: BlockKind, info: &str, content: Excerpt) {

@@ -13,6 +13,7 @@ use crate::fault::{ErrorType, Fault};
 use crate::project::recipe::Project;
 use crate::sandbox::Engine;
 use crate::storage::store;
+use crate::text::document::pages;
 use crate::{Format, Result};
 
 fn gold(instance: &Instance) -> Gold {
@@ -75,7 +76,10 @@ pub(crate) async fn export(
                 .join(DATA_FOLDER)
                 .join(format!("{REPO_PREFIX}{repo}"))
                 .join(&instance.id);
-            store::write(&folder.join(readme), instance.faulty_document(&project)?)?;
+            // That benchmark has one README to an instance.
+            let faulty = instance.faulty_document(&project)?;
+            let texts = pages::split(&faulty).into_iter().map(|page| page.text);
+            store::write(&folder.join(readme), Vec::from_iter(texts).join("\n"))?;
             store::write(
                 &folder.join("README.json"),
                 store::to_pretty_json(&gold(instance)),

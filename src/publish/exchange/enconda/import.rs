@@ -101,6 +101,8 @@ fn instance(folder: &Path, repo: &str, pin: Option<&Pin>) -> Result<(Instance, P
             error.golden_answer,
         );
         faults.push(LocatedFault {
+            file: None,
+            also: Vec::new(),
             line: None,
             lines: Vec::new(),
             drop_line: None,
@@ -113,6 +115,7 @@ fn instance(folder: &Path, repo: &str, pin: Option<&Pin>) -> Result<(Instance, P
         repo: repo.to_owned(),
         origin: None,
         document: name_of(readme),
+        further_documents: Vec::new(),
         original_sha256: String::new(),
         faulty_sha256: digest::of_bytes(store::read_text(readme, limits::TEXT_BYTES)?),
         needs_gate: false,

@@ -15,7 +15,7 @@ use crate::benchmark::{self, CANARY, Dataset, ImageAndHosts, Instance, Split};
 use crate::evaluate::agent::{self, Baseline};
 use crate::model::prompts::Prompts;
 use crate::project::recipe::Project;
-use crate::publish::exchange::scripts::lay_out;
+use crate::publish::exchange::scripts::{document_files, lay_out};
 use crate::sandbox::{Engine, Image};
 use crate::storage::store;
 use crate::text::shell::quote;
@@ -73,7 +73,7 @@ fn agent_dockerfile(project: &Project, image: &str) -> Result<String> {
         text += &format!("ENV {name}={}\n", dockerfile_word(value)?);
     }
     Ok(format!(
-        "{text}COPY {SOURCE} {DOCUMENT} lay-out.sh {STAGE}/\nRUN bash {STAGE}/lay-out.sh && rm -r {STAGE}\nWORKDIR {}\n",
+        "{text}COPY {SOURCE} {DOCUMENT}* lay-out.sh {STAGE}/\nRUN bash {STAGE}/lay-out.sh && rm -r {STAGE}\nWORKDIR {}\n",
         dockerfile_word(&project.workspace.start)?
     ))
 }
@@ -138,7 +138,6 @@ fn texts(
                 &format!("{STAGE}/{DOCUMENT}"),
             ),
         ),
-        (&format!("environment/{DOCUMENT}"), document),
         (
             &format!("solution/{ANSWER}"),
             store::to_pretty_json(&oracle),
@@ -158,7 +157,12 @@ fn texts(
         ("tests/test.sh", include_str!("test.sh").to_owned()),
         (&format!("tests/{CASE}"), store::to_json(case)),
     ];
-    Ok(texts.map(|(path, text)| (path.to_owned(), text)).into())
+    let mut texts = Vec::from(texts.map(|(path, text)| (path.to_owned(), text)));
+    texts.extend(document_files(
+        &format!("environment/{DOCUMENT}"),
+        &document,
+    ));
+    Ok(texts)
 }
 
 /// Large files, each stored once however many tasks have it.

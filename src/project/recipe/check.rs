@@ -1,0 +1,92 @@
+//! The evaluator's own test that the environment works. No I/O.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::text::shell::quote;
+
+const BROKEN: &str = "breakme: this promise is not kept: ";
+
+/// The evaluator's own test that the environment works.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Check {
+    pub run: String,
+    /// Whole words that the output must hold.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub expect: Option<String>,
+    /// Variables taken over from the steps, besides `PATH` and `VIRTUAL_ENV`.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub inherit: Vec<String>,
+    /// Files and folders restored before it runs; the project's tests if left out.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub files: Option<Vec<String>>,
+    /// What else the procedure is there for. They are asked for first.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub promises: Vec<Promise>,
+}
+
+/// One thing that holds once the procedure has been followed.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Promise {
+    /// In words, for the task.
+    pub goal: String,
+    /// Succeeds if it is kept.
+    pub run: String,
+    /// Text that the output must hold.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub expect: Option<String>,
+}
+
+impl Promise {
+    /// Prints nothing if the promise is kept, and else ends its shell with the reason.
+    pub fn command(&self) -> String {
+        let expected = self.expect.as_deref().map(quote).unwrap_or_default();
+        format!(
+            "said=$(eval {} 2>&1) && [[ $said == *{expected}* ]] || {{ printf '%s\\n' \"$said\" {}; exit 1; }}",
+            quote(&self.run),
+            quote(&format!("{BROKEN}{}", self.goal))
+        )
+    }
+}
+
+impl Check {
+    pub fn inherited(&self) -> Vec<&str> {
+        ["PATH", "VIRTUAL_ENV"]
+            .into_iter()
+            .chain(self.inherit.iter().map(String::as_str))
+            .collect()
+    }
+
+    /// All that it runs, in a shell of its own.
+    pub fn script(&self) -> String {
+        let promises = self.promises.iter().map(Promise::command);
+        Vec::from_iter(promises.chain([self.run.clone()])).join("\n")
+    }
+
+    /// Its commands as they are written, for reading which programs and files they use.
+    pub fn commands(&self) -> String {
+        let promises = self.promises.iter().map(|promise| promise.run.as_str());
+        Vec::from_iter([self.run.as_str()].into_iter().chain(promises)).join("\n")
+    }
+
+    /// The promise at which it stopped, if that is how it came to print `output`.
+    pub fn broken_promise(&self, output: &str) -> Option<&Promise> {
+        let (_, goal) = output.rsplit_once(BROKEN)?;
+        self.promises
+            .iter()
+            .find(|promise| promise.goal == goal.trim_end())
+    }
+
+    /// As `grep -wF` decides, so that "2 passed" is not found in "12 passed".
+    pub fn is_satisfied_by(&self, output: &str) -> bool {
+        let is_word = |c: char| c.is_alphanumeric() || c == '_';
+        self.expect.as_deref().is_none_or(|expected| {
+            output.match_indices(expected).any(|(at, _)| {
+                !output[..at].ends_with(is_word)
+                    && !output[at + expected.len()..].starts_with(is_word)
+            })
+        })
+    }
+}
