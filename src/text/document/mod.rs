@@ -13,6 +13,7 @@ mod recognize;
 mod rst;
 mod splice;
 mod split;
+mod tabs;
 
 use std::borrow::Cow;
 use std::ops::Range;
@@ -256,6 +257,9 @@ impl Document {
     }
 
     fn is_for_windows(&self, command: &Command) -> bool {
+        if let Some(is_windows) = self.tabs(command).find_map(recognize::is_windows_tab) {
+            return is_windows;
+        }
         let block = &self.outline.blocks[command.block];
         let last_sentence = self.lead(command).rsplit(". ").next().unwrap_or("");
         recognize::language(&block.tag) != Language::Shell
@@ -272,6 +276,11 @@ impl Document {
         self.outline
             .ancestors(innermost)
             .map(|at| self.outline.headings[at].title.as_str())
+    }
+
+    /// The labels of the tabs that a command or passage stands in, innermost first.
+    pub(crate) fn tabs(&self, command: &Command) -> impl Iterator<Item = &str> {
+        self.outline.tabs.labels(command.span().start)
     }
 
     /// A number shared by the commands under one heading.

@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use super::excerpt::Excerpt;
 use super::lines::Line;
+use super::tabs::Tabs;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum BlockKind {
@@ -41,6 +42,7 @@ pub(super) struct Heading {
 pub(super) struct Outline {
     pub blocks: Vec<Block>,
     pub headings: Vec<Heading>,
+    pub tabs: Tabs,
     paragraph: Range<usize>,
 }
 
@@ -84,6 +86,7 @@ impl Outline {
                 ..block
             });
         }
+        self.tabs.append(other.tabs, offset);
         for mut heading in other.headings {
             heading.parent = renumbered(heading.parent);
             self.headings.push(heading);

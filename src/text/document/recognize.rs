@@ -170,6 +170,12 @@ pub(super) fn is_about_windows(text: &str) -> Option<bool> {
         .or_else(|| windows.is_match(&text).then_some(true))
 }
 
+/// As [`is_about_windows`], for a tab's label, which may be just the name of a shell.
+pub(super) fn is_windows_tab(label: &str) -> Option<bool> {
+    let shell = regex!(r"(?i-u)^(?:cmd(?:\.exe)?|command prompt|pwsh|win(?:32|64)?)$");
+    is_about_windows(label).or_else(|| shell.is_match(label).then_some(true))
+}
+
 /// What the prose before a block or span says about it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Lead {

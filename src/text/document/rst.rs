@@ -60,7 +60,10 @@ pub(super) fn read(source: &str) -> Outline {
     let mut reader = Reader::new(source, &lines);
     let mut at = 0;
     let mut language = "";
+    // The column of each open tab's directive.
+    let mut tabs = Vec::new();
     while at < lines.len() {
+        follow_tabs(lines[at], &mut tabs, &mut reader.outline);
         if is_explicit_markup(lines[at]) {
             language = lines[at]
                 .content()
@@ -88,6 +91,34 @@ pub(super) fn read(source: &str) -> Outline {
         }
     }
     reader.outline
+}
+
+/// Closes the tabs that `line` is not indented under, and opens the one it begins.
+fn follow_tabs(line: Line<'_>, columns: &mut Vec<usize>, outline: &mut Outline) {
+    if line.is_blank() {
+        return;
+    }
+    while columns.pop_if(|column| line.indent() <= *column).is_some() {
+        outline.tabs.close(line.start);
+    }
+    let (content, column) = after_bullet(line);
+    let label = DIRECTIVE
+        .captures(content)
+        .and_then(|found| tab_label(&found[1], found.get(2)?.as_str()));
+    if let Some(label) = label {
+        outline.tabs.open(line.start, label);
+        columns.push(column);
+    }
+}
+
+/// The label of the tab that a directive opens, if it opens one.
+pub(super) fn tab_label<'a>(name: &str, argument: &'a str) -> Option<&'a str> {
+    match name {
+        "tab" | "tab-item" | "group-tab" | "tabbed" | "md-tab-item" => Some(argument),
+        // The language, which is the label unless one follows.
+        "code-tab" => Some(argument.split_once(' ').map_or(argument, |parts| parts.1)),
+        _ => None,
+    }
 }
 
 /// Reads a directive or comment, and returns how many of the `rest` lines it used.
