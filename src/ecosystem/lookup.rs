@@ -4,9 +4,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::LazyLock;
 
 use super::interface::{
-    Call, Client, Confidence, Conventions, DEFAULT_IMAGE, Ecosystem, Facts, Goal, ImageDefinition,
-    Insertion, Intent, Mutator, Needs, ParsedStep, Purpose, Registry, Setup, Sign, Subject,
-    Toolset, normalize_name,
+    Call, Client, Confidence, Conventions, DEFAULT_IMAGE, DatedIndex, Ecosystem, Facts, Goal,
+    ImageDefinition, Insertion, Intent, Mutator, Needs, ParsedStep, Purpose, Registry, Setup, Sign,
+    Subject, Toolset, normalize_name,
 };
 use super::{ALL, general};
 use crate::text::document::Command;
@@ -198,6 +198,13 @@ pub(crate) fn package_at(path: &str) -> Option<String> {
     let name = surest(names)
         .or_else(|| Some(general::package_of_file(segments.last()?, is_folder).to_owned()))?;
     Some(normalize_name(&name))
+}
+
+/// See [`Ecosystem::dated_index`].
+pub(crate) fn dated_index(path: &str, content_type: &str) -> Option<&'static DatedIndex> {
+    let segments = Vec::from_iter(path.split('/').filter(|segment| !segment.is_empty()));
+    ALL.iter()
+        .find_map(|ecosystem| ecosystem.dated_index(&segments, content_type))
 }
 
 pub(crate) fn registries() -> impl Iterator<Item = &'static Registry> {

@@ -20,9 +20,9 @@ pub(crate) use interface::{
     Registry, Setup, Sign, Site, Subject, Toolset, normalize_name,
 };
 pub(crate) use lookup::{
-    call_of, calls, challenge, clients, conventions, facts, goals, image_for, image_named,
-    is_manifest, keeps_its_turn_when_idle, mutators, needs_of, owner_of, package_at, parse_step,
-    passed_count, printed_sign, registries, repairs, requested_packages, setup,
+    call_of, calls, challenge, clients, conventions, dated_index, facts, goals, image_for,
+    image_named, is_manifest, keeps_its_turn_when_idle, mutators, needs_of, owner_of, package_at,
+    parse_step, passed_count, printed_sign, registries, repairs, requested_packages, setup,
 };
 
 pub(crate) use python::{DEBIAN_PACKAGES, conda_forge, image_with_python};

@@ -12,8 +12,8 @@ use tokio::time::Instant;
 use super::challenges::challenges;
 use super::protocol::{self, in_subshell};
 use super::{Instruction, Outcome, Run, Stage, Work};
-use crate::project::recipe::{Recipe, Workspace};
-use crate::sandbox::{Exit, Limit, Session, Shell, Trouble};
+use crate::project::recipe::{Recipe, User, Workspace};
+use crate::sandbox::{Exit, Limit, Session, Shell, Trouble, reader};
 use crate::text::shell::{self, quote};
 
 /// Where a script finds the files that it brought along.
@@ -147,6 +147,15 @@ impl<S: Shell> Episode<S> {
         Err(Stop::Failed(exit.code()))
     }
 
+    /// Every shell starts as root's. This makes it that of the recipe's user.
+    pub(super) async fn become_user(&mut self) -> Result<(), Stop> {
+        if self.setup.recipe.user == User::Root {
+            return Ok(());
+        }
+        let exit = self.shell.become_reader().await?;
+        self.fail_unless(exit == Exit::Returned(0), exit).await
+    }
+
     /// Makes the workspace, with this text as its document, and runs the recipe's prerequisites.
     pub(super) async fn lay_out(&mut self, document: &str) -> Result<(), Stop> {
         let setup = Arc::clone(&self.setup);
@@ -166,6 +175,10 @@ impl<S: Shell> Episode<S> {
                 quote(&workspace.start)
             ))
             .await?;
+        if setup.recipe.user == User::Ordinary {
+            self.require(&reader::add()).await?;
+        }
+        self.become_user().await?;
         if !prerequisites.is_empty() {
             self.stage = Stage::Prerequisites;
             let script = shell::script(prerequisites.iter().map(String::as_str));
@@ -194,7 +207,7 @@ impl<S: Shell> Episode<S> {
             .await
     }
 
-    async fn run_script(&mut self, script: &str, files: &[u8]) -> Result<(), Stop> {
+    async fn run_script(&mut self, script: &str, files: &[u8], user: User) -> Result<(), Stop> {
         if !files.is_empty() {
             let unpack = format!("mkdir {BROUGHT} && tar -xf - -C {BROUGHT}");
             self.shell.feed(&unpack, files, files.len() as u64).await?;
@@ -213,14 +226,21 @@ impl<S: Shell> Episode<S> {
                 .await?;
         }
         self.stage = Stage::Step(1);
-        self.require(&protocol::run_script(PREAMBLE)).await?;
+        let command = protocol::run_script(PREAMBLE);
+        match user == self.setup.recipe.user {
+            true => self.require(&command).await?,
+            false => self.require(&reader::as_root(&command)).await?,
+        }
         self.end_lap();
         Ok(())
     }
 
     pub(super) async fn run_work(&mut self, work: Work<'_>) -> Result<(), Stop> {
         match work {
-            Work::Script(script, files) => self.run_script(script, files).await,
+            Work::Script(script, files) => {
+                self.run_script(script, files, self.setup.recipe.user).await
+            }
+            Work::Build(script, files) => self.run_script(script, files, User::Root).await,
             Work::Steps(steps) => {
                 for (index, step) in steps.iter().enumerate() {
                     self.run_step(index, step).await?;
@@ -244,6 +264,7 @@ impl<S: Shell> Episode<S> {
             .ok_or(Stop::Failed(NO_SHELL))?;
         self.work_shell = Some(std::mem::replace(&mut self.shell, shell));
         let strays = self.shell.strays().await?;
+        self.become_user().await?;
         self.require(&format!("cd {}", quote(&workspace.root)))
             .await?;
         let restore = format!(
@@ -389,6 +410,10 @@ impl<S: Shell> Episode<S> {
         let (output, start) = (self.shell.log().text(), &self.setup.workspace.start);
         if let Some(shell) = self.shell.open_another(&self.setup.recipe.env).await? {
             self.shell = shell;
+            if self.setup.recipe.user == User::Ordinary {
+                let exit = self.shell.become_reader().await;
+                self.shell.require_success(exit)?;
+            }
         }
         self.shell
             .run(

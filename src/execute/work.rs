@@ -40,4 +40,6 @@ pub(crate) enum Work<'a> {
     Steps(&'a [Instruction]),
     /// An agent's script, which may well end with `exit`, and a tar file of what it brings along.
     Script(&'a str, &'a [u8]),
+    /// The same for a Dockerfile's instructions, which root runs whoever the recipe's user is.
+    Build(&'a str, &'a [u8]),
 }

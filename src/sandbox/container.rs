@@ -30,6 +30,8 @@ pub(crate) struct ContainerSpec<'a> {
     pub volumes: &'a [&'a str],
     pub limits: Limits,
     pub policy: Policy,
+    /// Lets an ordinary user become root, who can then do no more than root otherwise can.
+    pub allows_sudo: bool,
 }
 
 pub(crate) struct Container {
@@ -96,7 +98,7 @@ fn configuration(sandbox: &Sandbox, spec: &ContainerSpec<'_>) -> ContainerCreate
         mounts: Some(spec.volumes.iter().map(volume).collect()),
         network_mode: Some("none".to_owned()),
         pids_limit: Some(spec.limits.processes.into()),
-        security_opt: Some(strings(&["no-new-privileges"])),
+        security_opt: (!spec.allows_sudo).then(|| strings(&["no-new-privileges"])),
         ..Default::default()
     };
     ContainerCreateBody {

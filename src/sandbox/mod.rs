@@ -9,6 +9,7 @@ mod image;
 mod local_shell;
 mod log;
 mod process_folder;
+pub(crate) mod reader;
 mod relay;
 mod retry_after;
 mod session;

@@ -8,7 +8,7 @@ use tokio::io::{AsyncRead, AsyncReadExt};
 use tokio::time::Instant;
 
 use super::gate::Gate;
-use super::{Log, Trouble};
+use super::{Log, Trouble, reader};
 use crate::text::shell::quote;
 
 /// What the shell runs: it takes each request, and answers with its token and the exit code.
@@ -82,6 +82,16 @@ pub(crate) trait Shell: Sized + Send + 'static {
     async fn run(&mut self, command: &str, deadline: Instant) -> Result<Exit, Trouble> {
         self.exchange(&format!(" {command}"), tokio::io::empty(), deadline)
             .await
+    }
+
+    /// Goes on as the ordinary user, with the exported variables and the folder of this root shell.
+    async fn become_reader(&mut self) -> Result<Exit, Trouble> {
+        // The new shell answers for the one that it replaces.
+        let script = format!("printf '\\0%s%3d' \"$1\" 0\n{SCRIPT}");
+        let words = format!("bash -c {} bash \"$__breakme_token\"", quote(&script));
+        let command = format!("<{}", reader::exec(&words));
+        let deadline = Instant::now() + OWN_COMMAND_TIME;
+        self.exchange(&command, tokio::io::empty(), deadline).await
     }
 
     /// Runs a command of ours, which is expected to work.

@@ -57,8 +57,8 @@ impl Session {
         Ok(container.exit_code(&exec).await? == 0)
     }
 
-    /// Takes over from a saved state. The container must be new.
-    pub async fn restore(&mut self, snapshot: &Path) -> Result<(), Trouble> {
+    /// Takes over the files of a saved state. The container must be new, and this shell root's.
+    pub async fn restore_files(&mut self, snapshot: &Path) -> Result<(), Trouble> {
         let volumes: Vec<String> = self
             .container
             .volumes
@@ -70,7 +70,11 @@ impl Session {
             volumes.join(" "),
             include_str!("scripts/restore-files.sh")
         );
-        self.feed_file(&script, snapshot).await?;
+        self.feed_file(&script, snapshot).await
+    }
+
+    /// Takes over the shell's state from those files.
+    pub async fn restore_shell(&mut self) -> Result<(), Trouble> {
         self.expect("source /run/breakme/shell").await
     }
 }

@@ -23,6 +23,8 @@ type Pages = HashMap<String, (u16, Vec<u8>)>;
 #[derive(Clone, Default)]
 struct Handler {
     pages: Arc<Mutex<Pages>>,
+    /// Path, name and value.
+    headers: Arc<Mutex<Vec<[&'static str; 3]>>>,
     asked: Arc<Mutex<Vec<String>>>,
     /// How many of the next requests find nothing.
     failures: Arc<AtomicUsize>,
@@ -111,6 +113,12 @@ impl HttpHandler for Handler {
             .header("set-cookie", "session=cookie-secret");
         if status == 302 {
             response = response.header("location", body.as_slice());
+        }
+        for [path, name, value] in self.headers.lock().unwrap().iter() {
+            if *path == request.uri().path() {
+                let headers = response.headers_mut().unwrap();
+                headers.insert(*name, value.parse().unwrap());
+            }
         }
         response.body(Body::from(body)).unwrap().into()
     }
@@ -230,6 +238,14 @@ impl Upstream {
             .lock()
             .unwrap()
             .insert(path.to_owned(), (status, body.into()));
+    }
+
+    pub fn add_header(&self, path: &'static str, name: &'static str, value: &'static str) {
+        self.handler
+            .headers
+            .lock()
+            .unwrap()
+            .push([path, name, value]);
     }
 
     pub fn fail_next(&self, requests: usize) {

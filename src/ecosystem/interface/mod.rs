@@ -3,6 +3,7 @@
 mod build_proof;
 mod call;
 mod check_search;
+mod dated_index;
 mod description;
 mod facts;
 mod intent;
@@ -23,6 +24,7 @@ pub(crate) use check_search::{
     BUILDING_TEST_SECONDS, CheckSearch, Found, FoundCheck, Interrupted, MOST_EXCLUSIONS, Probe,
     TEST_SECONDS, TIMED_OUT,
 };
+pub(crate) use dated_index::{DatedIndex, DatedPage, is_after};
 #[cfg(test)]
 pub(crate) use description::Sample;
 pub(crate) use description::{
@@ -94,6 +96,12 @@ pub(crate) trait Ecosystem: Sync {
 
     /// The package that a path of these segments is about, if it has the registry's layout.
     fn package_at(&self, segments: &[&str], is_folder: bool) -> Option<(Confidence, String)>;
+
+    /// How to date the page at this path, if it is one of its index's. `content_type` is empty
+    /// until the host has answered.
+    fn dated_index(&self, _segments: &[&str], _content_type: &str) -> Option<&'static DatedIndex> {
+        None
+    }
 
     fn client(&self) -> Option<&'static Client>;
 

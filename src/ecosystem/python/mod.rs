@@ -4,15 +4,17 @@ mod build_proof;
 mod commands;
 mod goals;
 mod image;
+mod index;
 mod installs;
 mod mutators;
 mod packaging;
+mod pins;
 mod pip;
 mod tests_run;
 mod toolsets;
 mod usage;
 
-use super::interface::{CheckedProject, Goal};
+use super::interface::{CheckedProject, DatedIndex, Goal};
 use async_trait::async_trait;
 use regex::{Regex, regex};
 
@@ -149,6 +151,10 @@ impl Ecosystem for Python {
             [.., name, "json"] => (Confidence::Weak, name.to_string()),
             _ => return None,
         })
+    }
+
+    fn dated_index(&self, segments: &[&str], content_type: &str) -> Option<&'static DatedIndex> {
+        index::at(segments, content_type)
     }
 
     fn client(&self) -> Option<&'static Client> {

@@ -1,10 +1,11 @@
 //! Rust, with cargo.
 
 mod commands;
+mod index;
 mod mutators;
 mod tests_run;
 
-use super::interface::CheckedProject;
+use super::interface::{CheckedProject, DatedIndex};
 use async_trait::async_trait;
 use regex::{Regex, regex};
 use std::collections::BTreeSet;
@@ -73,6 +74,10 @@ impl Ecosystem for Rust {
             _ => return None,
         };
         Some((Confidence::Firm, name.to_string()))
+    }
+
+    fn dated_index(&self, segments: &[&str], _: &str) -> Option<&'static DatedIndex> {
+        index::at(segments)
     }
 
     fn client(&self) -> Option<&'static Client> {

@@ -15,6 +15,9 @@ use crate::storage::store;
 use crate::text::shell::quote;
 
 const TASK: &str = "/run/agent/task.md";
+/// An ordinary user cannot write to `/run`.
+const MAKE_FOLDER: &str =
+    "{ mkdir -p /run/agent && test -w /run/agent || sudo install -d -o \"$USER\" /run/agent; }";
 /// What clients send in place of the key, which the gate adds.
 const STAND_IN_KEY: &str = "added-by-the-gate";
 /// Its clock cannot be stopped, so delays of over one part in this many void a time-out.
@@ -52,7 +55,7 @@ pub(super) async fn attempt(
     episode
         .shell
         .feed(
-            &format!("mkdir -p /run/agent && cat >{TASK}"),
+            &format!("{MAKE_FOLDER} && cat >{TASK}"),
             prompt.as_bytes(),
             prompt.len() as u64,
         )

@@ -139,6 +139,7 @@ impl SetUp<'_> {
             ),
             files: &files,
             image: image.as_deref(),
+            is_build: true,
         };
         Ok(
             match self

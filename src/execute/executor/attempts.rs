@@ -34,6 +34,8 @@ pub(crate) struct Script<'a> {
     pub files: &'a [u8],
     /// An image to use in place of the executor's.
     pub image: Option<&'a str>,
+    /// Whether it stands for a Dockerfile.
+    pub is_build: bool,
 }
 
 impl Executor {
@@ -266,16 +268,14 @@ impl Executor {
                 protocol::script_preamble(check, ""),
                 protocol::with_last_line(&text, check, ""),
             );
-            digest::of_value(&(as_run, digest::of_bytes(script.files)))
+            digest::of_value(&(as_run, digest::of_bytes(script.files), script.is_build))
         };
-        self.attempt(
-            document,
-            Work::Script(&text, script.files),
-            script.image,
-            content,
-            invented,
-        )
-        .await
+        let work = match script.is_build {
+            true => Work::Build(&text, script.files),
+            false => Work::Script(&text, script.files),
+        };
+        self.attempt(document, work, script.image, content, invented)
+            .await
     }
 
     pub async fn attempt_steps(

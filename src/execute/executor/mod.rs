@@ -128,7 +128,7 @@ impl Executor {
                 &image.id,
                 image.volumes(),
                 workspace,
-                &recipe.env,
+                (&recipe.env, recipe.user, recipe.as_of),
                 limits,
                 gate,
             )),
@@ -177,6 +177,7 @@ impl Executor {
                 allowed,
             },
             withheld: self.project.withheld(),
+            as_of: self.project.recipe.as_of,
             ..Policy::default()
         }
     }

@@ -11,7 +11,8 @@ use crate::execute::pauses::Pause;
 use crate::execute::retry::{RetryPolicy, retry};
 use crate::execute::{Episode, Instruction, Outcome, Run, Stage, Work};
 use crate::fault::Step;
-use crate::sandbox::{Container, ContainerSpec, Policy, Session, Trouble};
+use crate::project::recipe::User;
+use crate::sandbox::{Container, ContainerSpec, Policy, Session, Trouble, reader};
 
 #[derive(Clone, Copy)]
 pub(super) enum StartFrom<'a> {
@@ -53,11 +54,15 @@ impl Executor {
         image: Option<&str>,
     ) -> Result<Episode, Box<Run>> {
         let started = async {
+            let is_ordinary = self.project.recipe.user == User::Ordinary;
+            let mut volumes = self.image.volumes().to_vec();
+            volumes.extend(is_ordinary.then_some(reader::HOME));
             let spec = ContainerSpec {
                 image: image.unwrap_or(&self.image.id),
-                volumes: self.image.volumes(),
+                volumes: &volumes,
                 limits: self.limits,
                 policy,
+                allows_sudo: is_ordinary,
             };
             Session::open(
                 &Container::start(&self.sandbox, spec).await?,
@@ -85,7 +90,9 @@ impl Executor {
                 .await
                 .map(|()| 0)?,
             StartFrom::Snapshot { after, file } => {
-                episode.shell.restore(file).await?;
+                episode.shell.restore_files(file).await?;
+                episode.become_user().await?;
+                episode.shell.restore_shell().await?;
                 episode.end_lap();
                 after
             }

@@ -55,6 +55,7 @@ pub(super) async fn fetch(
             volumes: image.volumes(),
             limits,
             policy,
+            allows_sudo: false,
         },
     )
     .await?;

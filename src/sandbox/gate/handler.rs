@@ -13,7 +13,7 @@ use tokio_util::io::ReaderStream;
 use super::obtain::{Answer, Terms};
 use super::policy::{Decision, host_of, package_of};
 use super::upstream::{Question, redacted};
-use super::{GateFactory, GateSession, MODEL_HOST, ModelAnswer};
+use super::{GateFactory, GateSession, MODEL_HOST, ModelAnswer, dating};
 use crate::limits;
 use crate::sandbox::{Limit, Trouble};
 
@@ -180,7 +180,7 @@ impl Handler {
             recording,
             body: file,
             is_from_host,
-        } = self.obtain_noting_delay(question, terms).await?;
+        } = self.obtain_dated(question, terms).await?;
         let size = file.metadata().map_err(Trouble::disk)?.len();
         tracing::debug!(
             url = redacted(&question.url),
@@ -225,6 +225,17 @@ impl Handler {
                 recording.url
             ))
         })
+    }
+
+    async fn obtain_dated(&self, question: &Question, terms: Terms) -> Result<Answer, Trouble> {
+        let Some(day) = self.session.state().policy.as_of else {
+            return self.obtain_noting_delay(question, terms).await;
+        };
+        let asked = dating::with_dates(question);
+        let answer = self.obtain_noting_delay(&asked, terms).await?;
+        let question = question.clone();
+        let dated = tokio::task::spawn_blocking(move || dating::as_of(answer, &question, day));
+        dated.await.map_err(Trouble::disk)?
     }
 
     /// If the client hangs up meanwhile, this is dropped and the request stays overdue.

@@ -2,6 +2,7 @@
 
 mod access;
 mod authority;
+mod dating;
 mod handler;
 mod model_route;
 mod obtain;

@@ -7,6 +7,7 @@ use reqwest::{Method, Url};
 
 use super::ModelRoute;
 use crate::ecosystem;
+use crate::text::day::Day;
 
 /// What one container may ask for.
 #[derive(Clone, Debug, Default)]
@@ -22,6 +23,8 @@ pub(crate) struct Policy {
     pub withheld: BTreeSet<String>,
     /// The only names to let through, for commands that might ask for others in any way.
     pub vouched: Option<BTreeSet<String>>,
+    /// Package indexes are shown as they were at the end of this day.
+    pub as_of: Option<Day>,
     /// For an agent that runs in the container.
     pub model: Option<Arc<dyn ModelRoute>>,
 }
@@ -127,6 +130,7 @@ mod tests {
             invented: set(&["requirements-txt"]),
             withheld: set(&["my-tool"]),
             vouched: None,
+            as_of: None,
             model: None,
         };
         for (method, url, decision) in [

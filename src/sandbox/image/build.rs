@@ -85,6 +85,7 @@ impl Sandbox {
                 volumes: &[],
                 limits,
                 policy,
+                allows_sudo: false,
             },
         )
         .await

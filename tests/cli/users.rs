@@ -1,0 +1,71 @@
+//! Recipes whose steps an ordinary user runs.
+
+use serde_json::json;
+
+use crate::harness::{default_image, docker, place_with_docker};
+
+const ORDINARY: &str = "user = 'ordinary'";
+
+#[test]
+fn an_ordinary_user_runs_everything_and_is_the_same_after_a_snapshot() {
+    let place = place_with_docker!();
+    let steps = [
+        "git clone https://example.org/you/own.git && cd own && git commit --allow-empty -m mine",
+        "mkdir -p ~/.local/bin && cp /usr/bin/id ~/.local/bin/who-am-i && export KEPT=1",
+        "! touch /etc/own && sudo touch /etc/own && echo said >/dev/stderr && sleep 2",
+        "[[ $KEPT$USER$HOME == 1reader/home/reader && -O ~/first && -O /workspace ]] && sudo rm /etc/own",
+        "sudo printenv https_proxy && echo wrong >tests/data && touch made",
+    ];
+    let check = "test -O made && test -O tests/data && echo $(who-am-i -un) $(cat tests/data)";
+    let more = format!(
+        "{ORDINARY}\nstart = 'clone'\nprerequisites = ['touch ~/first']\ncheck.expect = 'reader right'"
+    );
+    place.project("own", &steps, check, &more);
+    place.write("own/tests/data", "right");
+    let resumed = &place.prove("own", &[])["resumed"]["resumed_after"];
+    assert!(resumed.as_array().unwrap().contains(&json!(3)), "{resumed}");
+
+    // The runs that the cache holds are not root's.
+    place.edit("own.toml", ORDINARY, "");
+    place
+        .breakme("generate own.toml --out=root")
+        .assert(1, "failed at step 3");
+}
+
+#[test]
+fn a_script_is_the_user_s_and_a_dockerfile_root_s() {
+    let place = place_with_docker!();
+    let steps = ["mkdir out", "cd out", "touch made"];
+    place.project("own", &steps, "test -O out/made -a $UID != 0", ORDINARY);
+    place.generate_wrong_directory("own", &[]);
+    let id = &place.ids("d")[0];
+    let dockerfile =
+        "FROM python:3.11\nCOPY . /app\nWORKDIR /app\nRUN mkdir out && touch out/made /etc/made";
+    for answer in [
+        json!({"id": id, "script": "test $(id -un) = reader && sudo true && mkdir out && touch out/made"}),
+        json!({"id": id, "dockerfile": dockerfile}),
+    ] {
+        place.write("answers.jsonl", answer.to_string());
+        let scores = place.breakme("score d answers.jsonl --json").json();
+        assert_eq!(scores["pass_at_1"], 1.0, "{answer}");
+    }
+}
+
+#[test]
+fn an_image_without_sudo_is_named_as_the_cause() {
+    let Some(image) = default_image() else { return };
+    let script = format!(
+        "rm /usr/bin/sudo\n{}",
+        include_str!("../../src/sandbox/scripts/add-reader.sh")
+    );
+    docker(&[
+        "run",
+        "--rm",
+        "--network=none",
+        image,
+        "bash",
+        "-c",
+        &script,
+    ])
+    .assert(1, "the image lacks sudo");
+}
