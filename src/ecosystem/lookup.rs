@@ -22,6 +22,17 @@ fn tool_name(program: &str) -> String {
 fn wrapper_length(words: &mut [Word]) -> usize {
     let mut at = 0;
     while at + 1 < words.len() {
+        match ALL
+            .iter()
+            .find_map(|ecosystem| ecosystem.wrapper_with_options(&words[at..]))
+        {
+            Some(length) if at + length < words.len() => {
+                at += length;
+                continue;
+            }
+            Some(_) => break,
+            None => {}
+        }
         let word = &words[at].value;
         let is_assignment = word
             .split_once('=')
@@ -74,11 +85,20 @@ pub(crate) fn call_of(mut words: Vec<Word>) -> Option<Call> {
     Some(call)
 }
 
+/// The simple commands in one that may hand others to a wrapper, as `su -c` does.
+fn unquoted(words: Vec<Word>) -> Vec<Vec<Word>> {
+    let quoted = ALL
+        .iter()
+        .find_map(|ecosystem| ecosystem.quoted_commands(&words));
+    quoted.unwrap_or_else(|| vec![words])
+}
+
 /// The calls in a command, in order.
 pub(crate) fn calls(command: &str) -> Vec<Call> {
     Vec::from_iter(
         shell::simple_commands(command)
             .into_iter()
+            .flat_map(unquoted)
             .filter_map(call_of),
     )
 }
@@ -106,6 +126,9 @@ fn purpose_for(call: &Call, subject: &Subject<'_>, owner: &dyn Ecosystem) -> Pur
             true => subject.is_packaged_as(&package.name),
             false => subject.is_named(&package.name),
         });
+    let is_compiled = owner
+        .usual_toolset()
+        .is_none_or(|usual| !usual.uses_environments);
     match purpose {
         Purpose::Clone
             if !clones
@@ -115,6 +138,8 @@ fn purpose_for(call: &Call, subject: &Subject<'_>, owner: &dyn Ecosystem) -> Pur
             Purpose::OtherProject
         }
         Purpose::CreateEnvironment | Purpose::Blocking => *purpose,
+        Purpose::SystemPackages if call.intent.installs_their_needs => *purpose,
+        Purpose::SystemPackages if !subject.is_among(packages, is_compiled) => *purpose,
         _ if installs_release => Purpose::Published,
         _ => owner.purpose_in_own_project(call).unwrap_or(*purpose),
     }

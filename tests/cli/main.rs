@@ -35,6 +35,7 @@ mod proving;
 mod publishing;
 mod reading;
 mod rewarding;
+mod routes;
 mod sandbox;
 mod schemas;
 mod scoring;

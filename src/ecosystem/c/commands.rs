@@ -169,6 +169,15 @@ fn generator(call: &Call) -> Intent {
     intent
 }
 
+/// The folders that `call` is told to work in, or to take the sources from.
+fn named_folders(call: &Call) -> Vec<String> {
+    match call.tool.as_str() {
+        "make" | "ninja" | "meson" => call.values_of(&["-C", "--directory"]),
+        "cmake" => call.values_of(&["-S", "--build", "--install"]),
+        _ => Vec::new(),
+    }
+}
+
 pub(super) fn interpret(call: &Call) -> Option<Intent> {
     let plain = |purpose| Intent::of(call, purpose);
     let tool = call.tool.as_str();
@@ -195,6 +204,7 @@ pub(super) fn interpret(call: &Call) -> Option<Intent> {
         "just" if call.verb() == "test" => return Some(plain(Purpose::Test)),
         _ => return None,
     };
+    intent.works_on = named_folders(call);
     intent.is_set_up_tool = true;
     intent.is_idle |= tool == "ninja" && call.has(&["-n"]);
     intent.needs_project_folder = matches!(tool, "make" | "cmake" | "autoreconf" | "ninja");

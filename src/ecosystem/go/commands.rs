@@ -54,6 +54,14 @@ fn go(call: &Call) -> Intent {
             .then(|| NeededFile::at(MANIFEST)),
     );
     intent.packages = packages;
+    let output = call.value_of(&["-o"]);
+    let local = call
+        .operands()
+        .filter(|word| word.value.starts_with("./") && Some(*word) != output);
+    intent.works_on = call.values_of(&["-C"]);
+    intent
+        .works_on
+        .extend(local.map(|word| word.value.trim_end_matches("...").to_owned()));
     if verb == "install" {
         // Go is there already, so what needs the step is a call of what it installed.
         intent.provides =

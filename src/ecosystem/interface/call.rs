@@ -55,6 +55,18 @@ impl Call {
         self.arguments.get(at + 1)
     }
 
+    /// The values of these options, whether they follow after a space or after `=`.
+    pub fn values_of(&self, spellings: &[&str]) -> Vec<String> {
+        let value = |(at, word): (usize, &Word)| match word.value.split_once('=') {
+            Some((option, value)) => spellings.contains(&option).then(|| value.to_owned()),
+            None if spellings.contains(&word.value.as_str()) => {
+                Some(self.arguments.get(at + 1)?.value.clone())
+            }
+            None => None,
+        };
+        Vec::from_iter(self.arguments.iter().enumerate().filter_map(value))
+    }
+
     pub fn last_argument(&self) -> &str {
         self.arguments.last().map_or("", |word| &word.value)
     }

@@ -25,6 +25,18 @@ pub(crate) struct Intent {
     pub creates: Option<String>,
     /// The folder of the environment that it activates.
     pub activates: Option<String>,
+    /// The folders that it builds or installs, where it names them.
+    pub works_on: Vec<String>,
+    /// It packs the project into an archive that can be installed.
+    pub makes_archive: bool,
+    /// It installs an archive from the disk.
+    pub installs_archive: bool,
+    /// It installs what its `packages` are built with, and not them.
+    pub installs_their_needs: bool,
+    /// After it, the shell exports every variable that is assigned.
+    pub exports_assignments: bool,
+    /// It reads a script in another shell's language.
+    pub is_for_other_shell: bool,
     /// The `make` targets or the like that it names.
     pub targets: Vec<String>,
     /// Its program runs the file that it is given.

@@ -76,6 +76,16 @@ pub(crate) trait Ecosystem: Sync {
         None
     }
 
+    /// How many of `words` its wrapper takes up, if they begin with one whose options have values.
+    fn wrapper_with_options(&self, _words: &[Word]) -> Option<usize> {
+        None
+    }
+
+    /// The simple commands that `words` stand for, if its wrapper is given them as one word.
+    fn quoted_commands(&self, _words: &[Word]) -> Option<Vec<Vec<Word>>> {
+        None
+    }
+
     /// What a call means to do, if its program is one of this ecosystem's.
     fn interpret(&self, call: &Call) -> Option<Intent>;
 

@@ -57,6 +57,11 @@ impl Purpose {
         self < Self::Test
     }
 
+    /// Whether it configures, builds or installs the checkout.
+    pub fn works_on_project(self) -> bool {
+        (Self::InstallBuilt..=Self::Install).contains(&self)
+    }
+
     /// What the name and folder of one of a project's own scripts suggest.
     pub fn of_script(script: &str) -> Self {
         let name = script.rsplit('/').next().unwrap_or(script);

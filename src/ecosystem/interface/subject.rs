@@ -1,6 +1,6 @@
 //! The project whose documents are read, and whether a name means it.
 
-use super::Facts;
+use super::{Facts, Package};
 use crate::text::shell;
 
 /// What a repository or a distribution adds to a project's name.
@@ -35,6 +35,18 @@ impl Subject<'_> {
         let name = name.split(['=', '[', '@']).next().unwrap_or(name);
         let bare = without_affixes(name);
         self.is_named(name) || !bare.is_empty() && bare == without_affixes(self.name)
+    }
+
+    /// Whether a list of system packages is there to install the project, and not what it needs.
+    pub fn is_among(&self, packages: &[Package], is_compiled: bool) -> bool {
+        let bare = without_affixes(self.name);
+        let is_its_own = |package: &Package| {
+            // A binding is named after the library that it needs.
+            let is_wrapped_library = !is_compiled && package.name.starts_with("lib");
+            without_affixes(&package.name).starts_with(&bare) && !is_wrapped_library
+        };
+        packages.iter().any(|package| self.is_named(&package.name))
+            || packages.iter().all(is_its_own)
     }
 
     pub fn is_cloned_from(&self, url: &str) -> bool {

@@ -231,6 +231,33 @@ fn test_automation(call: &Call) -> Intent {
     }
 }
 
+/// Whether it is run with `python -m`, and so is no script of the project with the same name.
+pub(super) fn is_module(call: &Call) -> bool {
+    call.wrappers.last().is_some_and(|word| word.value == "-m")
+}
+
+/// Whether it builds a wheel or a source distribution of the project.
+fn makes_archive(call: &Call) -> bool {
+    match (call.tool.as_str(), call.verb()) {
+        ("build" | "pyproject-build", _) | ("maturin", "sdist") => true,
+        ("uv" | "poetry" | "hatch" | "pdm" | "flit" | "rye" | "maturin", "build") => true,
+        ("pipx" | "uvx", _) => call.has(&["build", "pyproject-build"]) && !call.has(&["install"]),
+        ("pip", "wheel") => pip::installs_project(call),
+        ("python" | "setup.py", _) => call.has(&["sdist", "bdist_wheel"]) && !call.has(&["upload"]),
+        _ => false,
+    }
+}
+
+/// The folders that a tool other than pip is told to find the project in.
+fn named_folders(call: &Call) -> Vec<String> {
+    match call.tool.as_str() {
+        "uv" | "poetry" => call.values_of(&["--project", "--directory", "-C", "-P"]),
+        "pdm" => call.values_of(&["--project", "-p"]),
+        "python" => Vec::from_iter(call.verb().strip_suffix("/setup.py").map(str::to_owned)),
+        _ => Vec::new(),
+    }
+}
+
 fn of_tool(call: &Call) -> Option<Intent> {
     let plain = |purpose| Intent::of(call, purpose);
     Some(match (call.tool.as_str(), call.verb()) {
@@ -259,6 +286,16 @@ fn of_tool(call: &Call) -> Option<Intent> {
         }
         ("hatch", "env") if call.has(&["create"]) => plain(Purpose::Install),
         ("pipenv" | "hatch", "shell") => plain(Purpose::Blocking),
+        ("maturin", "develop" | "dev") => plain(Purpose::Install),
+        ("maturin", _) | ("pyproject-build", _) => plain(Purpose::Usage),
+        ("build" | "installer", _) if is_module(call) => plain(Purpose::Usage),
+        (tool @ ("mkvirtualenv" | "workon"), name) if !name.is_empty() => Intent {
+            drawback: DATED_OR_HEAVY,
+            ..plain(match tool {
+                "workon" => Purpose::Activate,
+                _ => Purpose::CreateEnvironment,
+            })
+        },
         ("pip-sync", _) => plain(Purpose::Requirements),
         ("pre-commit", "install") => Intent::of_subcommand(call, Purpose::Prepare),
         ("pre-commit", _) => Intent::of_subcommand(call, Purpose::Upkeep),
@@ -310,8 +347,11 @@ pub(super) fn interpret(call: &Call) -> Option<Intent> {
             intent.packages.push(package);
         }
     }
+    intent.makes_archive = makes_archive(call);
+    intent.installs_archive |= tool == "installer" && pip::is_archive(call.last_argument());
+    intent.works_on.extend(named_folders(call));
     intent.is_preinstalled = matches!(tool, "pip" | "poetry" | "uv" | "venv" | "virtualenv");
     // uv finds the environment in the folder without its being activated.
-    intent.finds_environment = tool == "uv" || call.is_wrapped_by("uv");
+    intent.finds_environment = matches!(tool, "uv" | "maturin") || call.is_wrapped_by("uv");
     Some(intent)
 }

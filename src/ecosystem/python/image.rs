@@ -17,7 +17,9 @@ const DEFAULT_MINOR: u8 = 11;
 const OTHER_MINORS: [u8; 7] = [12, 13, 10, 14, 9, 8, 7];
 const CONDA: &str = "conda";
 /// Tools that documents take for granted and the image lacks.
-const ASSUMED_TOOLS: &[&str] = &["flit", "hatch", "nox", "pdm", "pipenv", "pipx", "tox"];
+const ASSUMED_TOOLS: &[&str] = &[
+    "flit", "hatch", "maturin", "nox", "pdm", "pipenv", "pipx", "tox",
+];
 
 /// A script that installs conda-forge's packages; `arguments` are a folder and their names.
 pub(crate) fn conda_forge(arguments: &str) -> String {

@@ -81,6 +81,14 @@ pub(super) fn is_pip_install(call: &Call) -> bool {
     call.is("pip", "install") && !call.is_wrapped_by("uv")
 }
 
+/// A built distribution or a packed source, perhaps by a pattern such as `dist/*`.
+pub(super) fn is_archive(path: &str) -> bool {
+    [".whl", ".tar.gz", ".zip"]
+        .iter()
+        .any(|ending| path.ends_with(ending))
+        || path.ends_with('*') && (path.contains("dist/") || path.contains("wheel"))
+}
+
 fn purpose_of(word: &Word, argument: &InstallArgument<'_>) -> Purpose {
     let is_for_manual = || {
         word.value
@@ -88,11 +96,7 @@ fn purpose_of(word: &Word, argument: &InstallArgument<'_>) -> Purpose {
             .any(|part| matches!(part, "doc" | "docs"))
     };
     match argument {
-        InstallArgument::Local { path, .. }
-            if path.ends_with(".whl") || path.ends_with(".tar.gz") =>
-        {
-            Purpose::Published
-        }
+        InstallArgument::Local { path, .. } if is_archive(path) => Purpose::Published,
         InstallArgument::Local { .. } => Purpose::Install,
         InstallArgument::Url => Purpose::Published,
         InstallArgument::Package { .. } if shell::placeholders(&word.value).next().is_some() => {
@@ -126,9 +130,18 @@ pub(super) fn interpret(call: &Call) -> Intent {
             InstallArgument::RequirementsFile => {
                 intent.needs_files.push(NeededFile::at(&word.value))
             }
+            InstallArgument::Local { path, .. } if is_archive(path) => {
+                intent.installs_archive = call.verb() == "install"
+            }
+            InstallArgument::Local { path, .. } => intent.works_on.push(path.to_string()),
             _ => {}
         }
     }
+    let folders = call.values_of(&["-f", "--find-links"]);
+    intent.installs_archive |= call.verb() == "install"
+        && intent.works_on.is_empty()
+        && !intent.packages.is_empty()
+        && folders.iter().any(|folder| !folder.contains("://"));
     intent.installs_more = arguments.len() > intent.packages.len();
     intent.pitfalls.reads_top_files = true;
     intent.pitfalls.last_argument =

@@ -47,7 +47,7 @@ pub(super) fn of_call(call: &Call, intent: &Intent) -> Option<&'static Toolset> 
         "conda" => &CONDA,
         "tox" | "nox" if is_test => &TOX,
         _ if manager.is_some() => manager?,
-        "pip" | "pip-sync" | "python" | "flit" | "tox" | "pytest" | "unittest" => &PIP,
+        "pip" | "pip-sync" | "python" | "flit" | "maturin" | "tox" | "pytest" | "unittest" => &PIP,
         _ => return None,
     })
 }

@@ -13,6 +13,15 @@ fn install_without_path(site: &Site<'_>) -> Option<Proposal> {
     Some(site.remove(site.call.argument(&["--path"])?, path, description))
 }
 
+fn named_folders(call: &Call) -> Vec<String> {
+    let paths = call.values_of(&["--path", "--manifest-path"]);
+    Vec::from_iter(
+        paths
+            .iter()
+            .map(|path| path.trim_end_matches(MANIFEST).to_owned()),
+    )
+}
+
 fn cargo(call: &Call) -> Intent {
     let (verb, path) = (call.verb(), call.argument(&["--path"]));
     let purpose = match verb {
@@ -32,6 +41,7 @@ fn cargo(call: &Call) -> Intent {
             Vec::new()
         },
         is_idle: call.has(&["--no-run", "--list"]),
+        works_on: named_folders(call),
         runs_code: verb == "run",
         needs_project_folder: true,
         pitfalls: Pitfalls {

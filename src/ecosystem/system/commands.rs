@@ -8,6 +8,10 @@ const PREINSTALLED: &[&str] = &[
 ];
 const OTHER_SYSTEMS: &str =
     "brew port yum dnf pacman zypper apk emerge pkg pkg_add choco vcpkg nix-env xcodebuild open";
+/// How their scripts' names end.
+const OTHER_SHELLS: &[&str] = &[
+    "fish", "csh", "tcsh", "nu", "ps1", "bat", "xsh", "elv", "zsh",
+];
 
 /// The address that a `git clone` is given, and the folder that it makes.
 fn clone_target(call: &Call) -> Option<(&str, &str)> {
@@ -60,9 +64,12 @@ fn apt(call: &Call) -> Intent {
             intent.provides = WantedBy::ProjectCode.wanting("the installed packages");
             intent.pitfalls.lists_system_packages = true;
         }
-        "download" | "source" | "build-dep" | "reinstall" => {
-            intent.packages = Package::listed_in(call, 1)
+        "build-dep" => {
+            intent.purpose = Purpose::SystemPackages;
+            intent.packages = Package::listed_in(call, 1);
+            intent.installs_their_needs = true;
         }
+        "download" | "source" | "reinstall" => intent.packages = Package::listed_in(call, 1),
         "remove" | "purge" => {
             intent.removes = Vec::from_iter(call.operands().skip(1).map(|word| word.value.clone()))
         }
@@ -97,6 +104,16 @@ fn file_tool(call: &Call) -> Intent {
     intent
 }
 
+/// Whether a file that is sourced is the project's, and there to set variables.
+fn holds_settings(path: &str) -> bool {
+    let is_outside =
+        path.starts_with(['~', '/']) || path.starts_with("$HOME") || path.starts_with("${HOME");
+    !path.is_empty()
+        && !is_outside
+        && !path.contains("complet")
+        && Purpose::of_script(path) != Purpose::Test
+}
+
 pub(super) fn interpret(call: &Call) -> Option<Intent> {
     let (plain, operand) = (|purpose| Intent::of(call, purpose), call.verb());
     let mut intent = match call.tool.as_str() {
@@ -109,7 +126,15 @@ pub(super) fn interpret(call: &Call) -> Option<Intent> {
             provides: WantedBy::ProjectFolder.wanting(format!("`{operand}` as its working folder")),
             ..plain(Purpose::Enter)
         },
-        "pushd" => plain(Purpose::Enter),
+        "pushd" | "popd" => plain(Purpose::Enter),
+        "declare" | "typeset" | "readonly" | "unset" if !operand.is_empty() => {
+            plain(Purpose::Prepare)
+        }
+        // Its other options, such as `-e`, would change how the later steps run.
+        "set" if matches!(call.last_argument(), "-a" | "+a" | "allexport") => Intent {
+            exports_assignments: call.has(&["-a", "-o"]),
+            ..plain(Purpose::Prepare)
+        },
         "export" => Intent {
             provides: WantedBy::ProjectCode
                 .wanting(format!("the variable `{}`", operand.split('=').next()?)),
@@ -123,6 +148,7 @@ pub(super) fn interpret(call: &Call) -> Option<Intent> {
                 ..plain(Purpose::Activate)
             }
         }
+        "source" if holds_settings(operand) => plain(Purpose::Prepare),
         // Clients of registries that have no ecosystem here.
         "npm" | "yarn" | "pnpm" | "gem" if matches!(operand, "install" | "add" | "i") => Intent {
             packages: Package::listed_in(call, 1),
@@ -142,6 +168,10 @@ pub(super) fn interpret(call: &Call) -> Option<Intent> {
         tool if PREINSTALLED.contains(&tool) => plain(Purpose::Usage),
         _ => return None,
     };
+    intent.is_for_other_shell = call.tool == "source"
+        && operand
+            .rsplit_once('.')
+            .is_some_and(|(_, ending)| OTHER_SHELLS.contains(&ending));
     intent.is_preinstalled = PREINSTALLED.contains(&call.tool.as_str());
     Some(intent)
 }

@@ -2,6 +2,7 @@
 
 mod commands;
 mod mutators;
+mod wrappers;
 
 use super::interface::{CheckedProject, Goal};
 use async_trait::async_trait;
@@ -49,8 +50,12 @@ impl Ecosystem for System {
         }
     }
 
-    fn wrapper_length(&self, tool: &str, _: &mut Word) -> Option<usize> {
-        matches!(tool, "sudo" | "env" | "time").then_some(1)
+    fn wrapper_with_options(&self, words: &[Word]) -> Option<usize> {
+        wrappers::length(words)
+    }
+
+    fn quoted_commands(&self, words: &[Word]) -> Option<Vec<Vec<Word>>> {
+        wrappers::quoted_commands(words)
     }
 
     fn interpret(&self, call: &Call) -> Option<Intent> {
