@@ -141,6 +141,7 @@ fn its_tests_are_found_counted_and_challenged() {
         assert_eq!(lookup::printed_sign(passing), Some(Sign::PassedSummary));
         assert_eq!(lookup::printed_sign(failing), Some(Sign::FailedSummary));
         let mut search = CheckSearch {
+            nested_in: None,
             probe: &mut Passing(passing),
             passed_count: lookup::passed_count,
             subject,

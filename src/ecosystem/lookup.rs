@@ -8,6 +8,7 @@ use super::interface::{
     ImageDefinition, Insertion, Intent, Mutator, Needs, ParsedStep, Purpose, Registry, Setup, Sign,
     Subject, Toolset, normalize_name,
 };
+use super::interface::{CheckSearch, Halves, Interrupted, package_folder};
 use super::{ALL, general};
 use crate::text::document::Command;
 use crate::text::shell::{self, Word};
@@ -201,9 +202,52 @@ pub(crate) fn is_manifest(path: &str) -> bool {
     ALL.iter().any(|ecosystem| ecosystem.reads(path))
 }
 
+/// Whether this may be a packaging file of a package in a folder, such as `backend/`.
+pub(crate) fn is_nested_manifest(path: &str) -> bool {
+    path.rsplit_once('/').is_some_and(|(folder, name)| {
+        folder.matches('/').count() < 2
+            && conventions().any(|names| names.manifests.contains(&name))
+    })
+}
+
+fn packaged_folders(facts: &Facts) -> BTreeMap<String, bool> {
+    let mut folders = BTreeMap::new();
+    for (folder, name) in facts.paths().filter_map(|path| path.rsplit_once('/')) {
+        let is_marker = conventions().any(|names| names.project_markers.contains(&name));
+        if is_marker || is_manifest(name) {
+            *folders.entry(folder.to_owned()).or_default() |= is_marker;
+        }
+    }
+    folders
+}
+
+/// The facts of the package in `folder`.
+fn facts_within(whole: &Facts, folder: &str) -> Facts {
+    let (files, manifests) = whole.within(folder).into_files();
+    facts(files, manifests)
+}
+
+/// As [`owner_of`], but a checkout that has all its packaging in one folder is that folder's.
+pub(crate) fn owner_of_package(facts: &Facts) -> &'static dyn Ecosystem {
+    let has_own = facts
+        .paths()
+        .any(|path| !path.contains('/') && is_manifest(path));
+    let folders = Vec::from_iter(
+        facts
+            .packaged_folders
+            .keys()
+            .filter(|folder| !folder.contains('/')),
+    );
+    match folders[..] {
+        [only] if !has_own => owner_of(&facts.within(only)),
+        _ => owner_of(facts),
+    }
+}
+
 /// From each path with whether it is executable, and the text of the manifests.
 pub(crate) fn facts(files: BTreeMap<String, bool>, manifests: BTreeMap<String, String>) -> Facts {
     let mut facts = Facts::new(files, manifests);
+    facts.packaged_folders = packaged_folders(&facts);
     let mut statements =
         Vec::from_iter(ALL.iter().flat_map(|ecosystem| ecosystem.metadata(&facts)));
     statements.sort_by_key(|(confidence, _)| *confidence);
@@ -247,6 +291,11 @@ pub(crate) fn image_named(name: &str) -> Option<ImageDefinition> {
 
 /// The name of the image in which these steps of `toolset` should run.
 pub(crate) fn image_for(toolset: &Toolset, steps: &[&ParsedStep], facts: &Facts) -> String {
+    let folder = package_folder(toolset.ecosystem, steps, facts);
+    let for_folder = folder.map(|folder| image_for(toolset, steps, &facts_within(facts, &folder)));
+    if let Some(image) = for_folder.filter(|image| image != DEFAULT_IMAGE) {
+        return image;
+    }
     // The other images add to the default one, and so also serve a project with a part in their language.
     let others = ALL
         .iter()
@@ -257,6 +306,11 @@ pub(crate) fn image_for(toolset: &Toolset, steps: &[&ParsedStep], facts: &Facts)
         .map(|ecosystem| ecosystem.image_for(steps, facts))
         .find(|name| name != DEFAULT_IMAGE)
         .unwrap_or_else(|| DEFAULT_IMAGE.to_owned())
+}
+
+/// A use of the project and its tests, looked for in the folder that has its package.
+pub(crate) async fn find_halves(search: &mut CheckSearch<'_>) -> Result<Halves, Interrupted> {
+    super::interface::find_halves(search, facts_within).await
 }
 
 /// What a recipe with these steps has to state besides them.

@@ -25,6 +25,12 @@ pub(crate) use lookup::{
     parse_step, passed_count, printed_sign, registries, repairs, requested_packages, setup,
 };
 
+pub(crate) use interface::{Walk, entered, is_stand_in, split_at_checkout};
+
+pub(crate) use lookup::{find_halves, is_nested_manifest, owner_of_package};
+
+pub(crate) use system::LEAN_IMAGE;
+
 pub(crate) use python::{DEBIAN_PACKAGES, conda_forge, image_with_python};
 
 /// Where two have an equal say, the earlier one decides.

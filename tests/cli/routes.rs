@@ -1,8 +1,8 @@
-//! Which of a document's commands `add` puts into a route. Dry runs need no engine.
+//! The routes that `add` finds, and what their workspaces and recipes have to provide.
 
 use serde_json::Value;
 
-use crate::harness::Place;
+use crate::harness::{Place, place_with_docker};
 
 type Files<'a> = &'a [(&'a str, &'a str)];
 
@@ -249,4 +249,90 @@ fn system_packages_belong_to_the_route_unless_they_are_the_project() {
     assert_route(PYTHON, &published, "pip install .");
     assert_whole(PYTHON, "mkvirtualenv kelp\nworkon kelp\npip install .");
     assert_whole(C, "make\nsu -c 'make install'");
+}
+
+#[test]
+fn a_package_in_a_folder_chooses_the_image() {
+    let packaging = format!("{PACKAGING}requires-python = '>=3.13'\n");
+    let files = [("backend/pyproject.toml", &packaging[..])];
+    for commands in ["cd backend\npip install .", "pip install ./backend"] {
+        assert_eq!(
+            best(&files, &block(commands))["image"],
+            "breakme:python3.13"
+        );
+    }
+}
+
+/// The recipe that `add` proves for the project.
+fn added(place: &Place, files: Files<'_>, commands: &str) -> toml::Table {
+    write_project(place, files, &block(commands));
+    place.breakme("add kelp").assert(0, "kelp");
+    place.read("repos/kelp.toml").parse().unwrap()
+}
+
+#[test]
+fn a_package_in_a_folder_is_checked_there_and_gets_a_pip_that_knows_groups() {
+    let place = place_with_docker!();
+    let packaging = format!(
+        "{PACKAGING}[dependency-groups]\ntest = ['six']\n[build-system]\nrequires = ['flit_core']\nbuild-backend = 'flit_core.buildapi'\n"
+    )
+    .replace("version", "description = 'Kelp'\nversion");
+    let test = "import unittest, kelp, six\nclass Kelp(unittest.TestCase):\n    def test_it(self): assert kelp\n";
+    let files = [
+        ("backend/pyproject.toml", &packaging[..]),
+        ("backend/src/kelp/__init__.py", ""),
+        ("backend/tests/test_kelp.py", test),
+    ];
+    let commands = "python -m venv env\ncd backend\npip install --group test\n../env/bin/pip install . --group test";
+    let recipe = added(&place, &files, commands);
+    assert_eq!(recipe["steps"].as_array().unwrap().len(), 4);
+    assert_eq!(
+        recipe["check"]["run"].as_str().unwrap(),
+        "cd backend && ../env/bin/python -I -c 'import kelp' && ../env/bin/python -m unittest discover tests"
+    );
+}
+
+/// Proves the recipe `kelp`, and then the one that its dataset keeps.
+fn prove_also_restored(place: &Place) {
+    place.prove("kelp", &[]);
+    place.shell("mkdir kept; mv kelp-dataset/recipes kelp-dataset/sources kept; rm -rf kelp");
+    place
+        .breakme("generate kept/recipes/kelp.toml --out=again --mutators=wrong-extra")
+        .assert(1, "no recipe has room");
+}
+
+#[test]
+fn the_empty_folders_of_a_folder_and_of_an_archive_reach_the_workspace() {
+    for source in ["kelp", "kelp.tar.gz"] {
+        let place = place_with_docker!();
+        place.project("kelp", &["touch var/log/made"], "test -e var/log/made", "");
+        place.shell("mkdir -p kelp/var/log; tar -czf kelp.tar.gz kelp");
+        place.edit(
+            "kelp.toml",
+            "source = 'kelp'",
+            &format!("source = '{source}'"),
+        );
+        prove_also_restored(&place);
+    }
+}
+
+#[test]
+fn a_git_source_has_the_nearest_tag_of_its_commit() {
+    let place = place_with_docker!();
+    place.project(
+        "kelp",
+        &["git describe >version"],
+        "grep -x 1.2.0 version",
+        "",
+    );
+    let commit = place.shell(
+        "cd kelp; git init -q; git add .; git commit -qm one; git tag v1.0; next() { git commit -q --allow-empty -m next; }
+         next; git tag -am two 1.2.0; next; git tag nightly; git rev-parse HEAD; next; git tag v2.0",
+    );
+    let source = format!(
+        "source = 'file://{}@{commit}'",
+        place.path("kelp").display()
+    );
+    place.edit("kelp.toml", "source = 'kelp'", &source);
+    prove_also_restored(&place);
 }

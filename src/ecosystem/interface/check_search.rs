@@ -41,6 +41,8 @@ pub(crate) struct CheckSearch<'a> {
     /// Reads any runner's count of passed tests, since `make test` may call any.
     pub passed_count: fn(&str) -> Option<String>,
     pub subject: &'a Subject<'a>,
+    /// Where the subject is a package below the root: its folder, and the whole checkout.
+    pub nested_in: Option<(&'a str, &'a Subject<'a>)>,
     pub toolset: &'static Toolset,
     pub steps: &'a [&'a ParsedStep],
     /// The document's own test commands.

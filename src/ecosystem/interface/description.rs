@@ -105,6 +105,8 @@ pub(crate) struct Registry {
     pub download: &'static str,
     /// Its first group is the version in the address of a source archive.
     pub archive: fn() -> &'static Regex,
+    /// The source archive that the client's output says is listed but not to be had.
+    pub unserved: fn(&str) -> Option<String>,
     /// The version that names the same archive for good, from the one that was asked for and the
     /// client's output. `None` takes the archive's.
     pub lasting_version: fn(Option<&str>, &str) -> Option<String>,

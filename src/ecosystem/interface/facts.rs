@@ -35,7 +35,18 @@ pub(crate) struct Facts {
     manifests: BTreeMap<String, String>,
     /// The manifests that are TOML.
     tables: BTreeMap<String, toml::Value>,
+    /// The folders below the root that have packaging files, each with whether those make it a
+    /// project of its own.
+    pub(in crate::ecosystem) packaged_folders: BTreeMap<String, bool>,
     pub metadata: Metadata,
+}
+
+fn below<T: Clone>(by_path: &BTreeMap<String, T>, folder: &str) -> BTreeMap<String, T> {
+    let prefix = format!("{folder}/");
+    let inside = by_path.range(prefix.clone()..);
+    inside
+        .map_while(|(path, value)| Some((path.strip_prefix(&prefix)?.to_owned(), value.clone())))
+        .collect()
 }
 
 impl Facts {
@@ -53,8 +64,28 @@ impl Facts {
             files,
             manifests,
             tables,
+            packaged_folders: BTreeMap::new(),
             metadata: Metadata::default(),
         }
+    }
+
+    /// As if `folder` were the root, with no metadata yet.
+    pub(in crate::ecosystem) fn within(&self, folder: &str) -> Self {
+        Self::new(below(&self.files, folder), below(&self.manifests, folder))
+    }
+
+    pub(in crate::ecosystem) fn into_files(
+        self,
+    ) -> (BTreeMap<String, bool>, BTreeMap<String, String>) {
+        (self.files, self.manifests)
+    }
+
+    pub fn has_packaging_in(&self, folder: &str) -> bool {
+        self.packaged_folders.contains_key(folder)
+    }
+
+    pub fn has_project_in(&self, folder: &str) -> bool {
+        self.packaged_folders.get(folder) == Some(&true)
     }
 
     pub fn manifests(&self) -> &BTreeMap<String, String> {

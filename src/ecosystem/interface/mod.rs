@@ -6,13 +6,16 @@ mod check_search;
 mod dated_index;
 mod description;
 mod facts;
+mod halves;
 mod intent;
 mod misspelling;
 mod mutator;
+mod part;
 mod proposal;
 mod purpose;
 mod setup;
 mod subject;
+mod walk;
 
 use async_trait::async_trait;
 pub(crate) use build_proof::{CheckedProject, sample};
@@ -32,12 +35,15 @@ pub(crate) use description::{
     Registry, Sign, is_version,
 };
 pub(crate) use facts::{Facts, Metadata};
+pub(crate) use halves::{Halves, find_halves};
 pub(crate) use intent::{Intent, NeededFile, Package, Pitfalls, Provision, Toolset, WantedBy};
 pub(crate) use mutator::{Mutator, prelude};
+pub(crate) use part::package_folder;
 pub(crate) use proposal::Proposal;
 pub(crate) use purpose::Purpose;
 pub(crate) use setup::{Setup, Site};
 pub(crate) use subject::{Subject, normalize_name};
+pub(crate) use walk::{Walk, entered, is_stand_in, split_at_checkout};
 
 use crate::text::shell::Word;
 

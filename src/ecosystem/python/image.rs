@@ -2,7 +2,7 @@
 
 use regex::regex;
 
-use super::{packaging, toolsets};
+use super::{current_pip, packaging, toolsets};
 use crate::ecosystem::interface::{
     DEFAULT_IMAGE, Facts, ImageDefinition, Needs, ParsedStep, Purpose,
 };
@@ -94,6 +94,12 @@ pub(super) fn for_steps(steps: &[&ParsedStep], facts: &Facts) -> String {
 }
 
 pub(super) fn add_needs(steps: &[&ParsedStep], facts: &Facts, image: &str, needs: &mut Needs) {
+    let has_debians_pip = image != CONDA && minor_in(image).is_none();
+    if has_debians_pip && current_pip::is_needed(steps) {
+        needs
+            .prerequisites
+            .extend(current_pip::PREREQUISITES.map(str::to_owned));
+    }
     for tool in ASSUMED_TOOLS {
         let uses = |step: &&ParsedStep| {
             step.calls
@@ -107,7 +113,7 @@ pub(super) fn add_needs(steps: &[&ParsedStep], facts: &Facts, image: &str, needs
             .position(uses)
             .is_some_and(|first_use| !steps[..first_use].iter().any(installs))
         {
-            needs.prerequisites.push(format!("pip install {tool}"));
+            needs.prerequisites.push(format!("sudo pip install {tool}"));
         }
     }
     if facts.has_file(".python-version") && steps.iter().any(|step| step.text().contains("uv ")) {

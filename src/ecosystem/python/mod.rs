@@ -2,6 +2,7 @@
 
 mod build_proof;
 mod commands;
+mod current_pip;
 mod goals;
 mod image;
 mod index;
@@ -180,6 +181,7 @@ impl Ecosystem for Python {
             image: DEFAULT_IMAGE,
             download: "pip download --no-deps --no-binary :all: --no-build-isolation --ignore-requires-python",
             archive: || regex!(r"-(\d[^/-]*)\.(?:tar\.gz|tar\.bz2|tgz|zip)$"),
+            unserved: |_| None,
             lasting_version: |asked, _| asked.map(str::to_owned),
         })
     }

@@ -4,7 +4,7 @@ use regex::regex;
 
 use super::packaging;
 use super::toolsets::{MANAGERS, POETRY, TOX, UV};
-use crate::ecosystem::interface::{CheckSearch, Found, Purpose, Subject, normalize_name};
+use crate::ecosystem::interface::{CheckSearch, Found, Purpose, Subject, Walk, normalize_name};
 use crate::text::patterns::captures;
 use crate::text::shell::quote;
 
@@ -25,8 +25,25 @@ pub(super) fn prefix(search: &CheckSearch<'_>) -> String {
         }
         _ if calls().any(|call| call.intent.activates.is_some()) => String::new(),
         toolset if *toolset == UV => "uv run --no-sync ".to_owned(),
-        _ => unactivated.map_or(String::new(), |folder| format!("{folder}/bin/")),
+        _ => unactivated.map_or(String::new(), |folder| {
+            format!("{}/bin/", seen_from_check(search, folder))
+        }),
     }
+}
+
+/// The path of the `environment` that a step made, from the folder that the check runs in.
+fn seen_from_check(search: &CheckSearch<'_>, environment: &str) -> String {
+    let Some((folder, checkout)) = search.nested_in else {
+        return environment.to_owned();
+    };
+    let mut walk = Walk::new(checkout);
+    for step in search.steps {
+        walk.take(step);
+        if step.has(Purpose::CreateEnvironment) {
+            break;
+        }
+    }
+    walk.path_from(folder, environment)
 }
 
 /// The project's top-level modules, the one with its name first.

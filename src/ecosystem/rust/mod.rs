@@ -96,6 +96,7 @@ impl Ecosystem for Rust {
             image: IMAGE,
             download: "cargo info",
             archive: || regex!(r"[/-](\d+\.\d+\.[^/]*?)(?:/download|\.crate)$"),
+            unserved: |_| None,
             // To cargo, `1.2` means the newest `1.2.x`, which would not stay the same archive.
             lasting_version: |_, _| None,
         })

@@ -104,12 +104,14 @@ fn file_tool(call: &Call) -> Intent {
     intent
 }
 
-/// Whether a file that is sourced is the project's, and there to set variables.
+/// Whether a file that is sourced is there to set the shell up for the project.
 fn holds_settings(path: &str) -> bool {
     let is_outside =
         path.starts_with(['~', '/']) || path.starts_with("$HOME") || path.starts_with("${HOME");
+    // As the shell functions of a tool that a step has installed.
+    let is_installed = path.starts_with("/usr/") && path.ends_with(".sh");
     !path.is_empty()
-        && !is_outside
+        && (!is_outside || is_installed)
         && !path.contains("complet")
         && Purpose::of_script(path) != Purpose::Test
 }

@@ -2,6 +2,7 @@
 
 mod commands;
 mod mutators;
+mod needs;
 mod wrappers;
 
 use super::interface::{CheckedProject, Goal};
@@ -14,6 +15,12 @@ use super::interface::{
 };
 use crate::text::patterns::captures;
 use crate::text::shell::Word;
+
+/// The default image without a compiler, make and Python's headers, for documents that name those.
+pub(crate) const LEAN_IMAGE: &str = "lean";
+/// As apt's patterns, since the names have versions in them.
+const BUILD_TOOLS: &str =
+    r"make libc6-dev '?installed ?name(^cpp)' '?installed ?name(^libpython3.*-dev$)'";
 
 pub(super) struct System;
 
@@ -31,7 +38,7 @@ impl Ecosystem for System {
     }
 
     fn reads(&self, path: &str) -> bool {
-        path.starts_with(".github/workflows/")
+        path.starts_with(".github/workflows/") || needs::is_settings_script(path)
     }
 
     fn owns(&self, _: &Facts) -> Option<Confidence> {
@@ -88,8 +95,12 @@ impl Ecosystem for System {
             prefix: "deb:",
             separator: "=",
             image: DEFAULT_IMAGE,
-            download: "sed -i 's/^Types: deb$/Types: deb-src/; s/^deb /deb-src /' $(find /etc/apt -name '*.list' -o -name '*.sources') \
-                && apt-get update && apt-get source --download-only --only-source",
+            download: concat!(
+                "download() (\n",
+                include_str!("upstream-archive.sh"),
+                ") && download"
+            ),
+            unserved: |output| captures(regex!(r"(?mR)^Not served: (\S+)$"), output).pop(),
             // Not Debian's own additions (`.debian.tar`), nor a further part (`.orig-docs.tar`).
             archive: || {
                 regex!(
@@ -98,15 +109,19 @@ impl Ecosystem for System {
             },
             // Only the index knows Debian's revision and epoch.
             lasting_version: |asked, output| {
-                let listed =
-                    || captures(regex!(r"(?mR)^Get:\d+ \S+ \S+ \S+ (\S+) \(dsc\)"), output).pop();
+                let listed = || captures(regex!(r"(?mR)^Fetched version: (\S+)$"), output).pop();
                 asked.map(str::to_owned).or_else(listed)
             },
         })
     }
 
-    fn image(&self, _: &str) -> Option<ImageDefinition> {
-        None
+    fn image(&self, name: &str) -> Option<ImageDefinition> {
+        (name == LEAN_IMAGE).then(|| ImageDefinition {
+            name: LEAN_IMAGE.to_owned(),
+            script: format!("apt-get purge {BUILD_TOOLS}"),
+            path: &[],
+            variables: &[],
+        })
     }
 
     fn image_for(&self, _: &[&ParsedStep], _: &Facts) -> String {
@@ -121,20 +136,9 @@ impl Ecosystem for System {
         Vec::new()
     }
 
-    fn add_needs(&self, steps: &[&ParsedStep], _: &Facts, _: &str, needs: &mut Needs) {
-        let calls = || steps.iter().flat_map(|step| &step.calls);
-        // The image has no package lists, as a reader's machine would.
-        if calls()
-            .find(|call| call.tool == "apt")
-            .is_some_and(|first| first.verb() != "update")
-        {
-            needs.prerequisites.push("apt-get update".to_owned());
-        }
-        let exported = calls().filter(|call| call.tool == "export");
-        let names = exported.filter_map(|call| Some(call.verb().split_once('=')?.0));
-        needs
-            .inherit
-            .extend(names.filter(|name| *name != "PATH").map(str::to_owned));
+    fn add_needs(&self, steps: &[&ParsedStep], facts: &Facts, _: &str, needs: &mut Needs) {
+        needs::add_package_lists(steps, needs);
+        needs::add_inherited(steps, facts, needs);
     }
 
     async fn find_usage(&self, _: &mut CheckSearch<'_>) -> Found {

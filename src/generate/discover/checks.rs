@@ -63,18 +63,13 @@ pub(super) async fn find(
         probe: &mut probe,
         passed_count: ecosystem::passed_count,
         subject,
+        nested_in: None,
         toolset: route.toolset,
         steps: &parsed(&route.steps),
         documented: &parsed(documented),
     };
-    let ecosystem = route.toolset.ecosystem;
-    let found = async {
-        Ok(strongest_first(
-            ecosystem.find_usage(&mut search).await?,
-            ecosystem.find_tests(&mut search).await?,
-        ))
-    };
-    found
+    ecosystem::find_halves(&mut search)
         .await
+        .map(|(usage, tests)| strongest_first(usage, tests))
         .map_err(|Interrupted| probe.trouble.expect("only trouble interrupts"))
 }

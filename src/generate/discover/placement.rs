@@ -2,9 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use super::item::{Item, entered, is_stand_in, split_at_checkout};
+use super::item::Item;
 use super::route::enters_checkout;
-use crate::ecosystem::{Purpose, Subject};
+use crate::ecosystem::{Purpose, Subject, entered, is_stand_in, split_at_checkout};
 use crate::project::recipe::{Recipe, Start};
 use crate::storage::store;
 use crate::text::shell;

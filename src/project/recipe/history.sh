@@ -11,7 +11,7 @@ if command -v git >/dev/null; then
     git -c core.compression=1 add --all --force
     git commit --quiet --message 'Add the project'
     # Some builds take their version from the latest tag.
-    if [[ $version ]]; then git tag --annotate --message release "v$version" 2>/dev/null || true; fi
+    if [[ $tag ]]; then git tag --annotate --message release -- "$tag" 2>/dev/null || true; fi
     for branch in "${branches[@]}"; do git branch -- "$branch" 2>/dev/null || true; done
     if ((${#urls[@]})) || $remove; then
         mkdir -p "$origin.git"

@@ -121,10 +121,16 @@ fn history_script(
             .collect::<Vec<_>>()
             .join(" ")
     };
+    let packaged = checkout
+        .facts
+        .metadata
+        .version
+        .as_ref()
+        .map(|version| format!("v{version}"));
     format!(
-        "folder={} origin={ORIGIN} time={FILE_TIME} version={} urls=({}) branches=({}) remove={}\n{}",
+        "folder={} origin={ORIGIN} time={FILE_TIME} tag={} urls=({}) branches=({}) remove={}\n{}",
         quote(folder),
-        quote(checkout.facts.metadata.version.as_deref().unwrap_or("")),
+        quote(&checkout.tag.clone().or(packaged).unwrap_or_default()),
         words(&urls),
         words(&branches),
         recipe.start == Start::Clone,
@@ -139,6 +145,7 @@ fn write_archive(
     checkout: &Checkout,
     scrubber: &Scrubber<'_>,
     entries: &[&Entry],
+    folders: &[String],
 ) -> Result<()> {
     let mut packer = Packer::new(BufWriter::new(store::draft(path)?), &checkout.root, "");
     for entry in entries {
@@ -150,6 +157,9 @@ fn write_archive(
             None => packer.add(entry)?,
         }
     }
+    folders
+        .iter()
+        .try_for_each(|folder| packer.add_folder(folder))?;
     checksum::publish(
         packer
             .finish()?
@@ -182,8 +192,9 @@ impl Workspace {
             .copied()
             .filter(|entry| is_check_file(recipe, &entry.path))
             .collect();
-        let archive = |entries: &[&Entry]| -> Result<(String, PathBuf)> {
-            let paths: Vec<&str> = entries.iter().map(|entry| entry.path.as_str()).collect();
+        let archive = |entries: &[&Entry], folders: &[String]| -> Result<(String, PathBuf)> {
+            let files = entries.iter().map(|entry| &entry.path);
+            let paths = Vec::from_iter(files.chain(folders));
             let name = digest::of_value(&(
                 env!("CARGO_PKG_VERSION"),
                 &checkout.sha256,
@@ -193,12 +204,14 @@ impl Workspace {
             ));
             let path = cache.part(CachePart::Checkouts).join(format!("{name}.tar"));
             if !checksum::is_intact(&path) {
-                write_archive(&path, checkout, &scrubber, entries)?;
+                write_archive(&path, checkout, &scrubber, entries, folders)?;
             }
             Ok((name, path))
         };
-        let ((source_name, source), (check_name, check_files)) =
-            (archive(&all)?, archive(&restored)?);
+        let ((source_name, source), (check_name, check_files)) = (
+            archive(&all, &checkout.empty_folders)?,
+            archive(&restored, &[])?,
+        );
         let root = format!("{PARENT}/{folder}");
         Ok(Self {
             source,

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use super::Source;
 use super::pack::{self, Entry};
+use super::supplement::Supplement;
 use super::unpack::unpack;
 use crate::ecosystem::{self, Facts};
 use crate::storage::cache::{Cache, CachePart};
@@ -18,6 +19,9 @@ pub(crate) struct Checkout {
     pub archive: PathBuf,
     pub root: PathBuf,
     pub entries: Vec<Entry>,
+    pub empty_folders: Vec<String>,
+    /// For a git revision, the nearest tag that names a version.
+    pub tag: Option<String>,
     pub facts: Facts,
 }
 
@@ -27,6 +31,7 @@ impl Checkout {
         source: Source,
         archive: PathBuf,
         sha256: String,
+        supplement: Supplement,
     ) -> Result<Self> {
         let folder = cache.part(CachePart::Checkouts).join(&sha256);
         if !is_intact(&folder) {
@@ -36,7 +41,12 @@ impl Checkout {
         let entries = pack::list(&root, |path, is_folder| {
             !output::holds_answers(path, is_folder)
         })?;
+        let mut empty_folders =
+            pack::empty_folders(&root, |path| !output::holds_answers(path, true));
+        empty_folders.extend(supplement.empty_folders);
         let mut checkout = Self {
+            empty_folders,
+            tag: supplement.tag,
             source,
             sha256,
             archive,
@@ -44,11 +54,14 @@ impl Checkout {
             entries,
             facts: Facts::default(),
         };
-        let manifests = checkout.entries.iter().filter(|entry| {
-            ecosystem::is_manifest(&entry.path) && entry.size <= limits::MANIFEST_BYTES
-        });
-        let manifests: BTreeMap<String, String> = manifests
-            .take(200)
+        let those = |is_meant: fn(&str) -> bool| {
+            let entries = checkout.entries.iter();
+            entries
+                .filter(move |entry| is_meant(&entry.path) && entry.size <= limits::MANIFEST_BYTES)
+                .take(200)
+        };
+        let manifests: BTreeMap<String, String> = those(ecosystem::is_manifest)
+            .chain(those(ecosystem::is_nested_manifest))
             .filter_map(|entry| Some((entry.path.clone(), checkout.read(&entry.path).ok()?)))
             .collect();
         checkout.facts = ecosystem::facts(
@@ -108,7 +121,10 @@ fn sha256_of_tree(folder: &Path) -> Result<String> {
     let files: Vec<_> = pack::walk(folder, |_, _| true)
         .map(described)
         .collect::<Result<_>>()?;
-    Ok(digest::of_value(&files))
+    Ok(digest::of_value(&(
+        files,
+        pack::empty_folders(folder, |_| true),
+    )))
 }
 
 fn is_intact(folder: &Path) -> bool {

@@ -62,7 +62,11 @@ fn unignored(root: &Path, is_in_git: bool) -> Result<HashSet<PathBuf>> {
 }
 
 /// Without what the project ignores, what using it left behind, and what breakme wrote there.
-pub(super) async fn project_files(folder: &Path, cache: &Cache) -> Result<Vec<Entry>> {
+/// The second part are its empty folders.
+pub(super) async fn project_files(
+    folder: &Path,
+    cache: &Cache,
+) -> Result<(Vec<Entry>, Vec<String>)> {
     let root = fs_err::canonicalize(folder).map_err(Error::input)?;
     // A repository that ignores the whole folder says nothing about what is in it.
     let is_in_git =
@@ -77,11 +81,15 @@ pub(super) async fn project_files(folder: &Path, cache: &Cache) -> Result<Vec<En
     for part in CachePart::DERIVED.into_iter().chain(CachePart::RECORDED) {
         wanted.remove(&cache.part(part));
     }
-    pack::list(&root, |path, is_folder| {
+    let is_wanted = |path: &Path, is_folder| {
         wanted.contains(path)
             && !is_residue(path, is_folder)
             && !output::holds_answers(path, is_folder)
-    })
+    };
+    Ok((
+        pack::list(&root, is_wanted)?,
+        pack::empty_folders(&root, |path| is_wanted(path, true)),
+    ))
 }
 
 #[cfg(test)]
@@ -99,7 +107,7 @@ mod tests {
                 .success()
         );
         let cache = Cache::at(&folder.path().join("cache")).unwrap();
-        let files = project_files(&folder.path().join(project), &cache)
+        let (files, _) = project_files(&folder.path().join(project), &cache)
             .await
             .unwrap();
         files.into_iter().map(|entry| entry.path).collect()

@@ -220,6 +220,43 @@ pub(super) async fn check_out(
     Ok(commit)
 }
 
+/// The nearest tag with a digit in it above what [`check_out`] has put into `folder`.
+pub(super) async fn nearest_tag(url: &str, commit: &str, folder: &Path) -> Result<Option<String>> {
+    let git = async |arguments: &[&str]| {
+        let answer = git(folder, url.starts_with("file://"), arguments).await;
+        match answer
+            .map_err(|error| error.reworded(spec::without_secrets_in(&error.to_string(), url)))
+        {
+            // A server that will not tell has still given all the files.
+            Err(Error::Input(_)) => Ok(None),
+            other => other.map(|text| Some(text).filter(|text| !text.is_empty())),
+        }
+    };
+    let is_shallow = folder.join(".git/shallow").exists();
+    if is_shallow && git(&["ls-remote", "--tags", "origin"]).await?.is_some() {
+        // The commits alone, where the server can leave their files out.
+        git(&[
+            "fetch",
+            "--quiet",
+            "--unshallow",
+            "--tags",
+            "--filter=tree:0",
+            "--no-recurse-submodules",
+            "origin",
+            commit,
+        ])
+        .await?;
+    }
+    git(&[
+        "describe",
+        "--tags",
+        "--abbrev=0",
+        "--match=*[0-9]*",
+        commit,
+    ])
+    .await
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -7,6 +7,7 @@ mod licence;
 pub(crate) mod pack;
 mod registry;
 mod spec;
+mod supplement;
 mod unpack;
 
 use std::io::BufWriter;
@@ -15,6 +16,8 @@ use std::path::{Path, PathBuf};
 pub(crate) use checkout::Checkout;
 pub(crate) use git::GitHosts;
 pub(crate) use spec::Source;
+
+use supplement::Supplement;
 
 use crate::ecosystem::{self, Facts};
 use crate::sandbox::Engine;
@@ -56,21 +59,9 @@ pub(crate) async fn fetch(
             )));
         }
         (Source::Git { url, revision }, None) => {
-            let scratch = cache.scratch()?;
-            let commit = git::check_out(url, revision.as_deref(), hosts, scratch.path())
+            git_archive(&cache, url, revision.as_deref(), hosts)
                 .await
-                .map_err(|error| error.at(source))?;
-            (
-                Source::Git {
-                    url: url.clone(),
-                    revision: Some(commit),
-                },
-                pack_folder(
-                    &cache,
-                    scratch.path(),
-                    &pack::list(scratch.path(), |_, _| true).map_err(|error| error.at(source))?,
-                )?,
-            )
+                .map_err(|error| error.at(source))?
         }
         (
             Source::Package {
@@ -94,24 +85,81 @@ pub(crate) async fn fetch(
     };
     let (pinned, base) = (pinned.map(str::to_owned), base.to_owned());
     let open = move || {
-        let sha256 = digest::of_file(&archive)?;
+        let (supplement, archive, sha256) = with_supplement(&cache, &source, archive)?;
         if let Some(pinned) = pinned.filter(|pinned| *pinned != sha256) {
             if pins_whole_folder(&pinned, &source, &base, &cache) {
                 progress::note(format_args!(
                     "note: {source} is pinned with files that it ignores; they are left out, and sha256 is now {sha256}"
                 ));
-                return Checkout::open(&cache, source, archive, sha256);
+                return Checkout::open(&cache, source, archive, sha256, supplement);
             }
 
             return Err(Error::Input(format!(
                 "hash mismatch: {source} has sha256 {sha256}, but the recipe pins {pinned}. If the change is meant, update sha256"
             )));
         }
-        Checkout::open(&cache, source, archive, sha256)
+        Checkout::open(&cache, source, archive, sha256, supplement)
     };
     tokio::task::spawn_blocking(open)
         .await
         .map_err(|cause| Error::Infrastructure(cause.to_string()))?
+}
+
+/// Where the tag of `revision` is kept, beside the archive of its files.
+fn tag_file(archive: &Path, revision: Option<&str>) -> PathBuf {
+    archive.with_added_extension(format!("{}.tag", digest::short(&revision)))
+}
+
+/// The source with its commit, and the archive of its files.
+async fn git_archive(
+    cache: &Cache,
+    url: &str,
+    revision: Option<&str>,
+    hosts: GitHosts<'_>,
+) -> Result<(Source, PathBuf)> {
+    let scratch = cache.scratch()?;
+    let commit = git::check_out(url, revision, hosts, scratch.path()).await?;
+    let archive = pack_folder(
+        cache,
+        scratch.path(),
+        &pack::list(scratch.path(), |_, _| true)?,
+    )?;
+    if let Some(tag) = git::nearest_tag(url, &commit, scratch.path()).await? {
+        for name in [revision, Some(&commit)] {
+            store::write(&tag_file(&archive, name), store::to_json(&tag))?;
+        }
+    }
+    Ok((
+        Source::Git {
+            url: url.to_owned(),
+            revision: Some(commit),
+        },
+        archive,
+    ))
+}
+
+/// The source's supplement, the archive to keep of it, and the hash that pins it.
+fn with_supplement(
+    cache: &Cache,
+    source: &Source,
+    archive: PathBuf,
+) -> Result<(Supplement, PathBuf, String)> {
+    let Source::Git { revision, .. } = source else {
+        let (supplement, sha256) =
+            Supplement::split_from(&archive).map_err(|error| error.at(source))?;
+        return Ok((supplement, archive, sha256));
+    };
+    let supplement = Supplement {
+        tag: store::read_json(&tag_file(&archive, revision.as_deref())).ok(),
+        ..Supplement::default()
+    };
+    let sha256 = digest::of_file(&archive)?;
+    // A dataset carries a local source as this one file. Any other is looked up by its hash.
+    let archive = match source.is_local() {
+        true => supplement.append_to(archive, cache)?,
+        false => archive,
+    };
+    Ok((supplement, archive, sha256))
 }
 
 /// The facts in a folder's own files, without walking what may be a home folder.
@@ -153,12 +201,13 @@ fn pins_whole_folder(pinned: &str, source: &Source, base: &Path, cache: &Cache) 
 async fn local_archive(cache: &Cache, path: &Path) -> Result<PathBuf> {
     match fs_err::metadata(path) {
         Ok(metadata) if metadata.is_dir() => {
-            let entries = folder::project_files(path, cache).await;
-            pack_folder(
-                cache,
-                path,
-                &entries.map_err(|error| error.at(path.display()))?,
-            )
+            let found = folder::project_files(path, cache).await;
+            let (entries, empty_folders) = found.map_err(|error| error.at(path.display()))?;
+            let supplement = Supplement {
+                empty_folders,
+                tag: None,
+            };
+            supplement.append_to(pack_folder(cache, path, &entries)?, cache)
         }
         Ok(_) => Ok(path.to_owned()),
         Err(cause) => Err(Error::Input(format!(
@@ -188,4 +237,29 @@ fn pack_folder(cache: &Cache, folder: &Path, entries: &[pack::Entry]) -> Result<
         .join(digest::of_file(draft.path())?);
     store::publish(draft, &path)?;
     Ok(path)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[tokio::test]
+    async fn an_empty_folder_is_kept_and_leaves_the_pin_as_it_was() {
+        let place = tempfile::tempdir().unwrap();
+        let (cache, folder) = (
+            Cache::at(&place.path().join("cache")).unwrap(),
+            place.path().join("kelp"),
+        );
+        store::write(&folder.join(".gitignore"), "build/\n").unwrap();
+        let pin = digest::of_file(&local_archive(&cache, &folder).await.unwrap()).unwrap();
+        for empty in ["var/log", "build"] {
+            fs_err::create_dir_all(folder.join(empty)).unwrap();
+        }
+        let (supplement, sha256) =
+            Supplement::split_from(&local_archive(&cache, &folder).await.unwrap()).unwrap();
+        assert_eq!(
+            (supplement.empty_folders, sha256),
+            (vec!["var/log".to_owned()], pin)
+        );
+    }
 }

@@ -74,6 +74,28 @@ pub(super) fn list(root: &Path, is_wanted: impl Fn(&Path, bool) -> bool) -> Resu
     Ok(entries)
 }
 
+/// The folders below `root` that have nothing in them. `is_wanted` is asked about each folder.
+pub(super) fn empty_folders(root: &Path, is_wanted: impl Fn(&Path) -> bool) -> Vec<String> {
+    let walk = WalkDir::new(root)
+        .min_depth(1)
+        .sort_by_file_name()
+        .into_iter();
+    let folders = walk.filter_entry(|found| {
+        found.file_type().is_dir() && found.file_name() != ".git" && is_wanted(found.path())
+    });
+    let relative = |found: walkdir::DirEntry| {
+        let is_empty = fs_err::read_dir(found.path()).ok()?.next().is_none();
+        let path = found
+            .path()
+            .strip_prefix(root)
+            .ok()?
+            .to_str()
+            .filter(|_| is_empty)?;
+        Some(path.replace(std::path::MAIN_SEPARATOR, "/"))
+    };
+    folders.flatten().filter_map(relative).collect()
+}
+
 pub(super) fn within_limits(files: usize, bytes: u64) -> Result<()> {
     if files > limits::SOURCE_FILES || bytes > limits::SOURCE_BYTES {
         return Err(Error::Input(format!(
@@ -136,6 +158,14 @@ impl<W: Write> Packer<W> {
             format!("{}{}", self.prefix, entry.path),
             fs_err::read_link(path)?,
         )?)
+    }
+
+    pub fn add_folder(&mut self, path: &str) -> Result<()> {
+        let mut header = Self::header(EntryType::Directory, true, 0);
+        let path = format!("{}{path}/", self.prefix);
+        Ok(self
+            .builder
+            .append_data(&mut header, path, std::io::empty())?)
     }
 
     pub fn add_with_text(&mut self, entry: &Entry, text: &str) -> Result<()> {

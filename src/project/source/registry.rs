@@ -71,6 +71,11 @@ pub(super) async fn fetch(
     let found = downloads
         .iter()
         .find_map(|(url, sha256)| Some((sha256.clone(), archive_version(registry, name, url)?)));
+    if let (None, Some(file)) = (&found, (registry.unserved)(&session.log.text())) {
+        return Err(Error::Input(format!(
+            "the mirror lists this package but lacks its upstream archive {file}; use another mirror, version or source"
+        )));
+    }
     let (sha256, found_version) = found.ok_or_else(|| {
         Error::Input(format!(
             "no source archive is published; check the name and version. The client said:\n{}",

@@ -4,7 +4,7 @@ use std::cell::Cell;
 use std::collections::HashSet;
 use std::hash::BuildHasher;
 use std::io::{self, BufRead, BufReader, Read, Seek};
-use std::path::{Component, Path};
+use std::path::{Component, Path, PathBuf};
 
 use infer::archive::{is_bz2, is_gz, is_xz, is_zip};
 use liblzma::stream::{CONCATENATED, Stream};
@@ -84,12 +84,39 @@ impl<R: Read> Read for Metered<'_, R> {
     }
 }
 
+/// Makes the folders that a tar file lists and no file lies in, but never through a link.
+fn make_folders(listed: &[PathBuf], folder: &Path) -> Result<()> {
+    let top = fs_err::read_dir(folder)?.collect::<Result<Vec<_>, _>>()?;
+    for path in listed {
+        let names = || {
+            path.components()
+                .filter(|name| matches!(name, Component::Normal(_)))
+        };
+        // An empty folder beside the only other one would hide that this is the project.
+        if matches!(&top[..], [only] if only.path().is_dir() && names().next().is_some_and(|first| first.as_os_str() != only.file_name()))
+        {
+            continue;
+        }
+        let mut made = folder.to_owned();
+        for name in names() {
+            made.push(name);
+            match fs_err::symlink_metadata(&made) {
+                Ok(found) if found.is_dir() => {}
+                Ok(_) => break,
+                Err(_) => fs_err::create_dir(&made).map_err(damaged)?,
+            }
+        }
+    }
+    Ok(())
+}
+
 fn unpack_tar(inner: impl Read, folder: &Path) -> Result<()> {
     let (mut unpacked, left) = (
         Unpacked::default(),
         &Cell::new(limits::ARCHIVE_HEADER_BYTES),
     );
     let mut archive = tar::Archive::new(Metered { inner, left });
+    let mut folders = Vec::new();
     for entry in archive.entries().map_err(damaged)? {
         let mut entry = entry.map_err(damaged)?;
         let kind = entry.header().entry_type();
@@ -101,11 +128,13 @@ fn unpack_tar(inner: impl Read, folder: &Path) -> Result<()> {
         // Folders are made as needed: an archive's own may be read-only.
         if kind.is_file() || kind.is_gnu_sparse() || kind.is_symlink() || kind.is_hard_link() {
             entry.unpack_in(folder).map_err(damaged)?;
+        } else if kind.is_dir() && entry.path_bytes().len() as u64 <= USUAL_HEADER_BYTES {
+            folders.push(entry.path().map_err(damaged)?.into_owned());
         }
         io::copy(&mut entry, &mut io::sink()).map_err(damaged)?;
         left.set(limits::ARCHIVE_HEADER_BYTES);
     }
-    Ok(())
+    make_folders(&folders, folder)
 }
 
 /// The zip reader itself stops a file that is larger than the archive says.

@@ -2,7 +2,6 @@
 
 mod audience;
 mod comments;
-mod folders;
 mod purposes;
 mod wording;
 
@@ -11,11 +10,10 @@ use std::ops::Deref;
 
 use regex::regex;
 
-use crate::ecosystem::{self, ParsedStep, Purpose, Subject};
+use crate::ecosystem::{self, ParsedStep, Purpose, Subject, Walk, entered};
 use crate::text::document::{Command, Document};
 use crate::text::patterns::captures;
 use comments::Comments;
-pub(super) use folders::{Walk, entered, is_stand_in, split_at_checkout};
 
 /// How far above the main command, in lines, a clone or an environment still belongs to it.
 pub(super) const REACH: usize = 80;
@@ -199,7 +197,7 @@ fn locate(items: &mut [Item], subject: &Subject<'_>) {
 
 /// Every command of the document with its purpose.
 pub(crate) fn classify(document: &Document, subject: &Subject<'_>) -> Vec<Item> {
-    let owner = ecosystem::owner_of(subject.facts);
+    let owner = ecosystem::owner_of_package(subject.facts);
     let parse = |command| ecosystem::parse_step(command, subject, owner);
     let mut steps = Vec::from_iter(document.commands().into_iter().map(parse));
     purposes::link_archives(&mut steps, REACH);

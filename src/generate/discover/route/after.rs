@@ -1,8 +1,8 @@
 //! The commands that follow a route's main one and still belong to it.
 
 use super::fit::{enters_checkout, fits, is_in_rival_tab, repeats};
-use crate::ecosystem::{Purpose, Subject, Toolset};
-use crate::generate::discover::item::{Item, Walk};
+use crate::ecosystem::{Purpose, Subject, Toolset, Walk};
+use crate::generate::discover::item::Item;
 use crate::limits;
 
 /// A reading of the document downwards from the `anchor`.

@@ -2,8 +2,8 @@
 
 use regex::regex;
 
-use crate::ecosystem::{Purpose, Subject, Toolset};
-use crate::generate::discover::item::{Item, entered, split_at_checkout};
+use crate::ecosystem::{Purpose, Subject, Toolset, entered, split_at_checkout};
+use crate::generate::discover::item::Item;
 
 impl Item {
     pub(super) fn brings_test_tools(&self) -> bool {

@@ -6,8 +6,8 @@ mod fit;
 mod promise;
 mod variables;
 
-use super::item::{Item, split_at_checkout};
-use crate::ecosystem::{Call, Purpose, Subject, Toolset};
+use super::item::Item;
+use crate::ecosystem::{Call, Purpose, Subject, Toolset, split_at_checkout};
 pub(super) use fit::enters_checkout;
 
 #[derive(Clone, Debug)]

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use regex::regex;
 
-use crate::ecosystem::{self, Call, ParsedStep, Subject};
+use super::{Call, ParsedStep, Subject};
 
 /// Whether a folder's name is for the reader to fill in.
 pub(crate) fn is_stand_in(folder: &str) -> bool {
@@ -59,9 +59,7 @@ pub(crate) fn split_at_checkout<'a>(
         return Some(below.unwrap_or((path, "")));
     }
     let is_inside = match first == bare {
-        true => ecosystem::conventions()
-            .flat_map(|names| names.project_markers)
-            .any(|file| facts.has_file(&format!("{bare}/{file}"))),
+        true => facts.has_project_in(bare),
         false => facts.has_folder(bare) || facts.has_file(bare),
     };
     (!is_inside && subject.is_packaged_as(without_version(first))).then(|| cut(first.len()))
@@ -120,6 +118,18 @@ impl<'a> Walk<'a> {
             }
         }
         names.join("/")
+    }
+
+    /// The way from `folder` to what `path` names from the working folder.
+    pub fn path_from(&self, folder: &str, path: &str) -> String {
+        if path.starts_with(['/', '~', '$']) {
+            return path.to_owned();
+        }
+        let target = self.resolve(path);
+        match target.strip_prefix(&format!("{folder}/")) {
+            Some(inside) => inside.to_owned(),
+            None => "../".repeat(folder.split_terminator('/').count()) + &target,
+        }
     }
 
     /// `folder` without the folders at its end that only hold what is built.
