@@ -37,10 +37,11 @@ fn the_cases_give_their_answers() {
         std::fs::read_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/cases"))
             .unwrap()
             .collect();
-    assert_eq!(cases.len(), 24);
+    assert!(cases.len() >= 48);
     for case in cases {
         let folder = case.unwrap().path();
-        let name = ["README.md", "README.rst", "README.txt"]
+        let name = ["md", "mdx", "rst", "txt", "adoc", "org"]
+            .map(|extension| format!("README.{extension}"))
             .into_iter()
             .find(|name| folder.join(name).exists())
             .unwrap();
@@ -56,8 +57,8 @@ fn the_cases_give_their_answers() {
             })
             .collect();
         assert_commands(
-            name,
-            &std::fs::read_to_string(folder.join(name))
+            &name,
+            &std::fs::read_to_string(folder.join(&name))
                 .unwrap()
                 .replace('\r', ""),
             &expected,
@@ -229,6 +230,29 @@ fn an_edit_changes_only_what_differs() {
 }
 
 #[test]
+fn an_edit_reads_back_in_any_markup() {
+    let (piped, continued) = ("cat b | sort | uniq", "pip install \\\n  tox");
+    for (name, text, new) in [
+        ("a.md", "| a |\n|---|\n| `cat a \\| sort` |\n", piped),
+        ("a.md", "| a |\n|---|\n| `cat a \\| sort` |\n", "cat a b"),
+        (
+            "a.md",
+            "!!! note\n    === \"a\"\n        ```sh\n        make\n        ```\n",
+            continued,
+        ),
+        ("a.md", ":::{code} sh\n:name: a\nmake\n:::\n", continued),
+        ("a.md", "> Run:\n>     make\n", continued),
+        ("a.org", "Run:\n\n: make\n", continued),
+        ("a.adoc", "[source,sh]\n----\nmake <1>\n----\n", continued),
+    ] {
+        let document = Document::parse(text, Format::of(name, text)).unwrap();
+        let command = &document.commands()[0];
+        let edited = Splice::apply(&[document.replace(command, new)], text).unwrap();
+        assert_commands(name, &edited, &[(command.line(), new)]);
+    }
+}
+
+#[test]
 fn documents_past_the_limits_are_refused() {
     let refusal = |text: String| {
         Document::parse(text, Format::Markdown)
@@ -317,6 +341,23 @@ fn documents() -> impl Strategy<Value = (String, Format)> {
         "\r",
         "\0",
         "run ",
+        "\n=== \"é\"\n    ",
+        "!!! note ",
+        "\n:::{code} sh\n",
+        ":::",
+        "```{tab} a",
+        "/// tab | a",
+        "<Tab>",
+        "</Tab>",
+        "<!--",
+        "-->",
+        "\n|a|\n|-|\n|",
+        "\\|",
+        "[source]",
+        " <1>",
+        ": ",
+        "➜  ",
+        "＄",
         "\n",
         "\n",
         "\n",

@@ -23,7 +23,11 @@ impl Document {
         let old = command.text();
         let head = shared(old.chars(), text.chars());
         let tail = shared(old[head..].chars().rev(), text[head..].chars().rev());
-        let source = command.excerpt.source_of(head..old.len() - tail);
+        let mut source = command.excerpt.source_of(head..old.len() - tail);
+        if self.outline.blocks[command.block].is_in_table {
+            // The backslash before a pipe goes with it.
+            source.start = command.excerpt.source_of(head..head).start;
+        }
         Splice {
             start: source.start,
             old: self.text[source].to_owned(),
@@ -99,13 +103,17 @@ impl Document {
     }
 
     fn marked_up(&self, command: &Command, text: &str) -> String {
-        let text = match self.outline.blocks[command.block].kind {
+        let block = &self.outline.blocks[command.block];
+        let text = match block.kind {
+            _ if block.is_in_table => text.replace('|', "\\|").into(),
             BlockKind::Html => html_escape::encode_text(text),
             _ => text.into(),
         };
         let before =
             &self.text[self.line_range(command.file(), command.line).start..command.span().start];
-        let margin = &before[..before.len() - before.trim_start_matches([' ', '\t', '>']).len()];
+        // The colon is that of Org's fixed-width lines.
+        let is_margin = |c| " \t>".contains(c) || c == ':' && block.kind == BlockKind::Code;
+        let margin = &before[..before.len() - before.trim_start_matches(is_margin).len()];
         text.replace('\n', &format!("{}{margin}", self.line_ending(command)))
     }
 }

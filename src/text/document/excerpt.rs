@@ -44,6 +44,34 @@ impl Excerpt {
         }
     }
 
+    /// Adds bytes of `source`, as one piece with the last if they follow it.
+    pub fn copy(&mut self, source: &str, range: Range<usize>) {
+        match self.pieces.last_mut() {
+            Some(last) if last.is_verbatim() && last.source.end == range.start => {
+                self.text.push_str(&source[range.clone()]);
+                (last.text.end, last.source.end) = (self.text.len(), range.end);
+            }
+            _ => self.push(&source[range.clone()], range),
+        }
+    }
+
+    /// This excerpt of the text of `outer`, as one of that text's source, without what `outer` added.
+    pub fn through(&self, outer: &Self) -> Self {
+        let mut excerpt = Self::default();
+        for (text, range) in self.parts() {
+            if outer.text.get(range.clone()) != Some(text) {
+                excerpt.push(text, outer.source_of(range));
+                continue;
+            }
+            for (text, source) in outer.slice(range).parts() {
+                if !source.is_empty() || text == "\n" {
+                    excerpt.push(text, source);
+                }
+            }
+        }
+        excerpt
+    }
+
     /// Adds `next` after a `separator` that stands for everything between the two.
     pub fn join(&mut self, separator: &str, next: &Self) {
         let end = self.span().end;
@@ -98,15 +126,23 @@ impl Excerpt {
 
     /// The source of a part of the text, which may be empty.
     pub fn source_of(&self, range: Range<usize>) -> Range<usize> {
-        if !range.is_empty() {
-            return self.slice(range).span();
-        }
-        let at = if range.start == 0 {
-            self.span().start
-        } else {
-            self.slice(0..range.start).span().end
+        let offset = |piece: &Piece, at: usize, otherwise: usize| match piece.is_verbatim() {
+            true => piece.source.start + (at - piece.text.start).min(piece.text.len()),
+            false => otherwise,
         };
-        at..at
+        let before = self
+            .pieces
+            .partition_point(|piece| piece.text.start < range.end);
+        let end = self.pieces[..before]
+            .last()
+            .map_or(self.span().start, |last| {
+                offset(last, range.end, last.source.end)
+            });
+        let first = self
+            .pieces
+            .partition_point(|piece| piece.text.end <= range.start);
+        let first = self.pieces.get(first).filter(|_| !range.is_empty());
+        first.map_or(end, |first| offset(first, range.start, first.source.start))..end
     }
 
     pub fn parts(&self) -> impl Iterator<Item = (&str, Range<usize>)> {

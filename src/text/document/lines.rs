@@ -31,6 +31,20 @@ impl<'a> Line<'a> {
         self.start + self.text.len()
     }
 
+    /// The line without its first `bytes`.
+    pub fn after(self, bytes: usize) -> Self {
+        Self {
+            start: self.start + bytes,
+            text: &self.text[bytes..],
+        }
+    }
+
+    /// The line after the marks of the Markdown quotes that it stands in.
+    pub fn unquoted(self) -> Self {
+        let marks = self.text.len() - self.text.trim_start_matches([' ', '\t', '>']).len();
+        self.after(self.text[..marks].rfind('>').map_or(0, |at| at + 1))
+    }
+
     pub fn content(self) -> &'a str {
         self.text.trim()
     }

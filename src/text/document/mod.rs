@@ -1,14 +1,19 @@
 //! Markdown, reStructuredText and plain text into commands with exact spans. No I/O.
 
+mod asciidoc;
+mod commonmark;
 mod edit;
 mod excerpt;
+mod extension;
 mod html;
 mod lines;
 mod markdown;
+mod org;
 mod outline;
 pub(crate) mod pages;
 mod passage;
 mod plain;
+mod prompt;
 mod recognize;
 mod rst;
 mod splice;
@@ -35,7 +40,7 @@ const LEAD_BYTES: usize = 400;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Format {
-    /// CommonMark with tables and embedded HTML.
+    /// CommonMark with tables, embedded HTML, and the extensions of MkDocs, MyST and MDX.
     Markdown,
     /// reStructuredText, with Sphinx's code directives.
     Rst,

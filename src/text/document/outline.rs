@@ -29,6 +29,8 @@ pub(super) struct Block {
     /// The paragraph that introduces the block, or holds the span.
     pub lead: Range<usize>,
     pub heading: Option<usize>,
+    /// In a Markdown table, a pipe is written `\|`.
+    pub is_in_table: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -93,6 +95,14 @@ impl Outline {
         }
     }
 
+    /// Makes the outline of the text of `outer` one of that text's source.
+    pub fn trace(&mut self, outer: &Excerpt) {
+        for block in &mut self.blocks {
+            block.content = block.content.through(outer);
+            block.lead = outer.source_of(block.lead.clone());
+        }
+    }
+
     pub fn block(&mut self, kind: BlockKind, info: &str, content: Excerpt) {
         // The language comes first in `sh {name=x}`, `{.bash}` and `bash,linenos` alike.
         let is_tag = |c: char| c.is_alphanumeric() || "+-_#".contains(c);
@@ -106,6 +116,7 @@ impl Outline {
             content,
             lead: self.paragraph.clone(),
             heading: self.headings.len().checked_sub(1),
+            is_in_table: false,
         });
     }
 
@@ -123,6 +134,20 @@ impl Outline {
             content.push("\n", line.end()..line.end());
         }
         self.block(kind, info, content);
+    }
+
+    /// Adds a code span in a table, without the backslashes before its pipes.
+    pub fn inline_in_table(&mut self, source: &str, range: Range<usize>) {
+        let (mut content, mut at) = (Excerpt::default(), range.start);
+        for (found, _) in source[range.clone()].match_indices("\\|") {
+            content.copy(source, at..range.start + found);
+            at = range.start + found + 1;
+        }
+        content.copy(source, at..range.end);
+        self.block(BlockKind::Inline, "", content.trimmed());
+        if let Some(block) = self.blocks.last_mut() {
+            block.is_in_table = true;
+        }
     }
 
     /// Adds a code span, whose line breaks read as spaces.

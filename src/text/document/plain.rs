@@ -1,4 +1,4 @@
-//! Plain text, with the code markup of AsciiDoc and Org and the fences people use everywhere.
+//! Plain text with the fences people use everywhere, on which AsciiDoc and Org build.
 
 use std::ops::Range;
 
@@ -6,16 +6,31 @@ use regex::regex;
 
 use super::lines::Line;
 use super::outline::{BlockKind, Outline};
+use super::recognize::{Strength, strength};
+use super::{asciidoc, org};
 
 pub(super) fn read(source: &str) -> Outline {
     let lines: Vec<Line<'_>> = Line::from(source, 0).collect();
     let mut reader = Reader::new(source, &lines);
+    let mut asciidoc = asciidoc::is_asciidoc(source).then(|| asciidoc::State::new(&lines));
+    let is_org = org::is_org(source) && (asciidoc.is_none() || source.contains("#+"));
+    asciidoc.take_if(|_| is_org);
+    let interrupts = match asciidoc {
+        Some(_) => asciidoc::interrupts,
+        None if is_org => org::interrupts,
+        None => |_: Line<'_>| false,
+    };
     let mut at = 0;
     while at < lines.len() {
-        at = reader
-            .marked_heading(at)
+        let marked_up = match &mut asciidoc {
+            Some(state) => state.read(&mut reader, at),
+            None if is_org => org::read(&mut reader, at),
+            None => None,
+        };
+        at = marked_up
+            .or_else(|| reader.marked_heading(at))
             .or_else(|| reader.listing(at))
-            .unwrap_or_else(|| reader.prose(at, |_| false));
+            .unwrap_or_else(|| reader.prose(at, interrupts));
     }
     reader.outline
 }
@@ -32,10 +47,10 @@ pub(super) fn read_fences(source: &str, range: Range<usize>, outline: &mut Outli
     *outline = reader.outline;
 }
 
-/// The parts of reading by lines that reStructuredText shares. Each returns the next unread line.
+/// The parts of reading by lines that the markups share. Each returns the next unread line.
 pub(super) struct Reader<'a> {
     source: &'a str,
-    lines: &'a [Line<'a>],
+    pub lines: &'a [Line<'a>],
     pub outline: Outline,
     /// Underline styles in order of first use, which is their rank.
     styles: Vec<(char, bool)>,
@@ -50,16 +65,9 @@ fn rule_character(line: Line<'_>) -> Option<char> {
     (line.content().len() >= 3 && line.content().chars().all(|c| c == first)).then_some(first)
 }
 
+/// Tildes alone would be an underline.
 fn opens_fence(line: Line<'_>) -> bool {
-    line.content()
-        .strip_prefix("```")
-        .is_some_and(|rest| !rest.contains('`'))
-}
-
-fn opens_org_block(line: Line<'_>) -> bool {
-    line.content()
-        .get(..8)
-        .is_some_and(|start| start.eq_ignore_ascii_case("#+begin_"))
+    regex!(r"^(?:```[^`]*|~~~+ ?[a-z][\w-]*)$").is_match(line.content())
 }
 
 impl<'a> Reader<'a> {
@@ -85,37 +93,22 @@ impl<'a> Reader<'a> {
 
     fn fence(&mut self, at: usize) -> Option<usize> {
         let line = self.lines[at];
-        opens_fence(line)
-            .then(|| self.delimited(at, &line.content()[3..], |line| line.starts_with("```")))
+        let (mark, info) = line.content().split_at_checked(3)?;
+        opens_fence(line).then(|| self.delimited(at, info, |line| line.starts_with(mark)))
     }
 
+    /// AsciiDoc's listing, in a text that has no other sign of AsciiDoc.
     fn listing(&mut self, at: usize) -> Option<usize> {
-        let line = self.lines[at].content();
-        if opens_org_block(self.lines[at]) {
-            let info = line.split_whitespace().nth(1).unwrap_or("");
-            return Some(
-                self.delimited(at, info, |line| line.to_lowercase().starts_with("#+end_")),
-            );
-        }
         let is_delimiter = |line: &str| line == "----" || line == "....";
-        let next = self.lines.get(at + 1).map_or("", |line| line.content());
-        if line.starts_with('[') && is_delimiter(next) {
-            return Some(self.delimited(
-                at + 1,
-                line.split(',').nth(1).unwrap_or(""),
-                is_delimiter,
-            ));
-        }
-        (is_delimiter(line) && !next.is_empty()).then(|| self.delimited(at, "", is_delimiter))
+        let has_body = self.lines.get(at + 1).is_some_and(|next| !next.is_blank());
+        (is_delimiter(self.lines[at].content()) && has_body)
+            .then(|| self.delimited(at, "", is_delimiter))
     }
 
     /// `== Title`, `## Title`, `** Title`, or a line of its own in capitals.
     fn marked_heading(&mut self, at: usize) -> Option<usize> {
         let line = self.lines[at].text;
-        let alone = self
-            .lines
-            .get(at + 1)
-            .is_none_or(|next| next.is_blank() || opens_org_block(*next));
+        let alone = self.lines.get(at + 1).is_none_or(|next| next.is_blank());
         let (marks, title) = line.split_once(' ').unwrap_or((line, ""));
         let is_marked = ["=", "#", "*"]
             .iter()
@@ -158,45 +151,48 @@ impl<'a> Reader<'a> {
     }
 
     /// Reads a heading, a fence, or a paragraph up to a blank line or one that `ends` it.
-    pub fn prose(&mut self, at: usize, ends: impl Fn(usize) -> bool) -> usize {
-        let code_span = regex!(
-            r"``([^`]+)``|`([^`]+)[`'](?:[^_\w`]|$)|(?:^|\s)[=~]([a-z.][^=~\n]+)[=~]|\b(?i:run|type) +['\x22]([^'\x22\n]+)['\x22]|(?m:^ *\d+[.)] +([a-z.][^`\r\n]*[^.:`\s]) *\r?$)"
-        );
+    pub fn prose(&mut self, at: usize, ends: impl Fn(Line<'_>) -> bool) -> usize {
         if self.lines[at].is_blank() {
             return at + 1;
         }
-        if let Some(next) = self.underlined_heading(at).or_else(|| self.fence(at)) {
-            return next;
-        }
+        self.underlined_heading(at)
+            .or_else(|| self.fence(at))
+            .unwrap_or_else(|| self.paragraph(at, ends))
+    }
+
+    pub fn paragraph(&mut self, at: usize, ends: impl Fn(Line<'_>) -> bool) -> usize {
         let goes_on = |next: &usize| {
             let line = self.lines[*next];
             let introduced = self.lines[next - 1].content().ends_with(':');
-            !(line.is_blank()
-                || opens_fence(line)
-                || opens_org_block(line)
-                || line.text.starts_with("[source")
-                || introduced
-                || ends(*next))
+            !(line.is_blank() || opens_fence(line) || introduced || ends(line))
         };
         let end = at + 1 + (at + 1..self.lines.len()).take_while(goes_on).count();
-        let range = self.lines[at].start..self.lines[end - 1].end();
-        let text = &self.source[range.clone()];
-        let is_sentence = !text.trim_start().starts_with(['$', '%', '>', '.'])
-            && super::recognize::strength(text.trim_start().lines().next().unwrap_or(""))
-                == super::recognize::Strength::None;
-        self.outline
-            .line_block(BlockKind::Loose, "", &self.lines[at..end]);
-        if is_sentence {
-            self.outline.paragraph(range.clone());
-            for span in code_span.captures_iter(text) {
-                if let Some(code) = span.iter().skip(1).flatten().next() {
-                    self.outline.inline(
-                        self.source,
-                        range.start + code.start()..range.start + code.end(),
-                    );
-                }
-            }
+        let first = self.lines[at];
+        let is_step = asciidoc::is_step(first) && ends(first);
+        let is_sentence = !first.content().starts_with(['$', '%', '>', '.'])
+            && strength(first.content()) == Strength::None;
+        self.outline.line_block(
+            BlockKind::Loose,
+            "",
+            &self.lines[at + usize::from(is_step)..end],
+        );
+        if is_step || is_sentence {
+            self.sentence(first.start..self.lines[end - 1].end());
         }
         end
+    }
+
+    /// Adds prose and the code spans in it.
+    pub fn sentence(&mut self, range: Range<usize>) {
+        let code_span = regex!(
+            r"``([^`]+)``|`\+([^`]+)\+`|`([^`]+)[`'](?:[^_\w`]|$)|(?:^|\s)[=~]([a-z.][^=~\n]+)[=~]|\b(?i:run|type) +['\x22]([^'\x22\n]+)['\x22]|(?m:^ *\d+[.)] +([a-z.][^`\r\n]*[^.:`\s]) *\r?$)"
+        );
+        self.outline.paragraph(range.clone());
+        for span in code_span.captures_iter(&self.source[range.clone()]) {
+            if let Some(code) = span.iter().skip(1).flatten().next() {
+                let code = range.start + code.start()..range.start + code.end();
+                self.outline.inline(self.source, code);
+            }
+        }
     }
 }

@@ -125,24 +125,17 @@ pub(super) fn strength(line: &str) -> Strength {
     }
 }
 
-/// The length of the Unix prompt that `line` begins with.
-pub(super) fn prompt(line: &str) -> Option<usize> {
-    static PROMPT: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(concat!(
-            r"^\s*(?:\([\w. -]+\)\s*)?(?:",
-            r"(?:\[[^\]]+\]|[\w.-]+@[\w.-]+(?:[: ][\w~/. -]*)?|~[\w/.-]*\s?|(?:ba|z)?sh-[\d.]+)[$#%>]\s+",
-            r"|➜\s+\S+ git:\(\S+\) (?:✗ )?|[\w.-]+ \$ |(?:\$>?|%|❯|➜|λ)\s+)",
-        ))
-        .unwrap()
-    });
-    let tight_pattern = regex!(r"^\s*(?:\$|\([\w.-]+\)\s+)");
-    let tight = || {
-        tight_pattern.find(line).filter(|found| {
-            strength(&line[found.end()..]) >= Strength::Likely
-                && line[found.end()..].starts_with(char::is_lowercase)
-        })
-    };
-    PROMPT.find(line).or_else(tight).map(|found| found.end())
+/// Whether `line` begins with the name of a known program.
+pub(super) fn calls_program(line: &str) -> bool {
+    let first = line.split_whitespace().next().unwrap_or("");
+    listed(PROGRAMS, first)
+        || listed(WORDLIKE_PROGRAMS, first)
+        || regex!(r"^(?:python|pip)[\d.]+$").is_match(first)
+}
+
+pub(super) fn has_english(line: &str) -> bool {
+    let mut words = line.split_whitespace().take_while(|word| *word != "#");
+    words.any(|word| listed(ENGLISH, word))
 }
 
 pub(super) fn is_windows(line: &str) -> bool {

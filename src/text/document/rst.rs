@@ -12,6 +12,7 @@ use super::recognize::{self, Language};
 const CODE_DIRECTIVES: &[&str] = &[
     "code",
     "code-block",
+    "code-cell",
     "code-tab",
     "console",
     "parsed-literal",
@@ -74,7 +75,7 @@ pub(super) fn read(source: &str) -> Outline {
         }
         let first = at;
         at = reader.prose(at, |next| {
-            is_explicit_markup(lines[next]) || BULLET.is_match(lines[next].content())
+            is_explicit_markup(next) || BULLET.is_match(next.content())
         });
         if let Some(last) = lines
             .get(at - 1)
@@ -121,6 +122,16 @@ pub(super) fn tab_label<'a>(name: &str, argument: &'a str) -> Option<&'a str> {
     }
 }
 
+/// The language of a directive's body, if that is code.
+pub(super) fn code_language<'a>(name: &str, argument: &'a str) -> Option<&'a str> {
+    let implied = match name {
+        "console" | "prompt" | "shell" => "sh",
+        _ => "",
+    };
+    let language = argument.split_whitespace().next().unwrap_or(implied);
+    CODE_DIRECTIVES.contains(&name).then_some(language)
+}
+
 /// Reads a directive or comment, and returns how many of the `rest` lines it used.
 fn explicit_markup(line: Line<'_>, rest: &[Line<'_>], outline: &mut Outline) -> usize {
     let (content, column) = after_bullet(line);
@@ -132,29 +143,20 @@ fn explicit_markup(line: Line<'_>, rest: &[Line<'_>], outline: &mut Outline) -> 
     if OPAQUE_DIRECTIVES.contains(&name.as_str()) {
         return indented(rest, column).len();
     }
-    if !CODE_DIRECTIVES.contains(&name.as_str()) {
+    let Some(language) = code_language(&name, argument.map_or("", |found| found.as_str())) else {
         // Notes and tabs hold ordinary content, and a tab's label introduces it.
         if let Some(argument) = argument {
             let end = line.start + line.text.trim_end().len();
             outline.paragraph(end - argument.len()..end);
         }
         return 0;
-    }
+    };
     let body = indented(rest, column);
     let options = body
         .iter()
         .take_while(|line| regex!(r"^:[\w-]+:(?:\s|$)").is_match(line.content()))
         .count();
-    let implied = if matches!(name.as_str(), "console" | "prompt" | "shell") {
-        "sh"
-    } else {
-        ""
-    };
-    outline.line_block(
-        BlockKind::Code,
-        argument.map_or(implied, |found| found.as_str()),
-        &body[options..],
-    );
+    outline.line_block(BlockKind::Code, language, &body[options..]);
     body.len()
 }
 

@@ -1,7 +1,10 @@
 //! A block's lines into commands: prompts and output go, continuations join.
 
+use regex::regex;
+
 use super::excerpt::Excerpt;
 use super::outline::{Block, BlockKind};
+use super::prompt::{self, Hash};
 use super::recognize::{self, Language, Lead, Strength, strength};
 use crate::limits;
 use crate::text::shell;
@@ -36,7 +39,7 @@ fn is_remark(line: &str) -> bool {
 pub(super) fn inline(block: &Block, lead: Lead, trust: Trust) -> Option<Typed> {
     let excerpt = block
         .content
-        .from(recognize::prompt(block.content.text()).unwrap_or(0));
+        .from(prompt::length(block.content.text()).unwrap_or(0));
     let text = shell::without_comment(excerpt.text());
     let is_phrase = text.contains(' ') || text == "./configure";
     let is_command = match lead {
@@ -59,43 +62,77 @@ pub(super) fn inline(block: &Block, lead: Lead, trust: Trust) -> Option<Typed> {
     })
 }
 
-/// Finds prompts, `>` and `#` included where the block shows that they are no redirection or comment.
+/// Finds prompts, `>`, arrows and `#` included where the block shows that they are nothing else.
 struct Prompts {
-    angle: bool,
+    /// The mark before the first line, if that is a prompt.
+    mark: Option<char>,
     hash: bool,
 }
 
 impl Prompts {
-    fn of(lines: &[Excerpt], tag: &str) -> Self {
-        let marked = |line: &Excerpt, mark: &str, least: Strength| {
-            line.text()
-                .trim_start()
-                .strip_prefix(mark)
-                .is_some_and(|rest| strength(rest) >= least)
-        };
+    fn of(lines: &[Excerpt], block: &Block, trust: Trust) -> Self {
+        let is_loose = block.kind == BlockKind::Loose;
         let first = lines.iter().find(|line| !is_remark(line.text()));
-        let is_session = is_session(tag) || first.is_none();
+        let is_session = is_session(&block.tag) || first.is_none();
         let has_bare_command = lines
             .iter()
             .any(|line| strength(line.text()) >= Strength::Likely);
+        let mark = first.and_then(|line| {
+            let mut rest = line.text().trim_start().chars();
+            let mark = rest
+                .next()
+                .filter(|mark| ">＞＃→⇒➔➞➤➡▶►›»⟩❱".contains(*mark))?;
+            // In prose an arrow may be a bullet.
+            let may_be_bullet = is_loose && mark != '>' && trust == Trust::Guess;
+            let is_clear = rest.as_str().starts_with(char::is_whitespace) && !may_be_bullet;
+            let least = if is_clear {
+                Strength::Possible
+            } else {
+                Strength::Likely
+            };
+            (strength(rest.as_str()) >= least).then_some(mark)
+        });
         Self {
-            angle: first.is_some_and(|line| {
-                marked(line, "> ", Strength::Possible) || marked(line, ">", Strength::Likely)
-            }),
-            hash: is_session && !has_bare_command,
+            mark,
+            hash: is_session && !has_bare_command && !is_loose,
         }
     }
 
     fn length(&self, line: &str) -> Option<usize> {
         let rest = line.trim_start();
-        let is_prompt = self.angle && rest.starts_with('>')
-            || self.hash
-                && rest
-                    .strip_prefix("# ")
-                    .is_some_and(|rest| strength(rest) >= Strength::Likely);
-        recognize::prompt(line)
-            .or_else(|| is_prompt.then(|| line.len() - rest[1..].trim_start().len()))
+        let after_mark = || rest.strip_prefix(self.mark?);
+        let after_hash = || {
+            rest.strip_prefix("# ")
+                .filter(|rest| self.hash && strength(rest) >= Strength::Likely)
+        };
+        prompt::length(line)
+            .or_else(|| Some(line.len() - after_mark().or_else(after_hash)?.trim_start().len()))
     }
+}
+
+/// The length of root's prompt before the first of `lines`, in a block that has other prompts.
+fn root_prompt(lines: &[Excerpt], trust: Trust) -> Option<usize> {
+    let line = lines.first()?.text();
+    match prompt::hash(line, lines.get(1).map_or("", Excerpt::text)) {
+        Hash::Root(length) => Some(length),
+        // Should it be a comment after all, it must not take in the lines below.
+        Hash::Doubtful(length) if trust == Trust::Known => {
+            let stands_alone = awaited(&line[length..]).is_none()
+                && !line.contains("<<")
+                && !line.trim_end().ends_with(['\\', '&', '|']);
+            stands_alone.then_some(length)
+        }
+        _ => None,
+    }
+}
+
+/// Whether a line ends in `|name|`, which reStructuredText replaces, and not in a pipe.
+fn ends_in_substitution(line: &str) -> bool {
+    let filters =
+        regex!(r"^(?:awk|cat|cut|e?grep|head|jq|rev|sed|sort|tac|tail|tee|tr|uniq|wc|xargs)\b");
+    regex!(r"\|(\w(?:[\w .-]*\w)?)\|\s*$")
+        .captures(line)
+        .is_some_and(|name| !filters.is_match(&name[1]))
 }
 
 /// How surely an unprompted line has to look like a command, or `None` if the block holds none.
@@ -178,15 +215,7 @@ fn threshold(
 
 pub(super) fn block(block: &Block, lead: Lead, trust: Trust) -> Vec<Typed> {
     let lines = block.content.lines();
-    let prompts = Prompts::of(&lines, &block.tag);
-    let prompts = if block.kind == BlockKind::Loose {
-        Prompts {
-            hash: false,
-            ..prompts
-        }
-    } else {
-        prompts
-    };
+    let prompts = Prompts::of(&lines, block, trust);
     // What follows the opening of a here-document says nothing about the block.
     let opening = lines
         .iter()
@@ -207,16 +236,18 @@ pub(super) fn block(block: &Block, lead: Lead, trust: Trust) -> Vec<Typed> {
     let mut at = 0;
     while let Some(line) = lines.get(at) {
         let prompt = prompts.length(line.text());
-        let first = line.from(prompt.unwrap_or(0));
+        let root = || root_prompt(&lines[at..], trust).filter(|_| is_transcript);
+        let any_prompt = prompt.or_else(root);
+        let first = line.from(any_prompt.unwrap_or(0));
         let text = first.text().trim_start();
-        let is_typed = prompt.is_some() || !may_be_output && strength(text) >= least;
+        let is_typed = any_prompt.is_some() || !may_be_output && strength(text) >= least;
         if is_remark(text) || !is_typed || text.len() > limits::COMMAND_LINE_BYTES {
             may_be_output &= !is_remark(text) || text.is_empty() && is_session(&block.tag);
             at += 1;
             continue;
         }
         let first = first.from(first.text().len() - text.len());
-        let (whole, used) = join(first, &lines[at + 1..], prompt.is_some(), &mut unclosed);
+        let (whole, used) = join(first, &lines[at + 1..], any_prompt.is_some(), &mut unclosed);
         at += used;
         may_be_output = prompt.is_some();
         let code = shell::without_comment(whole.text());
@@ -269,6 +300,7 @@ fn join(
             rest[used..].iter().position(closes).map_or(0, |at| at + 1)
         } else {
             let goes_on = last.trim_end().ends_with(['\\', '&', '|'])
+                && !ends_in_substitution(&last)
                 && ["\\", "&&", "|"]
                     .iter()
                     .any(|end| shell::without_comment(&last).ends_with(end));
