@@ -397,7 +397,10 @@ proptest! {
                 prop_assert!(part == &text[range.clone()] || part.trim().is_empty() || text[range].starts_with('&'));
             }
             let ending = if text.contains('\n') { '\n' } else { '\r' };
-            prop_assert_eq!(command.line(), text[..command.span().start].matches(ending).count() + 1);
+            // A line between two NULs begins another file, whose lines count from 1.
+            if command.file().is_none() {
+                prop_assert_eq!(command.line(), text[..command.span().start].matches(ending).count() + 1);
+            }
         }
     }
 

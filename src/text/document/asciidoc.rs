@@ -12,7 +12,7 @@ use super::recognize::{Strength, strength};
 
 /// Whether a text has markup that only AsciiDoc has.
 pub(super) fn is_asciidoc(source: &str) -> bool {
-    regex!(r"(?mR)^(?:={1,5} \w.*[^=\s]\s*$|\[(?:source|tabs|listing|literal|comment|,)|\+$|////$|\. [A-Z][a-z]|<1> )")
+    regex!(r"(?mR)^(?:={1,5} \w(?:.*[^=\s])?\s*$|.* <1>$|\[(?:source|tabs|listing|literal|comment|,)|\+$|////$|\. [A-Z][a-z]|<1> )")
         .is_match(source)
 }
 
@@ -54,7 +54,7 @@ fn is_item(line: Line<'_>) -> bool {
 }
 
 fn without_callouts(line: Line<'_>) -> Line<'_> {
-    let callouts = regex!(r"(?:\s*<(?:\d+|\.|!--\d+--)>)+\s*$").find(line.text);
+    let callouts = regex!(r"(?:\s+(?://|;;))?(?:\s*<(?:\d+|\.|!--\d+--)>)+\s*$").find(line.text);
     let text = &line.text[..callouts.map_or(line.text.len(), |found| found.start())];
     Line { text, ..line }
 }

@@ -84,14 +84,16 @@ pub(super) fn hash(line: &str, next: &str) -> Hash {
     };
     let rest = &line[mark.end()..];
     let needs_root = regex!(
-        r"^(?:(?:apk|apt|apt-get|aptitude|dnf|pkg|yum|zypper) (?:-|add|install|in |update|upgrade|build-?dep)|(?:dpkg|pacman|rpm) -|g?make (?:\S+ )*install|ninja (?:\S+ )*install|ldconfig$|emerge |systemctl |modprobe |(?:useradd|usermod|mount) )"
+        r"^(?:(?:apk|apt|apt-get|aptitude|dnf|pkg|yum|zypper) (?:-|add|install|in |update|upgrade|build-?dep)|(?:dpkg|pacman|rpm) -|g?make (?:\S+ )*install|ninja (?:\S+ )*install|python\S* setup\.py install|ldconfig$|emerge |systemctl |modprobe |(?:useradd|usermod|mount) )"
     );
     let has_operand = rest
         .split_whitespace()
         .any(|word| word.starts_with('-') || word.contains(['/', '=']));
     let is_command = recognize::calls_program(rest) || rest.starts_with("./");
-    // A comment stands above what it explains.
-    let stands_alone = length(next).is_none() && strength(rest) == Strength::Certain;
+    // A comment names the program that it stands above.
+    let below = length(next).and_then(|prompt| next[prompt..].split_whitespace().next());
+    let stands_alone =
+        below != rest.split_whitespace().next() && strength(rest) == Strength::Certain;
     if strength(rest) == Strength::None {
         Hash::Comment
     } else if !recognize::has_english(rest)
