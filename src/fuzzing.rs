@@ -58,7 +58,7 @@ fn plan(name: &str, text: &str, facts: &Facts) {
         author: true,
     };
     let read = |_: &str| Ok(text.to_owned());
-    discover::summaries(&read, &recipe_for(name), &subject, allowed_edits).ok();
+    discover::summaries(&read, None, &recipe_for(name), &subject, allowed_edits).ok();
 }
 
 fn spans_hold(document: &Document, commands: &[Command]) {

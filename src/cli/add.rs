@@ -7,10 +7,11 @@ use clap::Args;
 use futures_util::StreamExt;
 use serde_json::json;
 
+use super::model_options::ModelOptions;
 use super::{SandboxOptions, print};
 use crate::execute::Reuse;
 use crate::generate::discover::{
-    Adder, AllowedEdits, GivenUp, Reason, RecipeSummary, Wanted, read_list,
+    Adder, Adviser, AllowedEdits, GivenUp, Reason, RecipeSummary, Wanted, read_list,
 };
 use crate::project::recipe::Check;
 use crate::project::source::Source;
@@ -21,7 +22,9 @@ use crate::{Error, Result, limits, progress};
 /// Find a project's working set-up steps, prove them, and write a recipe
 #[derive(Args, Debug)]
 #[command(
-    after_help = "Examples:\n  breakme add ../my-project\n  breakme add pypi:twine==5.1.1 --repair --author\n  breakme add --from projects.csv"
+    after_help = "Examples:\n  breakme add ../my-project\n  breakme add pypi:twine==5.1.1 --repair --author\n  breakme add --from projects.csv",
+    // A model costs money, so only the flag brings one in.
+    mut_arg("model", |model| model.env(None).help("Ask this model where no route works, and for promises to check"))
 )]
 pub(super) struct Add {
     /// A folder, an archive, URL@REV, pypi:NAME==V, crate:NAME@V or deb:NAME=V
@@ -33,7 +36,10 @@ pub(super) struct Add {
     /// The folder of recipes
     #[arg(long, value_name = "DIR", default_value = "repos")]
     repos: PathBuf,
-    /// May patch a document that lacks a step or has it in the wrong place
+    /// Start at this document, and read only those that its links lead to
+    #[arg(long, value_name = "PATH", conflicts_with = "from")]
+    document: Option<String>,
+    /// May patch a document with what a failure shows to be missing or out of date
     #[arg(long)]
     repair: bool,
     /// May add a from-source section to the README
@@ -54,8 +60,13 @@ pub(super) struct Add {
     /// Print the result as JSON
     #[arg(long)]
     json: bool,
+    /// How many procedures the model may propose for a project, if --model is given
+    #[arg(long, value_name = "N", default_value_t = 3, requires = "model")]
+    rounds: usize,
     #[command(flatten)]
     sandbox: SandboxOptions,
+    #[command(flatten)]
+    model: ModelOptions,
 }
 
 impl Add {
@@ -149,6 +160,15 @@ impl Add {
 
     pub async fn run(self) -> Result<()> {
         let conditions = self.sandbox.conditions(Reuse::Everything)?;
+        let adviser = match self.model.is_named() && !self.dry_run {
+            true => Some(Adviser {
+                model: self.model.connect(None, 0)?,
+                prompts: self.model.prompts()?,
+                rounds: self.rounds,
+            }),
+            false => None,
+        };
+        let document = self.document.as_ref().map(|path| path.trim_start_matches("./").replace('\\', "/"));
         self.sandbox
             .with_engine(None, async |engine| {
                 let adder = Adder {
@@ -160,6 +180,8 @@ impl Add {
                         .as_deref()
                         .and_then(Path::parent)
                         .unwrap_or(Path::new("")),
+                    document: document.as_deref(),
+                    adviser: adviser.as_ref(),
                     allowed_edits: AllowedEdits {
                         repair: self.repair,
                         author: self.author,

@@ -44,6 +44,10 @@ pub(super) struct ModelOptions {
 }
 
 impl ModelOptions {
+    pub fn is_named(&self) -> bool {
+        self.model.is_some()
+    }
+
     /// `name` comes before `--model`.
     pub fn connect(&self, name: Option<&str>, seed: u64) -> Result<Model> {
         let mut endpoint = Endpoint::from_variables(self.api, |name| std::env::var(name).ok())?;

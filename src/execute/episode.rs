@@ -122,6 +122,11 @@ impl<S: Shell> Episode<S> {
         self.permits.push(permit);
     }
 
+    /// Gives it its whole time again.
+    pub(super) fn restart_clock(&mut self) {
+        self.deadline = self.setup.deadline();
+    }
+
     /// Leaves the time since the last step out of the record.
     pub(super) fn restart_lap(&mut self) {
         self.lap_started = Instant::now();

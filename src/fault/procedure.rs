@@ -21,11 +21,12 @@ pub(crate) struct Procedure {
     already_broken: Vec<Command>,
 }
 
-/// A reader may go from section to section in any order, and reads each from the top.
-fn is_in_order(document: &Document, steps: &[Command]) -> bool {
+/// A reader may go from section to section in any order, and reads each before typing its commands
+/// from the top.
+fn is_in_order(document: &Document, steps: &[Command], quotes: &[Quote]) -> bool {
     steps.iter().enumerate().all(|(at, later)| {
-        steps[..at].iter().all(|earlier| {
-            let is_elsewhere = earlier.file() != later.file()
+        steps[..at].iter().zip(quotes).all(|(earlier, quote)| {
+            let is_elsewhere = quote.is_worded() || quotes[at].is_worded() || earlier.file() != later.file()
                 || document.section(earlier) != document.section(later);
             earlier.span().end <= later.span().start
                 || is_elsewhere && later.span().end <= earlier.span().start
@@ -50,9 +51,9 @@ impl Procedure {
         };
         let all = |quotes: &[Quote]| quotes.iter().map(find).collect::<Result<Vec<_>>>();
         let (steps, already_broken) = (all(quotes)?, all(already_broken)?);
-        if !is_in_order(&document, &steps) {
+        if !is_in_order(&document, &steps, quotes) {
             return Err(Error::input(
-                "the recipe must list its steps once each, and those of one section in the document's order; a patch can move one",
+                "the recipe must list its steps once each, and the commands of one section in the document's order; a patch can move one",
             )
             .at(path));
         }

@@ -70,6 +70,11 @@ impl Quote {
             .unwrap_or(whole)
     }
 
+    /// What `template` runs for a passage that reads `text`.
+    pub fn command_of(template: &str, text: &str) -> String {
+        template::fill(template, text, text, template::Filling::ShellWords)
+    }
+
     /// Whether it is a sentence or a snippet, and so no command as it stands.
     pub fn is_worded(&self) -> bool {
         self.template().is_some()

@@ -114,6 +114,8 @@ fn meson(call: &Call) -> Intent {
         "test" => Purpose::Test,
         _ if call.has(&["install"]) => Purpose::InstallBuilt,
         "compile" => Purpose::Build,
+        // It lists or changes the options of a build that is configured already.
+        "configure" => Purpose::Upkeep,
         _ => Purpose::Configure,
     };
     let mut intent = Intent::of(call, purpose);

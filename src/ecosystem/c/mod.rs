@@ -17,6 +17,7 @@ use super::interface::{
 };
 
 const IMAGE: &str = "c";
+const TOOLS: &[&str] = &["autoconf", "automake", "bison", "cmake", "file", "flex", "libtool", "meson", "ninja-build", "pkg-config"];
 const MAKEFILES: [&str; 3] = ["GNUmakefile", "Makefile", "makefile"];
 /// Each build system's file with its usual commands, the most direct first.
 const BUILDS: [(&str, &[&str]); 5] = [
@@ -98,9 +99,11 @@ impl Ecosystem for C {
     }
 
     fn image(&self, name: &str) -> Option<ImageDefinition> {
-        let packages =
-            "autoconf automake bison cmake file flex libtool meson ninja-build pkg-config";
-        (name == IMAGE).then(|| ImageDefinition::with_debian_packages(IMAGE, packages))
+        (name == IMAGE).then(|| ImageDefinition::with_debian_packages(IMAGE, &TOOLS.join(" ")))
+    }
+
+    fn build_tools_of(&self, image: &str) -> &'static [&'static str] {
+        if image == IMAGE { TOOLS } else { &[] }
     }
 
     fn image_for(&self, _: &[&ParsedStep], _: &Facts) -> String {

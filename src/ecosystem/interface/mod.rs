@@ -13,6 +13,7 @@ mod mutator;
 mod part;
 mod proposal;
 mod purpose;
+mod remedy;
 mod setup;
 mod subject;
 mod walk;
@@ -41,6 +42,7 @@ pub(crate) use mutator::{Mutator, prelude};
 pub(crate) use part::package_folder;
 pub(crate) use proposal::Proposal;
 pub(crate) use purpose::Purpose;
+pub(crate) use remedy::{Failure, Remedy, Service};
 pub(crate) use setup::{Setup, Site};
 pub(crate) use subject::{Subject, normalize_name};
 pub(crate) use walk::{Walk, entered, is_stand_in, split_at_checkout};
@@ -131,6 +133,11 @@ pub(crate) trait Ecosystem: Sync {
     /// One of its images, by what follows `breakme:` in the name.
     fn image(&self, name: &str) -> Option<ImageDefinition>;
 
+    /// Debian's packages that one of its images adds, if those are only tools that a step could install.
+    fn build_tools_of(&self, _image: &str) -> &'static [&'static str] {
+        &[]
+    }
+
     /// The name of the image that these steps need.
     fn image_for(&self, steps: &[&ParsedStep], facts: &Facts) -> String;
 
@@ -153,6 +160,11 @@ pub(crate) trait Ecosystem: Sync {
 
     /// Each a separate way to mend a document that has these commands.
     fn repairs(&self, _steps: &[&ParsedStep], _facts: &Facts) -> Vec<Insertion> {
+        Vec::new()
+    }
+
+    /// What may help a step that has failed, the likeliest first.
+    fn remedies(&self, _failure: &Failure<'_>) -> Vec<Remedy> {
         Vec::new()
     }
 

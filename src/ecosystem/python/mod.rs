@@ -11,6 +11,7 @@ mod mutators;
 mod packaging;
 mod pins;
 mod pip;
+mod remedies;
 mod tests_run;
 mod toolsets;
 mod usage;
@@ -42,6 +43,8 @@ const INSTALL_TARGETS: &[&str] = &[
     "dev-install",
     "deps",
 ];
+
+pub(crate) use remedies::COMMON_TOOLS;
 
 pub(super) struct Python;
 
@@ -212,6 +215,10 @@ impl Ecosystem for Python {
             installs::requirements_before_install(steps, facts),
         ];
         Vec::from_iter(repairs.into_iter().flatten())
+    }
+
+    fn remedies(&self, failure: &super::Failure<'_>) -> Vec<super::Remedy> {
+        remedies::of(failure)
     }
 
     async fn find_usage(&self, search: &mut CheckSearch<'_>) -> Found {

@@ -27,6 +27,8 @@ fn cargo(call: &Call) -> Intent {
     let purpose = match verb {
         "test" => Purpose::Test,
         "build" => Purpose::Build,
+        // A library's first use is also what builds it.
+        "run" if call.has(&["--example"]) => Purpose::Build,
         "install" if path.is_some() => Purpose::InstallBuilt,
         "install" if call.has(&["--git"]) => Purpose::Published,
         _ => Purpose::Usage,

@@ -1,9 +1,14 @@
 //! The system below every language: the shell, git and Debian's packages.
 
 mod commands;
+pub(crate) mod debian;
 mod mutators;
 mod needs;
 mod wrappers;
+pub(crate) mod promises;
+mod remedies;
+pub(crate) mod services;
+pub(crate) mod software;
 
 use super::interface::{CheckedProject, Goal};
 use async_trait::async_trait;
@@ -139,6 +144,10 @@ impl Ecosystem for System {
     fn add_needs(&self, steps: &[&ParsedStep], facts: &Facts, _: &str, needs: &mut Needs) {
         needs::add_package_lists(steps, needs);
         needs::add_inherited(steps, facts, needs);
+    }
+
+    fn remedies(&self, failure: &super::Failure<'_>) -> Vec<super::Remedy> {
+        remedies::of(failure)
     }
 
     async fn find_usage(&self, _: &mut CheckSearch<'_>) -> Found {

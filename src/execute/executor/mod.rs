@@ -1,6 +1,7 @@
 //! Runs for one project: keyed by content, resumed from snapshots, retried after trouble.
 
 mod attempts;
+mod exploring;
 mod proofs;
 mod trial;
 

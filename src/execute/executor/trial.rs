@@ -8,9 +8,7 @@ use tempfile::NamedTempFile;
 use super::{Executor, Reach};
 use crate::execute::episode::Stop;
 use crate::execute::pauses::Pause;
-use crate::execute::retry::{RetryPolicy, retry};
-use crate::execute::{Episode, Instruction, Outcome, Run, Stage, Work};
-use crate::fault::Step;
+use crate::execute::{Episode, Instruction, Outcome, Run, Stage};
 use crate::project::recipe::User;
 use crate::sandbox::{Container, ContainerSpec, Policy, Session, Trouble, reader};
 
@@ -124,35 +122,5 @@ impl Executor {
             run.resumed_after.push(after);
         }
         (run, paused)
-    }
-
-    /// Runs steps that have no check yet, and lets `examine` try commands where the check would run.
-    /// Returns the run and, if the steps passed, what it found. Nothing is cached.
-    pub async fn explore<T>(
-        &self,
-        steps: &[Step],
-        examine: impl AsyncFn(&mut Episode) -> Result<T, Trouble>,
-    ) -> (Run, Option<T>) {
-        let steps = self.instructions(steps);
-        let _slot = self.sandbox.container_slot().await;
-        let once = || async {
-            let mut episode = match self.start(self.policy(Reach::RecipeHosts), None).await {
-                Ok(episode) => episode,
-                Err(run) => return (*run, None),
-            };
-            let found = async {
-                episode
-                    .lay_out(self.project.procedure.document().text())
-                    .await?;
-                episode.run_work(Work::Steps(&steps)).await?;
-                episode.open_check_shell().await?;
-                Ok(examine(&mut episode).await?)
-            };
-            match found.await {
-                Ok(found) => (episode.finish(Ok(())), Some(found)),
-                Err(stop) => (episode.finish(Err(stop)), None),
-            }
-        };
-        retry(RetryPolicy::Trial, once).await
     }
 }

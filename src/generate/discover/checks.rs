@@ -1,15 +1,21 @@
 //! Finds a check by trying commands in the environment that the steps made.
 //!
 //! A check has two halves. The first uses what was installed or built, and so fails when no step
-//! has run; the second runs the tests, if any can be made to pass.
+//! has run; the second runs the tests, if any can be made to pass. Promises ask for the rest.
 
 use async_trait::async_trait;
 
-use super::item::{Item, parsed};
-use super::route::Route;
-use crate::ecosystem::{self, CheckSearch, FoundCheck, Interrupted, Probe, Subject};
+use regex::regex;
+
+use super::draft;
+use super::item::parsed;
+use super::plan::Candidate;
+use super::planned::Planned;
+use crate::ecosystem::promises::{self, FoundPromise, Running};
+use crate::text::patterns::captures;
+use crate::ecosystem::{self, CheckSearch, FoundCheck, Interrupted, Probe, Purpose, Subject};
 use crate::execute::Episode;
-use crate::project::recipe::Check;
+use crate::project::recipe::{Check, Promise};
 use crate::sandbox::Trouble;
 
 struct EpisodeProbe<'a> {
@@ -48,28 +54,54 @@ fn strongest_first(usage: Option<FoundCheck>, tests: Option<FoundCheck>) -> Vec<
     }))
 }
 
-/// The checks that pass after `route`, the strongest first. `documented` are the document's test commands.
-pub(super) async fn find(
-    episode: &mut Episode,
-    subject: &Subject<'_>,
-    route: &Route,
-    documented: &[Item],
-) -> Result<Vec<Check>, Trouble> {
-    let mut probe = EpisodeProbe {
-        episode,
-        trouble: None,
+/// The paths of the addresses on this machine that the steps' documents give.
+fn local_paths(candidate: &Candidate) -> Vec<String> {
+    let address = regex!(r"https?://(?:localhost|127\.0\.0\.1|0\.0\.0\.0):\d+(/[\w/-]+)");
+    let servers = candidate.steps.iter().filter(|step| step.port.is_some());
+    let mut paths = Vec::from_iter(servers.flat_map(|step| captures(address, &step.page.published)));
+    paths.dedup();
+    paths
+}
+
+async fn search(probe: &mut EpisodeProbe<'_>, subject: &Subject<'_>, candidate: &Candidate) -> Result<Vec<Check>, Interrupted> {
+    let steps = &candidate.steps;
+    let running = Running {
+        services: &Vec::from_iter(steps.iter().flat_map(Planned::services)),
+        ports: &Vec::from_iter(steps.iter().filter_map(|step| step.port)),
+        paths: &local_paths(candidate),
+        has_installed: steps.iter().any(|step| step.parsed.has(Purpose::InstallBuilt)),
     };
+    // Before the tests, which may leave databases of their own.
+    let promised = promises::find(probe, &running).await?;
     let mut search = CheckSearch {
-        probe: &mut probe,
+        probe,
         passed_count: ecosystem::passed_count,
         subject,
         nested_in: None,
-        toolset: route.toolset,
-        steps: &parsed(&route.steps),
-        documented: &parsed(documented),
+        toolset: candidate.toolset,
+        steps: &draft::parsed(steps),
+        documented: &parsed(&candidate.tests),
     };
-    ecosystem::find_halves(&mut search)
-        .await
-        .map(|(usage, tests)| strongest_first(usage, tests))
-        .map_err(|Interrupted| probe.trouble.expect("only trouble interrupts"))
+    let (usage, tests) = ecosystem::find_halves(&mut search).await?;
+    let usage = usage.or_else(|| promised.first().map(|promise| FoundCheck { expect: None, ..promise.check.clone() }));
+    let mut checks = strongest_first(usage, tests);
+    for FoundPromise { goal, check: FoundCheck { run, expect } } in promised {
+        let promise = Promise { goal, run, expect };
+        checks.iter_mut().for_each(|check| check.promises.push(promise.clone()));
+    }
+    Ok(checks)
+}
+
+/// The checks that pass once the candidate's steps have run, the strongest first. The user's `given` check needs no search.
+pub(super) async fn find(episode: &mut Episode, subject: &Subject<'_>, candidate: &Candidate, given: Option<&Check>) -> Result<Vec<Check>, Trouble> {
+    if let Some(check) = given {
+        return Ok(vec![check.clone()]);
+    } else if !episode.begin_check().await? {
+        return Ok(Vec::new());
+    }
+    let mut probe = EpisodeProbe { episode, trouble: None };
+    match search(&mut probe, subject, candidate).await {
+        Ok(checks) => Ok(checks),
+        Err(Interrupted) => Err(probe.trouble.expect("only trouble interrupts")),
+    }
 }

@@ -1,64 +1,75 @@
-//! Which of a project's files may hold its set-up. No I/O.
+//! Which of a project's files may hold its set-up, going by their names. No I/O.
 
 use regex::regex;
 
-use crate::ecosystem::Facts;
+use crate::ecosystem::{self, Facts};
 
-const MOST_DOCUMENTS: usize = 12;
+const MOST_USUAL: usize = 14;
+const MOST_EXAMPLES: usize = 6;
 
 fn stem_of_document(path: &str) -> Option<String> {
     let name = path.rsplit('/').next()?.to_lowercase();
     let (stem, ending) = name.rsplit_once('.').unwrap_or((&name, ""));
-    [
-        "", "md", "markdown", "rst", "txt", "adoc", "asciidoc", "org",
-    ]
-    .contains(&ending)
-    .then(|| stem.to_owned())
+    let endings = ["", "md", "markdown", "mdx", "rst", "txt", "adoc", "asciidoc", "org"];
+    let is_data = regex!("requirements|constraints|cmakelists|makefile|dockerfile").is_match(stem);
+    (endings.contains(&ending) && !is_data).then(|| stem.to_owned())
 }
 
-/// The README at the project's root.
+pub(super) fn is_document(path: &str) -> bool {
+    stem_of_document(path).is_some()
+}
+
+pub(super) fn folder_of(path: &str) -> &str {
+    path.rsplit_once('/').map_or("", |(folder, _)| folder)
+}
+
+fn readmes(facts: &Facts) -> impl Iterator<Item = &str> {
+    let is_readme = |path: &&str| stem_of_document(path).is_some_and(|stem| stem == "readme");
+    facts.paths().filter(is_readme)
+}
+
+/// The README that a forge would show for the project.
 pub(super) fn readme(facts: &Facts) -> Option<&str> {
-    let candidates = facts.paths().filter(|path| {
-        !path.contains('/') && stem_of_document(path).is_some_and(|stem| stem == "readme")
+    let ranked = readmes(facts).filter_map(|path| {
+        let folder = ["", ".github", "docs"].iter().position(|known| *known == folder_of(path))?;
+        Some((folder, !path.to_lowercase().ends_with(".md"), !path.contains('.'), path))
     });
-    candidates.min_by_key(|path| (!path.to_lowercase().ends_with(".md"), !path.contains('.')))
+    ranked.min().map(|(.., path)| path)
 }
 
-/// The other documents: those that the README points to first, then the usual places.
-pub(super) fn others<'a>(facts: &'a Facts, readme_text: &str) -> Vec<&'a str> {
-    let usual = regex!(
-        "install|contribut|develop|hacking|build|compil|getting.?started|quick.?start|set.?up|^dev$|^testing$"
+/// The folder of the project within the project that this is the README of.
+pub(super) fn own_folder<'a>(path: &'a str, facts: &Facts) -> Option<&'a str> {
+    let folder = folder_of(path);
+    let markers = ecosystem::conventions().flat_map(|names| names.project_markers);
+    let mut markers = markers.chain(&["requirements.txt", "manage.py"]);
+    let is_readme = stem_of_document(path).is_some_and(|stem| stem == "readme");
+    (is_readme && !folder.is_empty() && markers.any(|name| facts.has_file(&format!("{folder}/{name}"))))
+        .then_some(folder)
+}
+
+fn shallow_first(mut paths: Vec<&str>, most: usize) -> Vec<&str> {
+    paths.sort_by_key(|path| path.matches('/').count());
+    paths.truncate(most);
+    paths
+}
+
+/// The documents that are named like set-up instructions, and then the READMEs of example applications.
+pub(super) fn usual(facts: &Facts) -> Vec<&str> {
+    let named = regex!(
+        "install|contribut|develop|hacking|build|compil|getting.?started|quick.?start|first.?steps|set.?up|^dev(env)?$|^test(s|ing)?$|community|example.?(app|project)|workflow|^usage$"
     );
-    let readme = readme(facts);
-    let rank = |path: &'a str| {
-        let stem = stem_of_document(path)
-            .filter(|stem| !stem.contains("requirements") && !facts.is_executable(path))?;
-        let folder = path
-            .rsplit_once('/')
-            .map_or("", |(folder, _)| folder)
-            .split('/')
-            .next()?
-            .to_lowercase();
-        let is_manual = ["", ".github", "doc", "docs", "documentation"].contains(&folder.as_str());
-        let is_pointed_to = path.contains('.')
-            && readme_text.contains(path)
-            && !stem.starts_with("change")
-            && !stem.starts_with("licen");
-        let is_usual = is_manual && usual.is_match(&stem);
-        (Some(path) != readme && (is_pointed_to || is_usual)).then_some((
-            !(is_pointed_to && is_usual),
-            !is_usual,
-            path.matches('/').count(),
-            path,
-        ))
+    let is_usual = |path: &&str| {
+        let top = folder_of(path).split('/').next().unwrap_or("").to_lowercase();
+        ["", ".github", "doc", "docs", "documentation"].contains(&top.as_str())
+            && !facts.is_executable(path)
+            && stem_of_document(path).is_some_and(|stem| named.is_match(&stem))
     };
-    let mut ranked: Vec<_> = facts.paths().filter_map(rank).collect();
-    ranked.sort_unstable();
-    ranked
-        .into_iter()
-        .map(|(.., path)| path)
-        .take(MOST_DOCUMENTS)
-        .collect()
+    let is_example = |path: &&str| {
+        own_folder(path, facts).is_some() && !regex!("vendor|third.?party|deps/|fixtures|^tests?/").is_match(path)
+    };
+    let mut chosen = shallow_first(facts.paths().filter(is_usual).collect(), MOST_USUAL);
+    chosen.extend(shallow_first(readmes(facts).filter(is_example).collect(), MOST_EXAMPLES));
+    chosen
 }
 
 #[cfg(test)]
@@ -66,22 +77,22 @@ mod tests {
     use super::*;
 
     #[test]
-    fn the_readme_s_pointer_comes_before_the_usual_places() {
+    fn the_usual_places_come_before_the_examples() {
         let paths = [
             "README",
             "README.md",
             "CONTRIBUTING.md",
-            "docs/dev/setup.rst",
-            "guide/start.md",
+            "docs/dev/setup.mdx",
+            "demo/README.org",
+            "demo/manage.py",
+            "guide/README.md",
             "setup.py",
             "tests/install.txt",
             "CHANGES.md",
         ];
         let facts = Facts::of(&paths.map(|path| (path, "")));
         assert_eq!(readme(&facts), Some("README.md"));
-        assert_eq!(
-            others(&facts, "See docs/dev/setup.rst, guide/start.md, CHANGES.md"),
-            ["docs/dev/setup.rst", "CONTRIBUTING.md", "guide/start.md"]
-        );
+        assert_eq!(usual(&facts), ["CONTRIBUTING.md", "docs/dev/setup.mdx", "demo/README.org"]);
+        assert_eq!(readme(&Facts::of(&[(".github/README.md", "")])), Some(".github/README.md"));
     }
 }

@@ -1,32 +1,92 @@
-//! From a route to a recipe: where it starts, its placeholders, image and prerequisites. No I/O.
+//! From planned steps to a recipe: its patch, where it starts, its image and prerequisites. No I/O.
 
-use super::item::{Item, parsed};
+use std::collections::BTreeSet;
+
+use super::documents;
+use super::patching::Patched;
 use super::placement::place;
-use super::route::Route;
-use crate::ecosystem::{self, Subject};
-use crate::fault::Quote;
-use crate::project::recipe::Recipe;
+use super::plan::Candidate;
+use super::planned::{Planned, Wording};
+use crate::ecosystem::{self, DEFAULT_IMAGE, LEAN_IMAGE, ParsedStep, Purpose, Subject, software};
+use crate::project::recipe::{Origin, Recipe};
 use crate::sandbox::Builtin;
+use crate::text::shell;
+use crate::{Error, Result};
 
-pub(super) fn quote(item: &Item) -> Quote {
-    Quote::of(&item.command)
+pub(super) fn parsed(steps: &[Planned]) -> Vec<&ParsedStep> {
+    Vec::from_iter(steps.iter().map(|step| &step.parsed))
 }
 
-/// By the name that its ecosystem has for it.
-pub(super) fn image(route: &Route, subject: &Subject<'_>) -> String {
-    ecosystem::image_for(route.toolset, &parsed(&route.steps), subject.facts)
+/// The text of one of the candidate's documents, without any patch.
+pub(super) fn published(candidate: &Candidate, path: &str) -> Result<String> {
+    let mut steps = candidate.steps.iter().chain(&candidate.already_broken);
+    let found = steps.find(|step| step.page.path == path);
+    found.map(|step| step.page.published.clone()).ok_or_else(|| Error::Input(format!("no step is in {path}")))
 }
 
-/// `base` names the source and the document. The check is still to be found.
-pub(super) fn draft(base: &Recipe, route: &mut Route, subject: &Subject<'_>) -> Recipe {
-    let mut recipe = base.clone();
-    place(&mut recipe, &mut route.steps, subject);
-    let image = image(route, subject);
-    let needs = ecosystem::needs_of(&parsed(&route.steps), subject.facts, &image);
+/// The leanest that the steps may work on: one without the tools that they install themselves.
+pub(super) fn image(candidate: &Candidate, subject: &Subject<'_>) -> String {
+    let full = ecosystem::image_for(candidate.toolset, &parsed(&candidate.steps), subject.facts);
+    let written = candidate.steps.iter().filter(|step| step.written().is_some());
+    let installed = BTreeSet::from_iter(written.flat_map(Planned::packages));
+    let adds = ecosystem::build_tools_of(&full);
+    let has_only_tools = full == DEFAULT_IMAGE || !adds.is_empty();
+    match () {
+        () if candidate.needs_full_image || !has_only_tools => full,
+        () if installed.iter().any(|package| software::packages_for(package) == Some(software::COMPILER)) => LEAN_IMAGE.to_owned(),
+        () if adds.iter().any(|tool| installed.contains(tool)) => DEFAULT_IMAGE.to_owned(),
+        () => full,
+    }
+}
+
+/// Sets the start, the folder and the placeholders. A clone that is never entered goes.
+fn place_steps(recipe: &mut Recipe, steps: &mut Vec<Planned>, subject: &Subject<'_>) {
+    let item = |step: &Planned| match &step.wording {
+        Wording::Typed(_, item) => item.as_deref().cloned(),
+        _ => None,
+    };
+    let mut items = Vec::from_iter(steps.iter().filter_map(item));
+    let given = std::mem::take(&mut recipe.placeholders);
+    place(recipe, &mut items, subject);
+    steps.retain(|step| item(step).is_none_or(|own| items.iter().any(|kept| kept.command.span() == own.command.span())));
+    let folder = format!("/workspace/{}", recipe.folder.as_deref().unwrap_or(subject.name));
+    for step in steps.iter() {
+        // The README of an application in a subfolder enters that folder by a name of its own.
+        let home = documents::own_folder(&step.page.path, subject.facts);
+        if let (Some(home), [call]) = (home, &step.parsed.calls[..])
+            && call.tool == "cd"
+            && !steps.iter().any(|step| step.parsed.has(Purpose::Clone))
+            && !subject.facts.has_folder(call.verb())
+        {
+            recipe.placeholders.insert(step.parsed.text().to_owned(), format!("cd {}", shell::quote(&format!("{folder}/{home}"))));
+        }
+        if step.wish().is_none() && step.parsed.text().ends_with(" ...") {
+            recipe.placeholders.insert(" ...".to_owned(), String::new());
+        }
+    }
+    recipe.placeholders.extend(given);
+}
+
+/// The check is still to be found.
+pub(super) fn draft(candidate: &mut Candidate, subject: &Subject<'_>) -> Result<Recipe> {
+    let mut recipe = candidate.base.clone();
+    place_steps(&mut recipe, &mut candidate.steps, subject);
+    let pages = || candidate.steps.iter().map(|step| &step.page.path);
+    if !pages().any(|path| *path == recipe.document) {
+        recipe.document = pages().next().cloned().unwrap_or(recipe.document);
+    }
+    let image = image(candidate, subject);
+    let needs = ecosystem::needs_of(&parsed(&candidate.steps), subject.facts, &image);
+    let patched = Patched::new(candidate, &recipe.document)?;
     recipe.image = Builtin::full_name(&image);
-    recipe.steps = route.steps.iter().map(quote).collect();
+    recipe.origin = match recipe.origin {
+        _ if patched.hunks.is_empty() => Origin::AsWritten,
+        Origin::AsWritten => Origin::Repaired,
+        origin => origin,
+    };
+    (recipe.steps, recipe.already_broken, recipe.patch) = (patched.steps, patched.already_broken, patched.hunks);
     recipe.prerequisites = needs.prerequisites;
     recipe.env.extend(needs.env);
-    recipe.check.inherit = needs.inherit;
-    recipe
+    recipe.check.inherit = Vec::from_iter(BTreeSet::from_iter(needs.inherit));
+    Ok(recipe)
 }

@@ -1,34 +1,50 @@
 //! Finds the working path through a project's documents, and writes it down as a proven recipe.
 
+mod advice;
+mod adviser;
+mod asks;
 mod author;
 mod checks;
 mod documents;
 mod draft;
 mod item;
+mod links;
 mod list;
+mod manual;
+mod mending;
 mod outcome;
+mod patching;
 mod placement;
 mod plan;
+mod planned;
+mod prompts;
 mod recipe_files;
+mod release_day;
 mod repair;
 mod route;
 mod search;
+mod sequel;
 mod style;
+mod trial;
+mod whole;
 
 use std::path::Path;
-use std::sync::Arc;
-use std::time::Duration;
+use std::sync::{Arc, Mutex};
+use std::time::{Duration, SystemTime};
 
 pub(crate) use item::{Item, classify};
 pub(crate) use list::{Wanted, read_list};
 pub(crate) use outcome::{GivenUp, Reason, RecipeSummary};
 pub(crate) use plan::{AllowedEdits, summaries};
-use search::Search;
+use search::{Failed, Search};
+use manual::Manual;
+pub(crate) use adviser::Adviser;
+use crate::text::day::Day;
 
 use crate::ecosystem::Subject;
 use crate::execute::Conditions;
 use crate::progress::Task;
-use crate::project::recipe::{Check, Recipe};
+use crate::project::recipe::{Check, Recipe, RecipeFile};
 use crate::project::source::{self, Checkout, Source};
 use crate::sandbox::{Builtin, Engine};
 use crate::storage::cache::CachePart;
@@ -42,7 +58,10 @@ pub(crate) struct Adder<'a> {
     pub repos: &'a Path,
     /// What the paths of sources are relative to.
     pub base: &'a Path,
+    /// Where to start reading, if not at the README.
+    pub document: Option<&'a str>,
     pub allowed_edits: AllowedEdits,
+    pub adviser: Option<&'a Adviser>,
     /// For the trials of one project.
     pub budget: Duration,
     /// Searches again even where there is a recipe or an outcome.
@@ -66,6 +85,12 @@ impl Adder<'_> {
             String::new(),
         );
         base.sha256 = Some(checkout.sha256.clone());
+        // Today's index is still changing.
+        base.as_of = Some(Day::from(SystemTime::now()).plus(-1));
+        if let Some(path) = self.document.filter(|path| checkout.resolve(path).is_none()) {
+            let detail = format!("the project has no file {path}; --document takes a path from its top folder that stays inside it");
+            return Err(GivenUp { reason: Reason::NoSource, detail });
+        }
         Ok((checkout, name, base))
     }
 
@@ -78,91 +103,92 @@ impl Adder<'_> {
         };
         summaries(
             &|path| checkout.read(path),
+            self.document,
             &base,
             &subject,
             self.allowed_edits,
         )
     }
 
-    pub async fn add(
-        &self,
-        source: &Source,
-        check: Option<&Check>,
-    ) -> Result<RecipeSummary, GivenUp> {
+    /// Why nothing was proven. The first draft is left beside the recipes.
+    fn give_up(&self, failures: Vec<Failed>, file: &RecipeFile) -> GivenUp {
+        let details = Vec::from_iter(failures.iter().map(|failed| failed.given_up.detail.as_str()));
+        let mut detail = details.join("\nand on another route, ");
+        if let Some((failed, draft)) = failures.iter().find_map(|failed| Some((failed, failed.draft.as_ref()?))) {
+            detail += &match recipe_files::write_draft(file, draft, &failed.given_up) {
+                Ok(path) => format!("\n{} is a draft: mend it, rename it to {}.toml, and run this again", path.display(), file.name),
+                Err(error) => format!("\nno draft could be left: {error}"),
+            };
+        }
+        let flags = [(!self.allowed_edits.repair, "--repair"), (self.adviser.is_none(), "--model"), (self.document.is_none(), "--document")];
+        let unused = Vec::from_iter(flags.iter().filter(|(is_unused, _)| *is_unused).map(|(_, flag)| *flag));
+        if !unused.is_empty() {
+            detail += &format!("\nor try {}", unused.join(", "));
+        }
+        GivenUp { reason: failures.first().map_or(Reason::NoSteps, |failed| failed.given_up.reason), detail }
+    }
+
+    /// Searches within the budget, first alone and then with the model's advice.
+    async fn find(&self, search: &Search<'_>, base: &Recipe) -> Result<Option<Recipe>, GivenUp> {
+        let candidates = match (plan::plan(search.manual, base, search.subject, self.allowed_edits), self.adviser) {
+            (Ok(candidates), _) => candidates,
+            (Err(given_up), Some(_)) if !search.manual.pages.is_empty() => search.note(given_up, None).map(|()| Vec::new())?,
+            (Err(given_up), _) => return Err(given_up),
+        };
+        // Building the likeliest image is no part of the project's budget.
+        if let Some(first) = candidates.first() {
+            let image = Builtin::full_name(&draft::image(first, search.subject));
+            self.engine.sandbox().await?.image(&image).await?;
+        }
+        let found = match tokio::time::timeout(self.budget, search.first_proven(candidates)).await {
+            Ok(found) => found?,
+            Err(_) => {
+                let detail = format!("nothing was proven within {} seconds; raise --budget", self.budget.as_secs());
+                search.note(GivenUp { reason: Reason::OutOfTime, detail }, None).map(|()| None)?
+            }
+        };
+        match self.adviser {
+            Some(adviser) => Ok(adviser.go_on(search, base, found, self.budget).await?),
+            None => Ok(found),
+        }
+    }
+
+    pub async fn add(&self, source: &Source, check: Option<&Check>) -> Result<RecipeSummary, GivenUp> {
         let task = Task::new(source);
         task.stage("getting the source", 0);
         let (checkout, name, base) = self.open(source).await?;
         let checkout = Arc::new(checkout);
-        let subject = Subject {
-            name: &name,
-            facts: &checkout.facts,
-        };
+        let subject = Subject { name: &name, facts: &checkout.facts };
         let search = Search {
             engine: self.engine,
             conditions: self.conditions,
             checkout: Arc::clone(&checkout),
             subject: &subject,
+            manual: &Manual::read(&|path| checkout.read(path), self.document, &subject),
             check,
+            may_repair: self.allowed_edits.repair,
+            released: release_day::of(&checkout, SystemTime::now().into()),
             task: &task,
+            failures: Mutex::default(),
+        };
+        let summary = |name: &str, recipe: Recipe| -> Result<RecipeSummary, GivenUp> {
+            let project = search.project(recipe)?;
+            Ok(RecipeSummary::of(name, &project.recipe, &project.procedure))
         };
         let (file, known) = recipe_files::file_for(self.repos, &name, &base.source, &checkout);
-        if let Some(mut known) = known.filter(|known| {
-            !self.force && check.is_none() && known.sha256.iter().all(|pin| *pin == checkout.sha256)
-        }) {
-            task.stage(
-                format_args!(
-                    "proving {}, which has this source; --force searches again",
-                    file.path.display()
-                ),
-                0,
-            );
+        let is_wanted = !self.force && check.is_none() && self.document.is_none();
+        if let Some(mut known) = known.filter(|known| is_wanted && known.sha256.iter().all(|pin| *pin == checkout.sha256)) {
+            task.stage(format_args!("proving {}, which has this source; --force searches again", file.path.display()), 0);
             known.folder.get_or_insert_with(|| file.name.clone());
-            return Ok(RecipeSummary::of(&file.name, &search.prove(known).await??));
+            return summary(&file.name, search.prove(known).await??);
         }
-        let candidates = plan::plan(
-            &|path| checkout.read(path),
-            &base,
-            &subject,
-            self.allowed_edits,
-        )?;
-        // Building the likeliest image is no part of the project's budget.
-        self.engine
-            .sandbox()
-            .await?
-            .image(&Builtin::full_name(&draft::image(
-                &candidates[0].route,
-                &subject,
-            )))
-            .await?;
-        let mut failures = Vec::new();
-        let Some(recipe) =
-            tokio::time::timeout(self.budget, search.first_proven(candidates, &mut failures))
-                .await
-                .unwrap_or_else(|_| {
-                    failures.insert(
-                        0,
-                        GivenUp {
-                            reason: Reason::OutOfTime,
-                            detail: format!(
-                                "nothing was proven within {} seconds; raise --budget",
-                                self.budget.as_secs()
-                            ),
-                        },
-                    );
-                    Ok(None)
-                })?
-        else {
-            let reason = failures[0].reason;
-            let details: Vec<String> = failures.into_iter().map(|failure| failure.detail).collect();
-            return Err(GivenUp {
-                reason,
-                detail: details.join("\nand on another route, "),
-            });
+        let Some(recipe) = self.find(&search, &base).await? else {
+            return Err(self.give_up(search.failures(), &file));
         };
         // Chosen again: another project of a list may have taken the name by now.
         let (file, _) = recipe_files::file_for(self.repos, &name, &base.source, &checkout);
         recipe_files::write(&file, &recipe)?;
-        Ok(RecipeSummary::of(&file.name, &recipe))
+        summary(&file.name, recipe)
     }
 
     /// As [`Adder::add`], but takes up the outcome of an earlier invocation with the same list.
@@ -184,6 +210,7 @@ impl Adder<'_> {
             &wanted.check,
             self.allowed_edits,
             self.budget,
+            self.adviser.map(|adviser| &adviser.model.settings.name),
         ));
         let record = self
             .engine

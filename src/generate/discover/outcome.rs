@@ -3,7 +3,9 @@
 use serde::{Deserialize, Serialize};
 
 use crate::Error;
+use crate::fault::{Procedure, Step};
 use crate::project::recipe::{Origin, Recipe};
+use crate::text::day::Day;
 
 /// Why a project was given up.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, strum::Display)]
@@ -60,19 +62,40 @@ pub(crate) struct RecipeSummary {
     pub document: String,
     pub origin: Origin,
     pub image: String,
+    /// As the documents have them.
     pub steps: Vec<String>,
+    /// For each step, its `file` and `line`, and what it runs if it is a sentence or a snippet.
+    pub places: Vec<StepPlace>,
+    pub as_of: Option<Day>,
+    pub goals: Vec<String>,
     /// None in a dry run: it is found by running.
     pub check: Option<String>,
 }
 
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct StepPlace {
+    pub file: String,
+    pub line: usize,
+    pub run: Option<String>,
+}
+
 impl RecipeSummary {
-    pub(super) fn of(name: &str, recipe: &Recipe) -> Self {
+    pub(super) fn of(name: &str, recipe: &Recipe, procedure: &Procedure) -> Self {
+        let steps = procedure.original_steps();
+        let place = |step: &Step| StepPlace {
+            file: step.passage.file.clone().unwrap_or_else(|| recipe.document.clone()),
+            line: step.passage.line,
+            run: step.run.clone().or_else(|| Some(format!("answer {}", step.answer.as_ref()?))),
+        };
         Self {
             name: name.to_owned(),
             document: recipe.document.clone(),
             origin: recipe.origin,
             image: recipe.image.clone(),
-            steps: recipe.steps.iter().map(|step| step.text.clone()).collect(),
+            steps: steps.iter().map(|step| step.passage.text.clone()).collect(),
+            places: steps.iter().map(place).collect(),
+            as_of: recipe.as_of,
+            goals: recipe.check.promises.iter().map(|promise| promise.goal.clone()).collect(),
             check: Some(recipe.check.run.clone()).filter(|run| !run.is_empty()),
         }
     }

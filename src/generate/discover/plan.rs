@@ -1,262 +1,193 @@
-//! Everything that is worth trying for one project, best first.
+//! Everything that is worth trying for one project, best first. No I/O.
 
 use std::collections::BTreeSet;
+use std::sync::Arc;
 
 use super::item::Item;
+use super::manual::{Manual, Page};
+use super::planned::{Planned, Role};
 use super::route::{Route, routes};
-use super::{GivenUp, Reason, RecipeSummary, author, classify, documents, draft, repair};
-use crate::ecosystem::{Purpose, Subject};
+use super::whole::{other_matters, whole};
+use super::{GivenUp, Reason, RecipeSummary, author, documents, draft, repair};
+use crate::Result;
+use crate::ecosystem::{Purpose, Subject, Toolset};
 use crate::project::recipe::patch::{self, Hunk};
 use crate::project::recipe::{Origin, Recipe};
-use crate::text::document::{Document, Format};
-use crate::{Error, Result, limits};
 
 /// How many routes of each origin are tried.
 const MOST_ROUTES: usize = 4;
+/// How many of a page's routes are followed to their end, to see which is fullest.
+const ROUTES_PER_PAGE: usize = 4;
 
-/// Which changes to the document the user allows.
+/// Which changes to the documents the user allows.
 #[derive(Clone, Copy, Debug, Default, serde::Serialize)]
 pub(crate) struct AllowedEdits {
     pub repair: bool,
     pub author: bool,
 }
 
+#[derive(Clone)]
 pub(super) struct Candidate {
-    /// The source, the document and its patch.
+    /// The source, the first document, the origin, and whatever else trials have settled.
     pub base: Recipe,
-    pub route: Route,
-    /// The document's own test commands.
+    pub steps: Vec<Planned>,
+    /// The documents' commands that failed, and were left out.
+    pub already_broken: Vec<Planned>,
+    pub toolset: &'static Toolset,
+    /// The documents' own test commands.
     pub tests: Vec<Item>,
+    /// It takes the ecosystem's own image, though its steps install tools that this has.
+    pub needs_full_image: bool,
+    /// Higher is fuller, and likelier to work. Below zero it cannot work.
+    promise: i32,
 }
 
-struct Page<'a> {
-    path: &'a str,
-    document: Document,
-    items: Vec<Item>,
-}
-
-impl<'a> Page<'a> {
-    fn new(path: &'a str, text: String, subject: &Subject<'_>) -> Result<Self> {
-        let format = Format::of(path, &text);
-        let document = Document::parse(text, format).map_err(|error| error.at(path))?;
-        if document.commands().len() > limits::DOCUMENT_COMMANDS {
-            return Err(Error::Input(format!(
-                "{path} has more than {} commands; write its recipe yourself",
-                limits::DOCUMENT_COMMANDS
-            )));
+impl Candidate {
+    pub fn new(base: Recipe, steps: Vec<Planned>, toolset: &'static Toolset) -> Self {
+        let page = steps.iter().rfind(|step| step.role == Role::Main).map(|step| &step.page);
+        let items = page.into_iter().flat_map(|page| &page.items);
+        Self {
+            tests: Vec::from_iter(items.filter(|item| item.purpose == Purpose::Test).cloned()),
+            base,
+            steps,
+            already_broken: Vec::new(),
+            toolset,
+            needs_full_image: false,
+            promise: 0,
         }
-        Ok(Self {
-            path,
-            items: classify(&document, subject),
-            document,
-        })
+    }
+}
+
+struct Planner<'a> {
+    manual: &'a Manual,
+    base: &'a Recipe,
+    subject: &'a Subject<'a>,
+}
+
+impl Planner<'_> {
+    fn candidate(&self, page: &Arc<Page>, route: &Route, origin: Origin) -> Candidate {
+        let steps = whole(self.manual, page, route, self.subject);
+        let start = self.manual.start().filter(|start| steps.iter().any(|step| step.page.path == start.path));
+        let is_aside = steps.iter().any(|step| step.role == Role::Main && step.is_under(other_matters()));
+        // A release has its submodules' files, and so is built without the steps for a clone.
+        let needs_history = route.steps.iter().any(|step| step.text().contains("git submodule")) && !self.subject.facts.has_file(".gitmodules");
+        let is_example = documents::own_folder(&page.path, self.subject.facts).is_some();
+        let is_start = self.manual.start().is_some_and(|start| start.path == page.path);
+        let depth = 3 * steps.len().saturating_sub(route.steps.len()).min(6) as i32;
+        let promise = route.promise + depth + 5 * i32::from(is_start) - 15 * i32::from(is_aside || needs_history) - 6 * i32::from(is_example);
+        let base = Recipe { document: start.unwrap_or(page).path.clone(), origin, ..self.base.clone() };
+        Candidate {
+            promise: if route.promise < 0 { route.promise } else { promise.max(0) },
+            ..Candidate::new(base, steps, route.toolset)
+        }
     }
 
-    fn candidates(&self, base: &Recipe, subject: &Subject<'_>) -> Vec<Candidate> {
-        let tests: Vec<Item> = self
-            .items
-            .iter()
-            .filter(|item| item.purpose == Purpose::Test)
-            .cloned()
-            .collect();
-        let base = Recipe {
-            document: self.path.to_owned(),
-            ..base.clone()
-        };
-        routes(&self.items, subject)
-            .into_iter()
-            .map(|route| Candidate {
-                base: base.clone(),
-                route,
-                tests: tests.clone(),
-            })
-            .collect()
+    fn as_written(&self) -> Vec<Candidate> {
+        let mut all = Vec::new();
+        for page in &self.manual.pages {
+            let best = routes(&page.items, self.subject).into_iter().take(ROUTES_PER_PAGE);
+            all.extend(best.map(|route| self.candidate(page, &route, Origin::AsWritten)));
+        }
+        all.sort_by_key(|candidate| -candidate.promise);
+        // One that cannot work is still run, to show where the document breaks.
+        let hopeful = all.iter().filter(|candidate| candidate.promise >= 0).count();
+        all.truncate(hopeful.max(1));
+        best_distinct(all.into_iter())
     }
 
     /// The best route of the patched page that takes all the patch's commands.
-    fn patched(
-        &self,
-        patch: Vec<Hunk>,
-        origin: Origin,
-        base: &Recipe,
-        subject: &Subject<'_>,
-    ) -> Option<Candidate> {
-        let page = Self::new(
-            self.path,
-            patch::apply(&patch, None, self.document.text()).ok()?,
-            subject,
-        )
-        .ok()?;
+    fn patched(&self, page: &Page, patch: &[Hunk], origin: Origin) -> Option<Candidate> {
+        let text = patch::apply(patch, None, page.document.text()).ok()?;
+        let page = Arc::new(page.patched(text, self.subject).ok()?);
         let is_new = |item: &Item| {
-            patch.iter().any(|hunk| {
-                (hunk.line..=hunk.line + hunk.new.lines().count() - 1)
-                    .contains(&item.command.line())
-                    || origin == Origin::Authored && item.command.line() >= hunk.line
-            })
+            let line = item.command.line();
+            patch.iter().any(|hunk| line >= hunk.line && (origin == Origin::Authored || line < hunk.line + hunk.new.lines().count()))
         };
-        let new: Vec<Item> = page
-            .items
-            .iter()
-            .filter(|item| is_new(item))
-            .cloned()
-            .collect();
-        let candidates = page.candidates(
-            &Recipe {
-                origin,
-                patch: patch.clone(),
-                ..base.clone()
-            },
-            subject,
-        );
-        let mut candidate = candidates.into_iter().find(|candidate| {
-            candidate.route.steps.iter().any(is_new)
-                && (origin != Origin::Authored
-                    || new
-                        .iter()
-                        .any(|item| item.command.line() == candidate.route.anchor))
+        let new = Vec::from_iter(page.items.iter().filter(|item| is_new(item)).cloned());
+        let mut route = routes(&page.items, self.subject).into_iter().find(|route| {
+            route.steps.iter().any(is_new) && (origin != Origin::Authored || new.iter().any(|item| item.command.line() == route.anchor))
         })?;
-        if origin == Origin::Authored {
-            candidate.route.steps = new;
-        } else {
-            candidate.route.steps.retain(|step| !is_new(step));
-            candidate.route.steps.extend(new);
-            candidate
-                .route
-                .steps
-                .sort_by_key(|step| step.command.span().start);
-        }
-        Some(candidate)
+        route.steps.retain(|step| origin != Origin::Authored && !is_new(step));
+        route.steps.extend(new);
+        route.steps.sort_by_key(|step| step.command.span().start);
+        Some(self.candidate(&page, &route, origin))
+    }
+
+    fn repaired(&self) -> Vec<Candidate> {
+        best_distinct(self.manual.pages.iter().flat_map(|page| {
+            let patches = repair::repairs(&page.document, &page.items, self.subject);
+            patches.into_iter().filter_map(|patch| self.patched(page, &patch, Origin::Repaired))
+        }))
+    }
+
+    fn authored(&self) -> Vec<Candidate> {
+        // A README that could not be read is not a blank one.
+        let blank = Page::new("README.md", String::new(), self.subject).ok().filter(|_| !self.subject.facts.has_file("README.md"));
+        let Some(page) = self.manual.start().map(Arc::as_ref).or(blank.as_ref()) else {
+            return Vec::new();
+        };
+        let sections = author::sections(&page.document, self.subject).into_iter();
+        best_distinct(sections.filter_map(|patch| self.patched(page, &patch, Origin::Authored)))
     }
 }
 
 fn best_distinct(candidates: impl Iterator<Item = Candidate>) -> Vec<Candidate> {
     let mut seen = BTreeSet::new();
-    let script = |candidate: &Candidate| {
-        candidate
-            .route
-            .steps
-            .iter()
-            .map(|step| step.command.text().to_owned())
-            .collect::<Vec<_>>()
-    };
-    candidates
-        .filter(|candidate| seen.insert(script(candidate)))
-        .take(MOST_ROUTES)
-        .collect()
+    let script = |candidate: &Candidate| Vec::from_iter(candidate.steps.iter().map(|step| step.parsed.text().to_owned()));
+    Vec::from_iter(candidates.filter(|candidate| seen.insert(script(candidate))).take(MOST_ROUTES))
 }
 
-/// `read` gives the text of a file of the project, and `base` names its source.
-pub(super) fn plan(
-    read: &dyn Fn(&str) -> Result<String>,
-    base: &Recipe,
-    subject: &Subject<'_>,
-    allowed_edits: AllowedEdits,
-) -> Result<Vec<Candidate>, GivenUp> {
-    let mut refusals = Vec::new();
-    let mut open = |path| {
-        let page = read(path).and_then(|text| Page::new(path, text, subject));
-        page.map_err(|error| refusals.push(error.to_string())).ok()
+fn why_none(manual: &Manual, allowed_edits: AllowedEdits) -> GivenUp {
+    let mut items = manual.pages.iter().flat_map(|page| &page.items);
+    let (reason, what) = match () {
+        () if !manual.refusals.is_empty() => {
+            return GivenUp { reason: Reason::NoDocument, detail: manual.refusals.join("\n") };
+        }
+        () if manual.pages.is_empty() => (Reason::NoDocument, "it has no README or other set-up document"),
+        () if items.any(|item| item.purpose == Purpose::Published) => (Reason::PublishedOnly, "its documents only install the published package"),
+        () => (Reason::NoSteps, "its documents have no steps that build or install the checkout"),
     };
-    let readme = documents::readme(subject.facts).and_then(&mut open);
-    let others: Vec<Page<'_>> = documents::others(
-        subject.facts,
-        readme.as_ref().map_or("", |page| page.document.text()),
-    )
-    .into_iter()
-    .filter_map(open)
-    .collect();
-    let pages = || readme.iter().chain(&others);
+    let remedy = match allowed_edits.author {
+        true => ", and it has no build file that breakme knows",
+        false => "; --document names another, and --author drafts a from-source section",
+    };
+    let lines = [format!("{what}{remedy}")].into_iter().chain(manual.dead_ends());
+    GivenUp { reason, detail: Vec::from_iter(lines).join("\n  ") }
+}
 
-    let mut written: Vec<Candidate> = pages()
-        .flat_map(|page| page.candidates(base, subject))
-        .collect();
-    // The README's own procedure goes first; a single command of it has to compete.
-    written.sort_by_key(|Candidate { base, route, .. }| {
-        (
-            !(Some(base.document.as_str()) == readme.as_ref().map(|page| page.path)
-                && route.promise >= 15
-                && route.steps.len() > 1),
-            -route.promise,
-        )
-    });
-    // One that cannot work is still run, to show where the document breaks.
-    let has_hope = written.iter().any(|candidate| candidate.route.promise >= 0);
-    let written = written
-        .into_iter()
-        .filter(|candidate| candidate.route.promise >= 0 || !has_hope);
-    let mut candidates = best_distinct(written.take(if has_hope { usize::MAX } else { 1 }));
+/// `base` names the source.
+pub(super) fn plan(manual: &Manual, base: &Recipe, subject: &Subject<'_>, allowed_edits: AllowedEdits) -> Result<Vec<Candidate>, GivenUp> {
+    let planner = Planner { manual, base, subject };
+    let mut candidates = planner.as_written();
     if allowed_edits.repair {
-        let repaired = pages().flat_map(|page| {
-            repair::repairs(&page.document, &page.items, subject)
-                .into_iter()
-                .filter_map(|patch| page.patched(patch, Origin::Repaired, base, subject))
-        });
-        candidates.extend(best_distinct(repaired));
+        candidates.extend(planner.repaired());
     }
     if allowed_edits.author {
-        let blank = Page::new("README.md", String::new(), subject).ok();
-        // A README that could not be read is not a blank one.
-        let blank = blank.filter(|_| !subject.facts.has_file("README.md"));
-        for page in readme.as_ref().or(blank.as_ref()).into_iter() {
-            let sections = author::sections(&page.document, subject);
-            candidates.extend(best_distinct(
-                sections
-                    .into_iter()
-                    .filter_map(|patch| page.patched(patch, Origin::Authored, base, subject)),
-            ));
-        }
+        candidates.extend(planner.authored());
     }
-    let (reason, what) = match () {
-        () if !candidates.is_empty() => return Ok(candidates),
-        () if !refusals.is_empty() => {
-            return Err(GivenUp {
-                reason: Reason::NoDocument,
-                detail: refusals.join("\n"),
-            });
-        }
-        () if pages().next().is_none() => (
-            Reason::NoDocument,
-            "it has no README or other set-up document",
-        ),
-        () if pages()
-            .flat_map(|page| &page.items)
-            .any(|item| item.purpose == Purpose::Published) =>
-        {
-            (
-                Reason::PublishedOnly,
-                "its documents only install the published package",
-            )
-        }
-        () => (
-            Reason::NoSteps,
-            "its documents have no steps that build or install the checkout",
-        ),
-    };
-    let remedy = if allowed_edits.author {
-        ", and it has no build file that breakme knows"
-    } else {
-        "; --author drafts a from-source section"
-    };
-    Err(GivenUp {
-        reason,
-        detail: format!("{what}{remedy}"),
-    })
+    match candidates.is_empty() {
+        true => Err(why_none(manual, allowed_edits)),
+        false => Ok(candidates),
+    }
 }
 
-/// The [`plan`] in short, for a dry run.
+/// The [`plan`] in short, for a dry run. `read` gives the text of a file of the project.
 pub(crate) fn summaries(
     read: &dyn Fn(&str) -> Result<String>,
+    start: Option<&str>,
     base: &Recipe,
     subject: &Subject<'_>,
     allowed_edits: AllowedEdits,
 ) -> Result<Vec<RecipeSummary>, GivenUp> {
     let summary = |mut candidate: Candidate| {
-        let recipe = draft::draft(&candidate.base, &mut candidate.route, subject);
-        RecipeSummary::of(subject.name, &recipe)
+        let recipe = draft::draft(&mut candidate, subject)?;
+        let procedure = recipe.procedure(recipe.documents(&|path| draft::published(&candidate, path))?)?;
+        Ok(RecipeSummary::of(subject.name, &recipe, &procedure))
     };
-    Ok(Vec::from_iter(
-        plan(read, base, subject, allowed_edits)?
-            .into_iter()
-            .map(summary),
-    ))
+    let manual = Manual::read(read, start, subject);
+    let summaries: Vec<Result<RecipeSummary>> = Vec::from_iter(plan(&manual, base, subject, allowed_edits)?.into_iter().map(summary));
+    match summaries.iter().any(Result::is_ok) {
+        true => Ok(summaries.into_iter().flatten().collect()),
+        false => Ok(summaries.into_iter().collect::<Result<_>>()?),
+    }
 }

@@ -1,11 +1,13 @@
 //! The folder of recipes: choosing a name in it, and writing without losing anything.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
+
+use super::GivenUp;
 
 use crate::project::recipe::{Recipe, RecipeFile};
 use crate::project::source::{Checkout, Source};
 use crate::storage::store;
-use crate::{Result, progress};
+use crate::{Result, limits, progress};
 
 /// The package's name or, failing that, the last part of the source's address.
 pub(super) fn project_name(checkout: &Checkout, base: &Path) -> String {
@@ -111,6 +113,25 @@ pub(super) fn file_for(
             None,
         )
     })
+}
+
+/// Leaves what got furthest for the user to finish. Its ending keeps `generate` from reading it.
+pub(super) fn write_draft(file: &RecipeFile, draft: &Recipe, why: &GivenUp) -> Result<PathBuf> {
+    let mut draft = draft.clone();
+    draft.folder.take_if(|folder| *folder == file.name);
+    let note = format!("This draft is not proven: {}\nGive it a check.run if it has none.", why.detail);
+    let comment = note.lines().map(|line| format!("# {}\n", line.replace(char::is_control, " ")));
+    let text = String::from_iter(comment) + &draft.to_toml();
+    // An earlier draft may have been edited.
+    let numbered = (1..).map(|number| match number {
+        1 => file.path.with_extension("toml.draft"),
+        _ => file.path.with_extension(format!("toml.draft{number}")),
+    });
+    let steps = |text: &str| Vec::from_iter(text.lines().filter(|line| !line.starts_with('#'))).concat();
+    let is_free = |path: &PathBuf| !path.exists() || store::read_text(path, limits::TEXT_BYTES).is_ok_and(|old| steps(&old) == steps(&text));
+    let path = numbered.into_iter().find(is_free).expect("there is no last number");
+    store::write(&path, text)?;
+    Ok(path)
 }
 
 /// A recipe that is replaced may have been edited, so it is kept beside the new one.

@@ -1,215 +1,272 @@
 //! Tries candidates in Docker until one is proven.
 
-use std::collections::BTreeSet;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, PoisonError};
 
-use super::draft::{draft, quote};
+use super::checks;
+use super::draft::{self, draft};
+use super::manual::Manual;
 use super::plan::Candidate;
-use super::{GivenUp, Reason, checks};
+use super::trial::{Followed, Stuck, Trial, last_lines};
+use super::{GivenUp, Reason};
 use crate::Result;
-use crate::ecosystem::{Purpose, Subject};
-use crate::execute::{Conditions, Executor, Outcome, RecipeFlaw, Run, Stage, explain};
-use crate::fault::Variant;
+use crate::ecosystem::Subject;
+use crate::execute::{Conditions, Executor, RecipeFlaw, Run, Stage, explain};
 use crate::progress::Task;
 use crate::project::recipe::{Check, Project, Recipe};
 use crate::project::source::Checkout;
 use crate::sandbox::{Engine, Limit, Trouble};
+use crate::text::day::Day;
 
-/// How many failing side steps may be left out of one route.
-const MOST_DROPPED: usize = 3;
+/// How many containers one candidate may take before its proof.
+const MOST_STARTS: usize = 5;
+const MOST_REPAIRS: usize = 12;
+/// A procedure of fewer steps is worth comparing with the next candidate.
+const FULL_STEPS: usize = 6;
 
 pub(super) struct Search<'a> {
     pub engine: &'a Engine,
     pub conditions: &'a Conditions,
     pub checkout: Arc<Checkout>,
     pub subject: &'a Subject<'a>,
+    pub manual: &'a Manual,
     /// The user's, in place of an inferred one.
     pub check: Option<&'a Check>,
+    pub may_repair: bool,
+    pub released: Day,
     pub task: &'a Task,
+    /// Each candidate's end, kept here so that they outlast the budget.
+    pub failures: Mutex<Vec<Failed>>,
+}
+
+/// A candidate that was given up, as far as it got.
+#[derive(Clone)]
+pub(super) struct Failed {
+    pub given_up: GivenUp,
+    pub draft: Option<Recipe>,
+}
+
+/// A candidate whose steps have run.
+pub(super) struct Explored {
+    pub candidate: Candidate,
+    pub checks: Vec<Check>,
+}
+
+fn reason_for(trouble: &Trouble) -> Reason {
+    match trouble {
+        Trouble::Limit(Limit::Time) => Reason::OutOfTime,
+        Trouble::Limit(_) => Reason::TooHeavy,
+        _ => Reason::Infrastructure,
+    }
 }
 
 fn given_up(run: &Run, project: &Project) -> GivenUp {
-    let reason = match run.trouble() {
-        None if run.failed_at() == Some(Stage::Check) => Reason::NoCheck,
-        None => Reason::StepFailed,
-        Some(Trouble::Limit(Limit::Time)) => Reason::OutOfTime,
-        Some(Trouble::Limit(_)) => Reason::TooHeavy,
-        Some(_) => Reason::Infrastructure,
+    let (reason, verb) = match run.trouble() {
+        None if run.failed_at() == Some(Stage::Check) => (Reason::NoCheck, ""),
+        None => (Reason::StepFailed, ""),
+        Some(trouble) => (reason_for(trouble), "is "),
     };
-    GivenUp {
-        reason,
-        detail: format!(
-            "the set-up {}{}",
-            if run.trouble().is_some() { "is " } else { "" },
-            explain(run, project)
-        ),
-    }
+    GivenUp { reason, detail: format!("the set-up {verb}{}", explain(run, project)) }
+}
+
+fn stuck_at(Stuck { step, exit_code, output, untried, refused }: &Stuck) -> GivenUp {
+    let (reason, what) = match exit_code {
+        Some(code) => (Reason::StepFailed, format!("failed with exit code {code}")),
+        None => (Reason::OutOfTime, "ran out of time: it hangs, serves or is slow".to_owned()),
+    };
+    let mut lines = vec![format!("a step {what}"), step.place()];
+    lines.extend(refused.iter().map(|refusal| format!("the gate refused {refusal}")));
+    lines.extend(last_lines(output).lines().map(|line| format!("| {line}")));
+    lines.extend(untried.iter().map(|remedy| format!("--repair would try this: {remedy}")));
+    GivenUp { reason, detail: lines.join("\n  ") }
 }
 
 impl Search<'_> {
-    fn project(&self, recipe: Recipe) -> Result<Project> {
-        Project::new(
-            self.engine.cache(),
-            self.subject.name,
-            recipe,
-            Arc::clone(&self.checkout),
-        )
+    pub fn project(&self, recipe: Recipe) -> Result<Project> {
+        Project::new(self.engine.cache(), self.subject.name, recipe, Arc::clone(&self.checkout))
     }
 
-    async fn executor(&self, project: &Project) -> Result<Executor> {
+    pub async fn executor(&self, project: &Project) -> Result<Executor> {
         let sandbox = self.engine.sandbox().await?;
-        Ok(Executor::new(
-            sandbox,
-            project,
-            sandbox.image(&project.recipe.image).await?,
-            self.conditions,
-        ))
+        let image = sandbox.image(&project.recipe.image).await?;
+        Ok(Executor::new(sandbox, project, image, self.conditions))
+    }
+
+    /// Notes a candidate's end. Trouble ends the whole search.
+    pub fn note(&self, given_up: GivenUp, draft: Option<Recipe>) -> Result<()> {
+        if given_up.reason == Reason::Infrastructure {
+            return Err(crate::Error::Infrastructure(given_up.detail));
+        }
+        tracing::debug!(detail = given_up.detail, "a candidate was given up");
+        self.failures.lock().unwrap_or_else(PoisonError::into_inner).push(Failed { given_up, draft });
+        Ok(())
+    }
+
+    pub fn failures(&self) -> Vec<Failed> {
+        self.failures.lock().unwrap_or_else(PoisonError::into_inner).clone()
     }
 
     /// Proves a recipe that has its check.
     pub async fn prove(&self, recipe: Recipe) -> Result<Result<Recipe, GivenUp>> {
         let project = self.project(recipe)?;
-        let flaw = match self.executor(&project).await?.prove_recipe().await? {
+        let (reason, flaw) = match self.executor(&project).await?.prove_recipe().await? {
             Ok(_) => return Ok(Ok(project.recipe.clone())),
-            Err(RecipeFlaw::DoesNotPass(run)) => given_up(&run, &project),
-            Err(flaw @ RecipeFlaw::VacuousCheck) => GivenUp {
-                reason: Reason::NoCheck,
-                detail: flaw.into_error(&project).to_string(),
-            },
-            Err(flaw) => GivenUp {
-                reason: Reason::Flaky,
-                detail: flaw.into_error(&project).to_string(),
-            },
+            Err(RecipeFlaw::DoesNotPass(run)) => return Ok(Err(given_up(&run, &project))),
+            Err(flaw @ RecipeFlaw::VacuousCheck) => (Reason::NoCheck, flaw),
+            Err(flaw) => (Reason::Flaky, flaw),
         };
-        Ok(Err(flaw))
+        Ok(Err(GivenUp { reason, detail: flaw.into_error(&project).to_string() }))
     }
 
-    /// Runs the route, leaving out side steps that fail, and returns it with the checks that pass.
-    async fn explore(
-        &self,
-        Candidate {
-            mut base,
-            mut route,
-            tests,
-        }: Candidate,
-    ) -> Result<Result<(Recipe, Vec<Check>), GivenUp>> {
-        let mut first_failure = None;
-        for _ in 0..=MOST_DROPPED {
-            let project = self.project(draft(&base, &mut route, self.subject))?;
+    /// One container's try. `None` if the candidate needs another.
+    async fn follow(&self, candidate: &mut Candidate, project: &Project) -> Result<Option<Result<Vec<Check>, GivenUp>>> {
+        let mut episode = match self.executor(project).await?.open_for_trial().await {
+            Ok(episode) => episode,
+            Err(run) => return Ok(Some(Err(given_up(&run, project)))),
+        };
+        let mut trial = Trial {
+            episode: &mut episode,
+            candidate,
+            project,
+            manual: self.manual,
+            subject: self.subject,
+            may_repair: self.may_repair,
+            released: self.released,
+            task: self.task,
+            repairs_left: MOST_REPAIRS,
+            has_package_lists: project.recipe.prerequisites.iter().any(|command| command.ends_with("apt-get update")),
+        };
+        let found = match trial.follow().await {
+            Ok(Followed::StartAgain) => return Ok(None),
+            Ok(Followed::Stuck(stuck)) => {
+                let lean = draft::image(candidate, self.subject);
+                candidate.needs_full_image |= !self.may_repair;
+                return Ok((lean == draft::image(candidate, self.subject)).then(|| Err(stuck_at(&stuck))));
+            }
+            Ok(Followed::ToTheEnd) => {
+                self.task.stage("looking for its check", 0);
+                checks::find(&mut episode, self.subject, candidate, self.check).await
+            }
+            Err(trouble) => Err(trouble),
+        };
+        Ok(Some(found.map_err(|trouble| GivenUp { reason: reason_for(&trouble), detail: format!("the set-up is inconclusive: {trouble}") })))
+    }
 
-            let steps = Variant::original(&project.procedure).steps;
-            let (run, checks) = self
-                .executor(&project)
-                .await?
-                .explore(&steps, async |episode| match self.check {
-                    Some(check) => Ok(vec![check.clone()]),
-                    None => checks::find(episode, self.subject, &route, &tests).await,
-                })
-                .await;
-            if let Some(checks) = checks {
-                return Ok(Ok((project.recipe, checks)));
-            }
-            let failure = given_up(&run, &project);
-            let (Outcome::Failed {
-                at: Stage::Step(number),
-                ..
-            }
-            | Outcome::Inconclusive {
-                at: Stage::Step(number),
-                trouble: Trouble::Limit(_),
-            }) = run.outcome
-            else {
-                return Ok(Err(failure));
+    /// Runs the steps, mending and leaving out as it goes, and finds the checks that then pass.
+    pub async fn explore(&self, mut candidate: Candidate) -> Result<Option<Explored>> {
+        let mut failure = GivenUp { reason: Reason::StepFailed, detail: format!("its steps had not all passed after {MOST_STARTS} starts") };
+        for start in 1..=MOST_STARTS {
+            let project = match draft(&mut candidate, self.subject).and_then(|recipe| self.project(recipe)) {
+                Ok(project) => project,
+                Err(error) => {
+                    failure.detail = error.to_string();
+                    break;
+                }
             };
-            first_failure.get_or_insert(failure);
-            let step = &route.steps[number - 1];
-            if !run.traffic.denied.is_disjoint(&project.withheld())
-                && base.withhold.is_none()
-                && route.steps.iter().any(|step| step.has(Purpose::Install))
-            {
-                // One of its tools depends on a published release of the project itself.
-                base.withhold = Some(BTreeSet::new());
-            } else if step.command.line() == route.anchor || step.purpose == Purpose::Build {
-                break;
-            } else {
-                base.already_broken.extend(
-                    (run.traffic.refused.is_empty() && run.trouble().is_none())
-                        .then(|| quote(step)),
-                );
-                route.steps.remove(number - 1);
+            match self.follow(&mut candidate, &project).await? {
+                Some(Ok(checks)) => return Ok(Some(Explored { candidate, checks })),
+                Some(Err(trouble)) if trouble.reason == Reason::Infrastructure && start < 3 => {}
+                Some(Err(stuck)) => {
+                    failure = stuck;
+                    break;
+                }
+                None => {}
             }
         }
-        Ok(Err(
-            first_failure.expect("the loop ends only after a failure")
-        ))
+        self.note(failure, draft(&mut candidate, self.subject).ok())?;
+        Ok(None)
     }
 
-    async fn attempt(&self, candidate: Candidate) -> Result<Result<Recipe, GivenUp>> {
-        let (recipe, checks) = match self.explore(candidate).await? {
-            Ok(found) => found,
-            Err(failure) => return Ok(Err(failure)),
+    /// The recipe with this check. A promise that the proof finds broken is left out.
+    async fn prove_with(&self, mut recipe: Recipe, check: &Check) -> Result<Result<Recipe, GivenUp>> {
+        let root = format!("/workspace/{}", recipe.folder.as_deref().unwrap_or(self.subject.name));
+        recipe.check = Check { run: check.run.replace("/testbed", &root), inherit: recipe.check.inherit, ..check.clone() };
+        loop {
+            self.task.stage(format_args!("proving {} steps with `{}`", recipe.steps.len(), check.run), 0);
+            let flaw = match self.prove(recipe.clone()).await? {
+                Ok(proven) => return Ok(Ok(proven)),
+                Err(flaw) => flaw,
+            };
+            let promises = &mut recipe.check.promises;
+            match promises.iter().position(|promise| flaw.detail.contains(&format!("promise: {}", promise.goal))) {
+                Some(broken) => drop(promises.remove(broken)),
+                None => return Ok(Err(flaw)),
+            }
+        }
+    }
+
+    /// A step that was left out may have left something behind that a later one used. A second
+    /// trial starts without it.
+    async fn conclude(&self, explored: Explored) -> Result<Option<Recipe>> {
+        let candidate = explored.candidate.clone();
+        if let Some(recipe) = self.prove_explored(explored).await? {
+            return Ok(Some(recipe));
+        }
+        let has_failed_early = self.failures().last().is_some_and(|failed| failed.given_up.reason == Reason::StepFailed);
+        match has_failed_early {
+            true => match self.explore(candidate).await? {
+                Some(again) => self.prove_explored(again).await,
+                None => Ok(None),
+            },
+            false => Ok(None),
+        }
+    }
+
+    async fn prove_explored(&self, Explored { mut candidate, checks }: Explored) -> Result<Option<Recipe>> {
+        let mut lean = candidate.clone();
+        lean.steps.retain(|step| !step.is_in_doubt);
+        let has_doubts = lean.steps.len() < candidate.steps.len();
+        let (lean, full) = match (draft(&mut lean, self.subject), draft(&mut candidate, self.subject)) {
+            (Ok(lean), Ok(full)) => (lean, full),
+            (Err(error), _) | (_, Err(error)) => return self.note(GivenUp { reason: Reason::StepFailed, detail: error.to_string() }, None).map(|()| None),
         };
         let detail = format!(
             "the steps of {} ran, but neither a test nor a use of the project works afterwards; give one with --check",
-            recipe.document
+            full.document
         );
-        let mut failure = GivenUp {
-            reason: Reason::NoCheck,
-            detail,
-        };
-        for check in checks {
-            self.task
-                .stage(format_args!("proving it with `{}`", check.run), 0);
-            let root = format!(
-                "/workspace/{}",
-                recipe.folder.as_deref().unwrap_or(self.subject.name)
-            );
-            let check = Check {
-                run: check.run.replace("/testbed", &root),
-                inherit: recipe.check.inherit.clone(),
-                ..check
+        let mut failure = GivenUp { reason: Reason::NoCheck, detail };
+        // Repairs for tests that are no step stay only if the strongest check needs them.
+        let with_repairs = checks.first().filter(|_| has_doubts).map(|check| (&full, check));
+        let mut tries = Vec::from_iter(checks.iter().map(|check| (&lean, check)));
+        tries.splice(tries.len().min(1)..tries.len().min(1), with_repairs);
+        for (recipe, check) in tries {
+            failure = match self.prove_with(recipe.clone(), check).await? {
+                Ok(proven) => return Ok(Some(proven)),
+                Err(flaw) => flaw,
             };
-            match self
-                .prove(Recipe {
-                    check,
-                    ..recipe.clone()
-                })
-                .await?
-            {
-                Ok(proven) => return Ok(Ok(proven)),
-                Err(flaw) if flaw.reason == Reason::Infrastructure => return Ok(Err(flaw)),
-                Err(flaw) => failure = flaw,
+            // Another check would not help a step.
+            if failure.reason != Reason::NoCheck && failure.reason != Reason::Flaky && !has_doubts {
+                break;
             }
         }
-        Ok(Err(failure))
+        let check = checks.into_iter().next().unwrap_or_default();
+        self.note(failure, Some(Recipe { check: Check { inherit: full.check.inherit.clone(), ..check }, ..full }))?;
+        Ok(None)
     }
 
-    /// The first candidate that is proven. `failures` gets the others' as they happen.
-    pub async fn first_proven(
-        &self,
-        candidates: Vec<Candidate>,
-        failures: &mut Vec<GivenUp>,
-    ) -> Result<Option<Recipe>> {
+    /// The first candidate that is proven. One that shrinks in its trial has to compete with the next.
+    pub async fn first_proven(&self, candidates: Vec<Candidate>) -> Result<Option<Recipe>> {
+        let mut short: Option<Explored> = None;
+        let length = |explored: &Explored| explored.candidate.steps.len();
         for candidate in candidates {
-            let (base, route) = (&candidate.base, &candidate.route);
-            self.task.stage(
-                format_args!(
-                    "trying {}:{} ({}, {} steps)",
-                    base.document,
-                    route.anchor,
-                    base.origin,
-                    route.steps.len()
-                ),
-                0,
-            );
-            match self.attempt(candidate).await? {
-                Ok(recipe) => return Ok(Some(recipe)),
-                Err(failure) if failure.reason == Reason::Infrastructure => {
-                    return Err(crate::Error::Infrastructure(failure.detail));
+            let is_worth_a_try = |short: &mut Explored| candidate.steps.len() > length(short) + 1 && candidate.base.origin == short.candidate.base.origin;
+            if let Some(explored) = short.take_if(|short| !is_worth_a_try(short))
+                && let Some(recipe) = self.conclude(explored).await?
+            {
+                return Ok(Some(recipe));
+            }
+            match self.explore(candidate).await? {
+                Some(explored) if length(&explored) >= FULL_STEPS => {
+                    if let Some(recipe) = self.conclude(explored).await? {
+                        return Ok(Some(recipe));
+                    }
                 }
-                Err(failure) => failures.push(failure),
+                Some(explored) if short.as_ref().is_none_or(|short| length(short) < length(&explored)) => short = Some(explored),
+                _ => {}
             }
         }
-        Ok(None)
+        match short {
+            Some(explored) => self.conclude(explored).await,
+            None => Ok(None),
+        }
     }
 }

@@ -2,7 +2,7 @@
 
 use super::Recipe;
 use crate::fault::Step;
-use crate::text::shell::quote;
+use crate::text::shell::{self, quote};
 
 /// How long a service may take to get ready.
 pub(crate) const READY_SECONDS: u32 = 30;
@@ -22,8 +22,24 @@ pub(crate) fn answering(command: &str, answers: &[String]) -> String {
     format!("(set -- {} {answers}\n{script})", quote(command))
 }
 
-/// Starts `command`, which may or may not return, and waits until `ready` succeeds.
+/// A chain of commands up to and with its last `&&`, and the rest.
+fn split_chain(command: &str) -> (&str, &str) {
+    let is_whole = |at: &usize| {
+        let (before, last) = (&command[..*at], &command[at + 2..]);
+        shell::is_complete(before) && shell::is_complete(last) && !last.contains('\n')
+    };
+    let at = command.rfind("&&").filter(is_whole);
+    at.map_or(("", command), |at| command.split_at(at + 2))
+}
+
+/// Starts `command`, which may or may not return, and waits until `ready` succeeds. Of a chain
+/// only the last is the service, so that an install before it may take its time.
 pub(crate) fn serving(command: &str, ready: &str) -> String {
+    let (before, service) = split_chain(command);
+    format!("{before}{}", serving_alone(service, ready))
+}
+
+fn serving_alone(command: &str, ready: &str) -> String {
     let script = body(include_str!("serve.sh"));
     format!(
         "(set -- {} {} {READY_SECONDS}\n{script})",

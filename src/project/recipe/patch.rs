@@ -46,3 +46,18 @@ pub(crate) fn apply(patch: &[Hunk], file: Option<&str>, published: &str) -> Resu
         Error::input("the patch no longer fits the document; run `breakme add` again")
     })
 }
+
+/// The hunks that turn `published` into `patched`.
+pub(crate) fn between(file: Option<String>, published: &str, patched: &str) -> Vec<Hunk> {
+    let (old, new) = (dos2unix(published), dos2unix(patched));
+    let [old, new] = [&old, &new].map(|text| Vec::from_iter(text.split_inclusive('\n')));
+    let changes = similar::capture_diff_slices(similar::Algorithm::Myers, &old, &new);
+    let hunk = |change: &similar::DiffOp| Hunk {
+        file: file.clone(),
+        line: change.old_range().start + 1,
+        old: old[change.old_range()].concat(),
+        new: new[change.new_range()].concat(),
+    };
+    let changed = changes.iter().filter(|change| change.tag() != similar::DiffTag::Equal);
+    Vec::from_iter(changed.map(hunk))
+}

@@ -4,11 +4,18 @@ use super::table;
 use crate::generate::discover::{GivenUp, RecipeSummary};
 
 pub(crate) fn summary(summary: &RecipeSummary) -> String {
-    let steps: String = summary
-        .steps
-        .iter()
-        .map(|step| format!("  $ {}\n", step.replace('\n', "\n    ")))
-        .collect();
+    let (mut steps, mut file) = (String::new(), &summary.document);
+    for (step, place) in summary.steps.iter().zip(&summary.places) {
+        if *file != place.file {
+            file = &place.file;
+            steps += &format!("  in {file}:\n");
+        }
+        steps += &match &place.run {
+            Some(run) => format!("  line {} asks for: {}\n", place.line, run.replace('\n', "\n    ")),
+            None => format!("  $ {}\n", step.replace('\n', "\n    ")),
+        };
+    }
+    steps.extend(summary.goals.iter().map(|goal| format!("  promise: {goal}\n")));
     let check = summary
         .check
         .as_ref()

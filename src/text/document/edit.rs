@@ -93,7 +93,7 @@ impl Document {
     }
 
     /// That of the command's file.
-    fn line_ending(&self, command: &Command) -> &'static str {
+    pub(crate) fn line_ending(&self, command: &Command) -> &'static str {
         let text = &self.text[self.file_at(command.span().start).1.clone()];
         let first = text.find(['\r', '\n']).map_or("", |at| &text[at..]);
         ["\r\n", "\r"]

@@ -34,6 +34,20 @@ impl Block {
     }
 }
 
+impl Command {
+    /// One that stands in no document.
+    pub(crate) fn of_text(text: &str) -> Self {
+        Self {
+            excerpt: Excerpt::of(text, 0..text.len()),
+            file: None,
+            line: 1,
+            last_line: 1,
+            block: 0,
+            annotated: false,
+        }
+    }
+}
+
 impl Document {
     /// These bytes as a reader takes them: without the margin of their block, or of each line of prose.
     pub(crate) fn passage(&self, range: Range<usize>) -> Option<Command> {
@@ -87,15 +101,17 @@ impl Document {
         Vec::from_iter(prose.filter_map(paragraph))
     }
 
-    /// Each block of code as a whole, with the language that its markup names.
-    pub(crate) fn listings(&self) -> Vec<(Command, &str)> {
+    /// The commands that a listing is taken to hold.
+    pub(crate) fn commands_within(&self, listing: &Command) -> Vec<Command> {
+        self.split(listing.block, super::Trust::Guess)
+    }
+
+    /// Each block of code as a whole.
+    pub(crate) fn listings(&self) -> Vec<Command> {
         let blocks = self.outline.blocks.iter().enumerate();
         let listings = blocks.filter(|(_, block)| block.is_listing());
-        let whole = listings.map(|(index, block)| {
-            let command = self.command(block.content.trimmed(), index, false);
-            (command, block.tag.as_str())
-        });
-        Vec::from_iter(whole.filter(|(command, _)| !command.text().is_empty()))
+        let whole = listings.map(|(index, block)| self.command(block.content.trimmed(), index, false));
+        Vec::from_iter(whole.filter(|listing| !listing.text().is_empty()))
     }
 
     /// The bytes of a part of a command's text.

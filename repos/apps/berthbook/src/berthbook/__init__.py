@@ -1,0 +1,1 @@
+"""Which boat lies at which berth."""

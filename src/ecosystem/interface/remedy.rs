@@ -1,0 +1,64 @@
+//! What a failed step's output says that it lacks.
+
+use regex::regex;
+
+use super::{ParsedStep, Subject};
+use crate::text::patterns::latest_captures;
+
+pub(crate) struct Failure<'a> {
+    pub subject: &'a Subject<'a>,
+    /// The steps that have passed.
+    pub earlier: &'a [&'a ParsedStep],
+    pub step: &'a ParsedStep,
+    pub output: &'a str,
+}
+
+impl Failure<'_> {
+/// The programs that were not found.
+pub fn missing_programs(&self) -> Vec<String> {
+    latest_captures(
+        &[
+            regex!(r"(?mR)(?:^|: )([\w.+-]+): (?:[cC]ommand )?not found$"),
+            regex!(r"(?mR)^(?:g?make(?:\[\d+\])?|(?:/usr/bin/)?env|exec): \W?([\w.+-]+)\W?: No such file"),
+            regex!(r#"Can't exec "([\w.+-]+)""#),
+            regex!(r"FileNotFoundError: .*directory: '([\w+-]+)'"),
+            regex!(r"([\w.+-]+) executable not found"),
+            regex!(r#"[pP]rogram\S* \W+([\w.+-]+)\W.* not found"#),
+        ],
+        self.output,
+    )
+}
+
+}
+
+/// A guess. Only running the step again tells whether it helps.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) enum Remedy {
+    /// The system's package with a file whose path matches this extended regular expression.
+    PackageWith(String),
+    /// These of the system's packages, with spaces between.
+    Packages(String),
+    /// The step names a package that the system lacks.
+    OtherPackage(String),
+    Service(&'static Service),
+    /// A command to run before the step.
+    Run(String),
+    /// The step should read like this.
+    Rewrite(String),
+    OrdinaryUser,
+    /// A dependency has moved on since the project was released.
+    OlderIndex,
+}
+
+/// A server that the system packages.
+#[derive(Debug, PartialEq, Eq)]
+pub(crate) struct Service {
+    pub name: &'static str,
+    pub package: &'static str,
+    /// What `service` starts it by.
+    pub script: &'static str,
+    /// Succeeds once it takes requests.
+    pub ready: &'static str,
+    /// What documents call it after `service` or `systemctl`.
+    pub aliases: &'static [&'static str],
+}

@@ -1,0 +1,27 @@
+# shellcheck shell=bash
+# Runs $1 apart from the shell for at most $2 seconds. With $3 set, a new port that opens ends the
+# wait: the command is a server, and goes on running.
+set +eu -m
+ports() {
+    # Ports from 32768 up are the system's choice, and differ from run to run.
+    awk '$4 == "0A" { sub(".*:", "", $2); if ($2 < "8000") print $2 }' /proc/net/tcp /proc/net/tcp6 2>/dev/null | sort -u
+}
+before=$(ports) log=$(mktemp)
+# shellcheck disable=SC2016
+(eval "$1"; code=$?; wait; exit $code) >"$log" 2>&1 </dev/null &
+job=$! SECONDS=0 code=
+set +m
+until [[ $code ]]; do
+    kill -0 $job 2>/dev/null || { wait $job; code=$?; }
+    sleep 0.3
+    port=$(comm -13 <(echo "$before") <(ports) | head -1)
+    if [[ $3 && $port && ${code:-0} == 0 ]]; then
+        printf '\nlistens on port %d\n' "0x$port" >>"$log.port" && code=0
+    elif [[ ! $code ]] && ((SECONDS >= $2)); then
+        kill -KILL -- -$job
+        code=124
+    fi
+done
+tail -c 200000 "$log"
+cat "$log.port" 2>/dev/null
+exit "$code"
