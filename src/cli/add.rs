@@ -168,7 +168,10 @@ impl Add {
             }),
             false => None,
         };
-        let document = self.document.as_ref().map(|path| path.trim_start_matches("./").replace('\\', "/"));
+        let document = self
+            .document
+            .as_ref()
+            .map(|path| path.trim_start_matches("./").replace('\\', "/"));
         self.sandbox
             .with_engine(None, async |engine| {
                 let adder = Adder {

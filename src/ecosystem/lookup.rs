@@ -291,7 +291,11 @@ pub(crate) fn image_named(name: &str) -> Option<ImageDefinition> {
 
 /// See [`Ecosystem::build_tools_of`].
 pub(crate) fn build_tools_of(image: &str) -> Vec<&'static str> {
-    Vec::from_iter(ALL.iter().flat_map(|ecosystem| ecosystem.build_tools_of(image)).copied())
+    Vec::from_iter(
+        ALL.iter()
+            .flat_map(|ecosystem| ecosystem.build_tools_of(image))
+            .copied(),
+    )
 }
 
 /// The name of the image in which these steps of `toolset` should run.
@@ -337,7 +341,11 @@ pub(crate) fn repairs(steps: &[&ParsedStep], facts: &Facts) -> Vec<Insertion> {
 
 /// What may help a step that has failed. A language knows its own tools better than the system does.
 pub(crate) fn remedies(failure: &super::Failure<'_>) -> Vec<super::Remedy> {
-    let mut all = Vec::from_iter(ALL.iter().rev().flat_map(|ecosystem| ecosystem.remedies(failure)));
+    let mut all = Vec::from_iter(
+        ALL.iter()
+            .rev()
+            .flat_map(|ecosystem| ecosystem.remedies(failure)),
+    );
     // That one starts everything anew.
     all.sort_by_key(|remedy| *remedy == super::Remedy::OlderIndex);
     all

@@ -29,13 +29,16 @@ pub(crate) use interface::{Walk, entered, is_stand_in, split_at_checkout};
 
 pub(crate) use lookup::{find_halves, is_nested_manifest, owner_of_package};
 
-pub(crate) use system::LEAN_IMAGE;
 pub(crate) use interface::{Failure, Remedy, Service};
 pub(crate) use lookup::{build_tools_of, remedies};
 pub(crate) use python::COMMON_TOOLS;
+pub(crate) use system::LEAN_IMAGE;
 pub(crate) use system::{debian, promises, services, software};
 
-pub(crate) use python::{DEBIAN_PACKAGES, conda_forge, image_with_python};
+pub(crate) use python::{
+    DEBIAN_PACKAGES, PythonPins, conda_forge, image_with_python, note_python_download,
+};
+pub(crate) use system::DebianFile;
 
 /// Where two have an equal say, the earlier one decides.
 const ALL: &[&dyn Ecosystem] = &[

@@ -11,6 +11,7 @@ mod recipe_proof;
 mod results;
 mod retry;
 mod run;
+mod services;
 mod work;
 
 pub(crate) use counter::{RunCounter, Totals};

@@ -13,6 +13,9 @@ pub(crate) struct Instruction {
     /// The only packages to be had from there on.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub vouched: Option<BTreeSet<String>>,
+    /// The probe of the service that it starts. The command holds it too.
+    #[serde(skip)]
+    pub ready: Option<String>,
 }
 
 impl From<String> for Instruction {
@@ -21,6 +24,7 @@ impl From<String> for Instruction {
             command,
             invented: BTreeSet::new(),
             vouched: None,
+            ready: None,
         }
     }
 }
@@ -29,6 +33,7 @@ impl Instruction {
     pub fn all(recipe: &Recipe, steps: &[Step]) -> Vec<Self> {
         let filled = |(step, command): (&Step, String)| Self {
             invented: step.invented.clone(),
+            ready: step.ready.as_ref().map(|ready| recipe.fill(ready)),
             ..command.into()
         };
         Vec::from_iter(steps.iter().zip(recipe.commands(steps)).map(filled))

@@ -26,7 +26,9 @@ pub(crate) struct Procedure {
 fn is_in_order(document: &Document, steps: &[Command], quotes: &[Quote]) -> bool {
     steps.iter().enumerate().all(|(at, later)| {
         steps[..at].iter().zip(quotes).all(|(earlier, quote)| {
-            let is_elsewhere = quote.is_worded() || quotes[at].is_worded() || earlier.file() != later.file()
+            let is_elsewhere = quote.is_worded()
+                || quotes[at].is_worded()
+                || earlier.file() != later.file()
                 || document.section(earlier) != document.section(later);
             earlier.span().end <= later.span().start
                 || is_elsewhere && later.span().end <= earlier.span().start

@@ -1,6 +1,7 @@
 //! A shell as a process of this machine, for a verifier that is itself in a container.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::convert::Infallible;
 use std::process::Stdio;
 
 use tokio::io::{AsyncRead, AsyncReadExt, AsyncWriteExt};
@@ -8,17 +9,21 @@ use tokio::process::{Child, ChildStdin, ChildStdout, Command};
 use tokio::time::{Duration, Instant};
 
 use super::gate::Gate;
-use super::{Exit, Limit, Log, Shell, Trouble, shell};
+use super::{Exit, Limit, Log, Process, Shell, Trouble, shell};
 
-/// Marks the processes that a shell started.
-const MARK: &str = "BREAKME_SHELL";
 /// How long the last output of a shell that has ended may take.
 const LAST_OUTPUT: Duration = Duration::from_millis(100);
+
+/// A process may start another just as it is killed.
+const MOST_KILLS: usize = 100;
 
 /// All that it started ends when it is dropped.
 pub(crate) struct LocalShell {
     child: Child,
-    group: u32,
+    /// The processes that were there before the first shell.
+    earlier: BTreeSet<u32>,
+    /// Its own process, and those of the shells that it was opened from.
+    shells: Vec<u32>,
     input: ChildStdin,
     output: ChildStdout,
     token: String,
@@ -29,14 +34,40 @@ fn broken(cause: std::io::Error) -> Trouble {
     Trouble::Engine(format!("the verifier's shell: {cause}"))
 }
 
+fn all_processes() -> Vec<Process> {
+    let read = |entry: std::fs::DirEntry| {
+        entry.file_name().to_str()?.parse::<u32>().ok()?;
+        let stat = std::fs::read(entry.path().join("stat")).ok()?;
+        Process::parse(&String::from_utf8_lossy(&stat))
+    };
+    let entries = std::fs::read_dir("/proc").into_iter().flatten().flatten();
+    Vec::from_iter(entries.filter_map(read))
+}
+
 impl LocalShell {
+    /// The shells with all that descends from them. A daemon has passed to the init process, and
+    /// keeps no other sign of where it came from.
+    fn processes(&self) -> Vec<Process> {
+        let mut others = all_processes();
+        others.retain(|process| !self.earlier.contains(&process.id));
+        let mut own = Vec::from_iter(others.extract_if(.., |process| {
+            process.parent == 1 || self.shells.contains(&process.id)
+        }));
+        let mut at = 0;
+        while let Some(parent) = own.get(at).map(|process| process.id) {
+            own.extend(others.extract_if(.., |process| process.parent == parent));
+            at += 1;
+        }
+        own
+    }
+
     pub fn open(environment: &BTreeMap<String, String>) -> Result<Self, Trouble> {
         let token = shell::new_token();
         fs_err::create_dir_all("/run/breakme").map_err(broken)?;
+        let earlier = BTreeSet::from_iter(all_processes().iter().map(|process| process.id));
         let mut child = Command::new("bash")
             .args(["-c", shell::SCRIPT, "bash", &token])
             .envs(environment)
-            .env(MARK, &token)
             .current_dir("/")
             .process_group(0)
             .stdin(Stdio::piped())
@@ -44,7 +75,8 @@ impl LocalShell {
             .spawn()
             .map_err(broken)?;
         Ok(Self {
-            group: child.id().expect("it has not been waited for"),
+            earlier,
+            shells: Vec::from_iter(child.id()),
             input: child.stdin.take().expect("it was piped"),
             output: child.stdout.take().expect("it was piped"),
             child,
@@ -115,16 +147,28 @@ impl Shell for LocalShell {
         &mut self,
         environment: &BTreeMap<String, String>,
     ) -> Result<Option<Self>, Trouble> {
-        Ok(Self::open(environment).ok())
+        Ok(Self::open(environment).ok().map(|mut other| {
+            other.earlier.clone_from(&self.earlier);
+            other.shells.extend(&self.shells);
+            other
+        }))
     }
 
     fn gate(&self) -> Option<&Gate> {
         None
     }
 
-    /// The machine's other processes cannot be told from the steps'.
-    async fn strays(&mut self) -> Result<BTreeSet<String>, Trouble> {
-        Ok(BTreeSet::new())
+    async fn strays(&mut self) -> Result<Vec<Process>, Trouble> {
+        let mut processes = self.processes();
+        processes.retain(|process| !self.shells.contains(&process.id));
+        Ok(processes)
+    }
+
+    async fn discard_output(&mut self) -> Infallible {
+        tokio::io::copy(&mut self.output, &mut tokio::io::sink())
+            .await
+            .ok();
+        std::future::pending().await
     }
 
     /// Whoever started this container watches its limits.
@@ -135,12 +179,18 @@ impl Shell for LocalShell {
 
 impl Drop for LocalShell {
     fn drop(&mut self) {
-        std::process::Command::new("bash")
-            .args(["-c", include_str!("scripts/end-processes.sh"), "bash"])
-            .args([self.group.to_string(), format!("{MARK}={}", self.token)])
-            .env_remove("BASH_ENV")
-            .stderr(Stdio::null())
-            .status()
-            .ok();
+        for _ in 0..MOST_KILLS {
+            let processes = self.processes();
+            if processes.is_empty() {
+                break;
+            }
+            std::process::Command::new("/bin/sh")
+                .args(["-c", "kill -KILL \"$@\"", "sh"])
+                .args(processes.iter().map(|process| process.id.to_string()))
+                .stderr(Stdio::null())
+                .status()
+                .ok();
+            std::thread::sleep(Duration::from_millis(10));
+        }
     }
 }

@@ -1,6 +1,7 @@
 //! A shell in a container.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
+use std::convert::Infallible;
 use std::sync::Arc;
 
 use bollard::container::AttachContainerResults;
@@ -11,7 +12,7 @@ use tokio::time::Instant;
 use super::container::lost_connection;
 use super::gate::Gate;
 use super::shell::{self, OWN_COMMAND_TIME};
-use super::{Container, Exit, Limit, Log, Shell, Trouble};
+use super::{Container, Exit, Limit, Log, Process, Shell, Trouble};
 
 /// The container lasts as long as any of its sessions.
 pub(crate) struct Session {
@@ -43,12 +44,14 @@ impl Session {
         })
     }
 
+    /// Root's shell in the same container, which nothing that the steps set has a bearing on.
+    pub async fn open_own(&mut self) -> Result<Self, Trouble> {
+        let environment = BTreeMap::from([("BASH_ENV".to_owned(), String::new())]);
+        Self::open(&self.container, &environment).await
+    }
+
     async fn is_disk_full(&mut self) -> Result<bool, Trouble> {
-        let mut own = Self::open(
-            &self.container,
-            &BTreeMap::from([("BASH_ENV".to_owned(), String::new())]),
-        )
-        .await?;
+        let mut own = self.open_own().await?;
         let exit = own
             .run(
                 include_str!("scripts/is-full.sh"),
@@ -142,15 +145,20 @@ impl Shell for Session {
         }
     }
 
-    async fn strays(&mut self) -> Result<BTreeSet<String>, Trouble> {
+    async fn strays(&mut self) -> Result<Vec<Process>, Trouble> {
         self.expect(include_str!("scripts/strays.sh")).await?;
         Ok(self
             .log
             .text()
             .lines()
             .filter_map(|line| line.strip_prefix("stray:"))
-            .map(str::to_owned)
+            .filter_map(Process::parse)
             .collect())
+    }
+
+    async fn discard_output(&mut self) -> Infallible {
+        while let Some(Ok(_)) = self.streams.output.next().await {}
+        std::future::pending().await
     }
 
     async fn rule_out_trouble(&mut self, exit: Exit) -> Result<(), Trouble> {

@@ -1,6 +1,7 @@
 //! A shell that keeps its state from one command to the next, wherever it runs.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
+use std::convert::Infallible;
 use std::path::Path;
 use std::time::Duration;
 
@@ -8,7 +9,7 @@ use tokio::io::{AsyncRead, AsyncReadExt};
 use tokio::time::Instant;
 
 use super::gate::Gate;
-use super::{Log, Trouble, reader};
+use super::{Log, Process, Trouble, reader};
 use crate::text::shell::quote;
 
 /// What the shell runs: it takes each request, and answers with its token and the exit code.
@@ -72,8 +73,11 @@ pub(crate) trait Shell: Sized + Send + 'static {
     /// Its way out, unless somebody else guards its network.
     fn gate(&self) -> Option<&Gate>;
 
-    /// The names of the programs that are running besides our own shells.
-    async fn strays(&mut self) -> Result<BTreeSet<String>, Trouble>;
+    /// The programs that are running besides our own shells.
+    async fn strays(&mut self) -> Result<Vec<Process>, Trouble>;
+
+    /// Drops what background programs print, so that they are not held up. It never returns.
+    async fn discard_output(&mut self) -> Infallible;
 
     /// Called after a failure: fails if the machine rather than the command is to blame.
     async fn rule_out_trouble(&mut self, exit: Exit) -> Result<(), Trouble>;

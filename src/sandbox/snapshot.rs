@@ -20,20 +20,49 @@ use crate::Result;
 use crate::storage::{checksum, store};
 use crate::text::shell::quote;
 
+/// How long a service gets to write its data and end.
+const TIME_TO_END: Duration = Duration::from_secs(10);
+/// The name of the state in which the steps go on.
+const LATEST: &str = "latest";
+
+/// The file in the container with a state of the shell. Snapshots hold all such files.
+pub(crate) fn saved_shell(name: &str) -> String {
+    format!("/run/breakme/{name}.shell")
+}
+
 impl Session {
-    /// Writes the state to `file`. False if it cannot be kept: a service is running, the image
-    /// lacks GNU tar, or it takes more than `most_bytes`.
+    /// Asks all that the steps left running to end. False if some of it does not.
+    pub async fn end_strays(&mut self) -> Result<bool, Trouble> {
+        let strays = self.strays().await?;
+        let ids = Vec::from_iter(strays.iter().map(|stray| stray.id.to_string()));
+        self.expect(&format!("kill -TERM {}; true", ids.join(" ")))
+            .await?;
+        let deadline = Instant::now() + TIME_TO_END;
+        while !self.strays().await?.is_empty() {
+            if Instant::now() > deadline {
+                return Ok(false);
+            }
+            tokio::time::sleep(Duration::from_millis(50)).await;
+        }
+        Ok(true)
+    }
+
+    /// Writes its variables, functions, options and folder to the [`saved_shell`] of this name, if it can.
+    pub async fn save_shell(&mut self, name: &str) -> Result<bool, Trouble> {
+        let script = include_str!("scripts/save-shell.sh");
+        let command = format!("(set -- {}\n{script}) && :", saved_shell(name));
+        let deadline = Instant::now() + Duration::from_secs(60);
+        Ok(self.run(&command, deadline).await? == Exit::Returned(0))
+    }
+
+    /// Writes the state to `file`, for a caller that has left nothing running. False if it cannot
+    /// be kept: the image lacks GNU tar, or it takes more than `most_bytes`.
     pub async fn save(
         &mut self,
         file: &mut NamedTempFile,
         most_bytes: u64,
     ) -> Result<bool, Trouble> {
-        let command = format!("({}) && :", include_str!("scripts/save-shell.sh"));
-        if self
-            .run(&command, Instant::now() + Duration::from_secs(60))
-            .await?
-            != Exit::Returned(0)
-        {
+        if !self.save_shell(LATEST).await? {
             return Ok(false);
         }
         let container = std::sync::Arc::clone(&self.container);
@@ -75,7 +104,8 @@ impl Session {
 
     /// Takes over the shell's state from those files.
     pub async fn restore_shell(&mut self) -> Result<(), Trouble> {
-        self.expect("source /run/breakme/shell").await
+        self.expect(&format!("source {}", saved_shell(LATEST)))
+            .await
     }
 }
 
@@ -114,6 +144,11 @@ impl Snapshots {
             .set_modified(SystemTime::now())
             .ok();
         Some(path)
+    }
+
+    /// Drops one that runs can no longer go on from.
+    pub fn discard(&self, file: &Path) {
+        checksum::remove(file);
     }
 
     pub fn draft(&self) -> Result<NamedTempFile> {

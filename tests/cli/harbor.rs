@@ -56,10 +56,10 @@ fn export(place: &Place) -> Value {
 }
 
 /// An image that is removed when it is dropped.
-struct Built(String);
+pub struct Built(String);
 
 impl Built {
-    fn from(place: &Place, folder: &str) -> Self {
+    pub fn from(place: &Place, folder: &str) -> Self {
         let context = place.path(folder);
         let built = docker(&[
             "build",
@@ -71,7 +71,7 @@ impl Built {
         Self(built.assert(0, "").stdout.trim().to_owned())
     }
 
-    fn run(&self, flags: &[&str], script: &str) -> Outcome {
+    pub fn run(&self, flags: &[&str], script: &str) -> Outcome {
         docker(
             &[
                 &["run", "--rm", "--network=none"],

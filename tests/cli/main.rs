@@ -39,6 +39,7 @@ mod routes;
 mod sandbox;
 mod schemas;
 mod scoring;
+mod services;
 mod sharding;
 mod shipped;
 mod stored;

@@ -248,6 +248,10 @@ impl Upstream {
             .push([path, name, value]);
     }
 
+    pub fn body(&self, path: &str) -> Vec<u8> {
+        self.handler.pages.lock().unwrap()[path].1.clone()
+    }
+
     pub fn fail_next(&self, requests: usize) {
         self.handler.failures.store(requests, Ordering::Relaxed);
     }

@@ -17,7 +17,18 @@ use super::interface::{
 };
 
 const IMAGE: &str = "c";
-const TOOLS: &[&str] = &["autoconf", "automake", "bison", "cmake", "file", "flex", "libtool", "meson", "ninja-build", "pkg-config"];
+const TOOLS: &[&str] = &[
+    "autoconf",
+    "automake",
+    "bison",
+    "cmake",
+    "file",
+    "flex",
+    "libtool",
+    "meson",
+    "ninja-build",
+    "pkg-config",
+];
 const MAKEFILES: [&str; 3] = ["GNUmakefile", "Makefile", "makefile"];
 /// Each build system's file with its usual commands, the most direct first.
 const BUILDS: [(&str, &[&str]); 5] = [

@@ -14,21 +14,22 @@ pub(crate) struct Failure<'a> {
 }
 
 impl Failure<'_> {
-/// The programs that were not found.
-pub fn missing_programs(&self) -> Vec<String> {
-    latest_captures(
-        &[
-            regex!(r"(?mR)(?:^|: )([\w.+-]+): (?:[cC]ommand )?not found$"),
-            regex!(r"(?mR)^(?:g?make(?:\[\d+\])?|(?:/usr/bin/)?env|exec): \W?([\w.+-]+)\W?: No such file"),
-            regex!(r#"Can't exec "([\w.+-]+)""#),
-            regex!(r"FileNotFoundError: .*directory: '([\w+-]+)'"),
-            regex!(r"([\w.+-]+) executable not found"),
-            regex!(r#"[pP]rogram\S* \W+([\w.+-]+)\W.* not found"#),
-        ],
-        self.output,
-    )
-}
-
+    /// The programs that were not found.
+    pub fn missing_programs(&self) -> Vec<String> {
+        latest_captures(
+            &[
+                regex!(r"(?mR)(?:^|: )([\w.+-]+): (?:[cC]ommand )?not found$"),
+                regex!(
+                    r"(?mR)^(?:g?make(?:\[\d+\])?|(?:/usr/bin/)?env|exec): \W?([\w.+-]+)\W?: No such file"
+                ),
+                regex!(r#"Can't exec "([\w.+-]+)""#),
+                regex!(r"FileNotFoundError: .*directory: '([\w+-]+)'"),
+                regex!(r"([\w.+-]+) executable not found"),
+                regex!(r#"[pP]rogram\S* \W+([\w.+-]+)\W.* not found"#),
+            ],
+            self.output,
+        )
+    }
 }
 
 /// A guess. Only running the step again tells whether it helps.

@@ -28,6 +28,7 @@ use super::interface::{
 use crate::text::shell::Word;
 
 pub(crate) use image::{DEBIAN_PACKAGES, conda_forge, image_with_python};
+pub(crate) use pins::{PythonPins, note_python_download};
 
 /// The `make` targets with which Python projects set a checkout up.
 const INSTALL_TARGETS: &[&str] = &[

@@ -7,24 +7,54 @@ use crate::ecosystem::interface::{Failure, Purpose, Remedy, normalize_name};
 use crate::text::patterns::captures;
 
 /// Tools that documents call without installing them. Any other name has to be a declared dependency.
-pub(crate) const COMMON_TOOLS: &[&str] = &["build", "coverage", "cython", "flake8", "mock", "nox", "pip", "pyflakes", "pytest", "setuptools", "tox", "wheel"];
+pub(crate) const COMMON_TOOLS: &[&str] = &[
+    "build",
+    "coverage",
+    "cython",
+    "flake8",
+    "mock",
+    "nox",
+    "pip",
+    "pyflakes",
+    "pytest",
+    "setuptools",
+    "tox",
+    "wheel",
+];
 
 pub(super) fn of(failure: &Failure<'_>) -> Vec<Remedy> {
-    let Failure { subject, earlier, step, output } = failure;
-    let calls = earlier.iter().chain([step]).flat_map(|step| step.calls.iter().map(|call| (call, step.text())));
+    let Failure {
+        subject,
+        earlier,
+        step,
+        output,
+    } = failure;
+    let calls = earlier
+        .iter()
+        .chain([step])
+        .flat_map(|step| step.calls.iter().map(|call| (call, step.text())));
     let installer = calls.filter(|(call, _)| call.is("pip", "install")).last();
     let pip = installer.map_or("pip", |(call, text)| call.invocation(text));
     let install = |what: &str| Remedy::Run(format!("{pip} install {what}"));
     let mut remedies = Vec::new();
     let modules = captures(regex!(r"No module named '?(\w+)"), output);
-    for name in modules.into_iter().rev().take(3).chain(failure.missing_programs()) {
+    for name in modules
+        .into_iter()
+        .rev()
+        .take(3)
+        .chain(failure.missing_programs())
+    {
         let package = normalize_name(&name);
-        let is_own = usage::modules(subject).contains(&name) || packaging::programs(subject.facts).contains(&name);
+        let is_own = usage::modules(subject).contains(&name)
+            || packaging::programs(subject.facts).contains(&name);
         if name == "pkg_resources" {
             remedies.push(install("'setuptools<81'"));
         } else if is_own && !earlier.iter().any(|step| step.has(Purpose::Install)) {
             remedies.push(install("-e ."));
-        } else if !is_own && (COMMON_TOOLS.contains(&package.as_str()) || subject.facts.metadata.dependencies.contains(&package)) {
+        } else if !is_own
+            && (COMMON_TOOLS.contains(&package.as_str())
+                || subject.facts.metadata.dependencies.contains(&package))
+        {
             remedies.push(install(&package));
         }
     }

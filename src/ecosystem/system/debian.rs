@@ -12,13 +12,19 @@ pub(crate) fn install(packages: &str) -> String {
 pub(crate) fn first_available(candidates: &[String]) -> String {
     let candidates = Vec::from_iter(candidates.iter().map(|names| quote(names))).join(" ");
     let exact = "-o APT::Cmd::Pattern-Only=true";
-    format!("for names in {candidates}; do apt-get install -s {exact} -- $names &>/dev/null && echo \"$names\" && break; done")
+    format!(
+        "for names in {candidates}; do apt-get install -s {exact} -- $names &>/dev/null && echo \"$names\" && break; done"
+    )
 }
 
 /// Prints the package that has a file whose path matches `pattern`: the shallowest such file, and
 /// then the shortest name.
 pub(crate) fn package_with(pattern: &str) -> String {
-    format!("set -- {}\n{}", quote(pattern), include_str!("package-with.sh"))
+    format!(
+        "set -- {}\n{}",
+        quote(pattern),
+        include_str!("package-with.sh")
+    )
 }
 
 /// Succeeds if all of `packages` are installed.

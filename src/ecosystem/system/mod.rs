@@ -1,14 +1,15 @@
 //! The system below every language: the shell, git and Debian's packages.
 
+mod archive;
 mod commands;
 pub(crate) mod debian;
 mod mutators;
 mod needs;
-mod wrappers;
 pub(crate) mod promises;
 mod remedies;
 pub(crate) mod services;
 pub(crate) mod software;
+mod wrappers;
 
 use super::interface::{CheckedProject, Goal};
 use async_trait::async_trait;
@@ -26,6 +27,7 @@ pub(crate) const LEAN_IMAGE: &str = "lean";
 /// As apt's patterns, since the names have versions in them.
 const BUILD_TOOLS: &str =
     r"make libc6-dev '?installed ?name(^cpp)' '?installed ?name(^libpython3.*-dev$)'";
+pub(crate) use archive::DebianFile;
 
 pub(super) struct System;
 

@@ -42,54 +42,120 @@ struct Finder<'a> {
 
 impl Finder<'_> {
     async fn lines(&mut self, command: &str) -> Result<Vec<String>, Interrupted> {
-        let (code, output) = self.probe.run(&format!("{{ {command}; }} 2>/dev/null"), SECONDS).await?;
-        let lines = output.lines().filter(|line| code == 0 && !line.trim().is_empty());
+        let (code, output) = self
+            .probe
+            .run(&format!("{{ {command}; }} 2>/dev/null"), SECONDS)
+            .await?;
+        let lines = output
+            .lines()
+            .filter(|line| code == 0 && !line.trim().is_empty());
         Ok(Vec::from_iter(lines.map(str::to_owned)))
     }
 
     /// Keeps the promise if `run` succeeds now.
-    async fn keep(&mut self, goal: String, run: String, expect: Option<String>) -> Result<bool, Interrupted> {
+    async fn keep(
+        &mut self,
+        goal: String,
+        run: String,
+        expect: Option<String>,
+    ) -> Result<bool, Interrupted> {
         let (code, output) = self.probe.run(&run, SECONDS).await?;
         let holds = code == 0 && expect.as_ref().is_none_or(|text| output.contains(text));
-        self.found.extend(holds.then_some(FoundPromise { goal, check: FoundCheck { run, expect } }));
+        self.found.extend(holds.then_some(FoundPromise {
+            goal,
+            check: FoundCheck { run, expect },
+        }));
         Ok(holds)
     }
 
     /// `client` takes a query as its last argument. False if the database has no tables.
-    async fn tables(&mut self, what: &str, client: &str, listing: &str) -> Result<bool, Interrupted> {
+    async fn tables(
+        &mut self,
+        what: &str,
+        client: &str,
+        listing: &str,
+    ) -> Result<bool, Interrupted> {
         let mut tables = self.lines(&format!("{client} {}", quote(listing))).await?;
-        tables.retain(|table| regex!(r"^\w+$").is_match(table) && !regex!("^sqlite_|session|log").is_match(table));
+        tables.retain(|table| {
+            regex!(r"^\w+$").is_match(table) && !regex!("^sqlite_|session|log").is_match(table)
+        });
         let count = |table: &String| format!("select count(*) from \"{table}\"");
         let counts = Vec::from_iter(tables.iter().take(200).map(count)).join(" union all ");
         let counts = self.lines(&format!("{client} {}", quote(&counts))).await?;
-        let mut tables = Vec::from_iter(tables.iter().zip(counts).map(|(table, count)| (count != "0", table)));
+        let mut tables = Vec::from_iter(
+            tables
+                .iter()
+                .zip(counts)
+                .map(|(table, count)| (count != "0", table)),
+        );
         // What steps put in by hand has few rows, and is asked for before the bookkeeping.
-        tables.sort_by_key(|(has_rows, table)| (!has_rows, regex!("migration|version|permission|content_type").is_match(table)));
+        tables.sort_by_key(|(has_rows, table)| {
+            (
+                !has_rows,
+                regex!("migration|version|permission|content_type").is_match(table),
+            )
+        });
         tables.truncate(MOST_TABLES);
         let Some((has_rows, _)) = tables.first().copied() else {
             return Ok(false);
         };
-        let holds = |(has_rows, table): &(bool, &String)| format!("({}) >= {}", count(table), u8::from(*has_rows));
-        let query = format!("select 'complete' where {}", Vec::from_iter(tables.iter().map(holds)).join(" and "));
-        let rows = if has_rows { ", and the accounts and other rows that the instructions put in" } else { "" };
+        let holds = |(has_rows, table): &(bool, &String)| {
+            format!("({}) >= {}", count(table), u8::from(*has_rows))
+        };
+        let query = format!(
+            "select 'complete' where {}",
+            Vec::from_iter(tables.iter().map(holds)).join(" and ")
+        );
+        let rows = if has_rows {
+            ", and the accounts and other rows that the instructions put in"
+        } else {
+            ""
+        };
         let goal = format!("{what} has its tables{rows}.");
-        self.keep(goal, format!("{client} {}", quote(&query)), Some("complete".to_owned())).await
+        self.keep(
+            goal,
+            format!("{client} {}", quote(&query)),
+            Some("complete".to_owned()),
+        )
+        .await
     }
 
     async fn service(&mut self, service: &Service) -> Result<(), Interrupted> {
         let mut names = Vec::new();
         if service.package == "postgresql" {
             let listing = "select datname from pg_database where not datistemplate and datname <> 'postgres' order by 1";
-            names = self.lines(&format!("{POSTGRESQL} -c {}", quote(listing))).await?;
+            names = self
+                .lines(&format!("{POSTGRESQL} -c {}", quote(listing)))
+                .await?;
         }
         for name in names.iter().take(MOST_DATABASES) {
-            let (what, client) = (format!("The PostgreSQL database `{name}`"), format!("{POSTGRESQL} -d {} -c", quote(name)));
-            if !self.tables(&what, &client, "select tablename from pg_tables where schemaname = 'public' order by 1").await? {
-                self.keep(format!("{what} exists."), format!("{client} 'select 1'"), None).await?;
+            let (what, client) = (
+                format!("The PostgreSQL database `{name}`"),
+                format!("{POSTGRESQL} -d {} -c", quote(name)),
+            );
+            if !self
+                .tables(
+                    &what,
+                    &client,
+                    "select tablename from pg_tables where schemaname = 'public' order by 1",
+                )
+                .await?
+            {
+                self.keep(
+                    format!("{what} exists."),
+                    format!("{client} 'select 1'"),
+                    None,
+                )
+                .await?;
             }
         }
         if names.is_empty() {
-            self.keep(format!("{} is running.", service.name), service.ready.to_owned(), None).await?;
+            self.keep(
+                format!("{} is running.", service.name),
+                service.ready.to_owned(),
+                None,
+            )
+            .await?;
         }
         Ok(())
     }
@@ -97,53 +163,113 @@ impl Finder<'_> {
     async fn server(&mut self, port: u16, paths: &[String]) -> Result<(), Interrupted> {
         let usual = ["/", "/admin/"].map(str::to_owned);
         for path in paths.iter().take(3).chain(&usual) {
-            let run = format!("curl -fsSL -m 20 {}", quote(&format!("http://localhost:{port}{path}")));
+            let run = format!(
+                "curl -fsSL -m 20 {}",
+                quote(&format!("http://localhost:{port}{path}"))
+            );
             let (code, page) = self.probe.run(&run, SECONDS).await?;
             let (_, again) = self.probe.run(&run, SECONDS).await?;
             // Words of its own tell the project's page from any other server's.
-            let signs = [regex!(r"(?is)<title>\s*([^<\n]{2,60}?)\s*</"), regex!(r#"("\w{3,30}"):"#), regex!(r"\A\s*([^\n]{2,40})")];
-            let sign = signs.iter().flat_map(|sign| captures(sign, &page)).find(|sign| again.contains(sign));
+            let signs = [
+                regex!(r"(?is)<title>\s*([^<\n]{2,60}?)\s*</"),
+                regex!(r#"("\w{3,30}"):"#),
+                regex!(r"\A\s*([^\n]{2,40})"),
+            ];
+            let sign = signs
+                .iter()
+                .flat_map(|sign| captures(sign, &page))
+                .find(|sign| again.contains(sign));
             if code == 0 && sign.is_some() {
                 let goal = format!("The project's server answers at http://localhost:{port}{path}");
                 return self.keep(goal, run, sign).await.map(drop);
             }
         }
         let goal = format!("The project's server takes connections on port {port}.");
-        self.keep(goal, format!(": </dev/tcp/localhost/{port}"), None).await.map(drop)
+        self.keep(goal, format!(": </dev/tcp/localhost/{port}"), None)
+            .await
+            .map(drop)
     }
 
     async fn installed(&mut self) -> Result<(), Interrupted> {
-        let new = |folders: &str, kind: &str| format!("find {folders} -maxdepth 2 -cnewer .git/HEAD {kind} -printf '%f\\n' | sort");
-        for program in self.lines(&new("/usr/local/bin /usr/local/sbin", "-type f -executable")).await?.iter().take(3) {
+        let new = |folders: &str, kind: &str| {
+            format!("find {folders} -maxdepth 2 -cnewer .git/HEAD {kind} -printf '%f\\n' | sort")
+        };
+        for program in self
+            .lines(&new(
+                "/usr/local/bin /usr/local/sbin",
+                "-type f -executable",
+            ))
+            .await?
+            .iter()
+            .take(3)
+        {
             for option in ["--version", "-V", "--help", "-h"] {
                 let run = format!("timeout 10 {} {option} </dev/null", quote(program));
                 let first = self.lines(&format!("{run} 2>&1")).await?.into_iter().next();
-                let sign = first.and_then(|line| captures(regex!(r"^\s*([A-Za-z][\w .:-]{2,30})"), &line).pop());
-                if sign.is_some() && self.keep(format!("The program `{program}` is installed, and starts."), run, sign).await? {
+                let sign = first.and_then(|line| {
+                    captures(regex!(r"^\s*([A-Za-z][\w .:-]{2,30})"), &line).pop()
+                });
+                if sign.is_some()
+                    && self
+                        .keep(
+                            format!("The program `{program}` is installed, and starts."),
+                            run,
+                            sign,
+                        )
+                        .await?
+                {
                     return Ok(());
                 }
             }
         }
-        if let Some(library) = self.lines(&new("/usr/local/lib", r"\( -name 'lib*.so' -o -name 'lib*.a' \)")).await?.first() {
-            let run = format!("find /usr/local/lib /usr/lib -maxdepth 2 -name {} -exec nm -g {{}} + | grep -c ' T '", quote(library));
-            self.keep(format!("The library `{library}` is installed."), run, None).await?;
+        if let Some(library) = self
+            .lines(&new(
+                "/usr/local/lib",
+                r"\( -name 'lib*.so' -o -name 'lib*.a' \)",
+            ))
+            .await?
+            .first()
+        {
+            let run = format!(
+                "find /usr/local/lib /usr/lib -maxdepth 2 -name {} -exec nm -g {{}} + | grep -c ' T '",
+                quote(library)
+            );
+            self.keep(format!("The library `{library}` is installed."), run, None)
+                .await?;
         }
         Ok(())
     }
 }
 
 /// `probe` runs at the checkout's root, after the steps.
-pub(crate) async fn find(probe: &mut dyn Probe, running: &Running<'_>) -> Result<Vec<FoundPromise>, Interrupted> {
-    let mut finder = Finder { probe, found: Vec::new() };
+pub(crate) async fn find(
+    probe: &mut dyn Probe,
+    running: &Running<'_>,
+) -> Result<Vec<FoundPromise>, Interrupted> {
+    let mut finder = Finder {
+        probe,
+        found: Vec::new(),
+    };
     if running.has_installed {
         finder.installed().await?;
     }
     for service in running.services {
         finder.service(service).await?;
     }
-    for file in finder.lines(LIST_SQLITE_FILES).await?.iter().take(MOST_DATABASES) {
+    for file in finder
+        .lines(LIST_SQLITE_FILES)
+        .await?
+        .iter()
+        .take(MOST_DATABASES)
+    {
         let listing = "select name from sqlite_master where type = 'table' order by 1";
-        finder.tables(&format!("The database `{file}`"), &format!("{SQLITE} {}", quote(file)), listing).await?;
+        finder
+            .tables(
+                &format!("The database `{file}`"),
+                &format!("{SQLITE} {}", quote(file)),
+                listing,
+            )
+            .await?;
     }
     for port in running.ports {
         finder.server(*port, running.paths).await?;

@@ -31,9 +31,16 @@ fn missing_files(failure: &Failure<'_>) -> Vec<Remedy> {
         output,
     );
     let linked = latest_captures(&[regex!(r"cannot find -l([\w.+-]+)")], output);
-    let loaded = latest_captures(&[regex!(r"\b(lib[\w.+-]+\.so[\d.]*): cannot open shared object")], output);
+    let loaded = latest_captures(
+        &[regex!(
+            r"\b(lib[\w.+-]+\.so[\d.]*): cannot open shared object"
+        )],
+        output,
+    );
     let of = |names: Vec<String>, path: &'static str| {
-        names.into_iter().map(move |name| Remedy::PackageWith(path.replace("NAME", &escape(&name).replace(r"\-", "-"))))
+        names.into_iter().map(move |name| {
+            Remedy::PackageWith(path.replace("NAME", &escape(&name).replace(r"\-", "-")))
+        })
     };
     Vec::from_iter(
         of(failure.missing_programs(), "(usr/)?s?bin/NAME")
@@ -46,27 +53,60 @@ fn missing_files(failure: &Failure<'_>) -> Vec<Remedy> {
 
 /// The software that the last complaints name in plain words.
 fn named_in_complaints(output: &str) -> Vec<Remedy> {
-    let complains = regex!(r"(?i)error|not found|could not|cannot|unable to|missing|please install|is required|failed");
+    let complains = regex!(
+        r"(?i)error|not found|could not|cannot|unable to|missing|please install|is required|failed"
+    );
     let last = output.lines().rev().take(LAST_LINES);
-    let named = last.filter(|line| complains.is_match(line)).flat_map(mentions);
+    let named = last
+        .filter(|line| complains.is_match(line))
+        .flat_map(mentions);
     let libraries = named.filter(|mention| Service::in_package(&mention.packages).is_none());
     let macros = [
-        (regex!(r"PKG_(?:CHECK|PROG)\w+|pkg-config script could not"), "pkg-config"),
-        (regex!(r"undefined macro: (?:AC_PROG_LIBTOOL|LT_)|`?LIBTOOL'? is undefined"), "libtool"),
-        (regex!(r"undefined macro: AX_|unexpected token.*\n.*AX_"), "autoconf-archive"),
-        (regex!(r"(?:macro:? '?|library.*)AM_(?:ICONV|GNU_GETTEXT)"), "gettext"),
+        (
+            regex!(r"PKG_(?:CHECK|PROG)\w+|pkg-config script could not"),
+            "pkg-config",
+        ),
+        (
+            regex!(r"undefined macro: (?:AC_PROG_LIBTOOL|LT_)|`?LIBTOOL'? is undefined"),
+            "libtool",
+        ),
+        (
+            regex!(r"undefined macro: AX_|unexpected token.*\n.*AX_"),
+            "autoconf-archive",
+        ),
+        (
+            regex!(r"(?:macro:? '?|library.*)AM_(?:ICONV|GNU_GETTEXT)"),
+            "gettext",
+        ),
         (regex!(r"Python\.h: No such file"), "python3-dev"),
     ];
-    let by_macro = macros.into_iter().filter(|(pattern, _)| pattern.is_match(output));
+    let by_macro = macros
+        .into_iter()
+        .filter(|(pattern, _)| pattern.is_match(output));
     let packages = by_macro.map(|(_, package)| package.to_owned());
-    Vec::from_iter(packages.chain(libraries.map(|mention| mention.packages)).map(Remedy::Packages))
+    Vec::from_iter(
+        packages
+            .chain(libraries.map(|mention| mention.packages))
+            .map(Remedy::Packages),
+    )
 }
 
 fn of_services(output: &str) -> Vec<Remedy> {
     let signs = [
-        (regex!(r"(?:PGSQL\.5432|port 5432)\W* failed: (?:No such file|Connection refused)|unknown user:? postgres|user postgres does not exist"), &POSTGRESQL),
-        (regex!(r"connecting to \S+:6379|Could not connect to Redis at \S+:6379"), &REDIS),
-        (regex!(r"Can't connect to (?:local )?(?:MySQL )?server"), &MARIADB),
+        (
+            regex!(
+                r"(?:PGSQL\.5432|port 5432)\W* failed: (?:No such file|Connection refused)|unknown user:? postgres|user postgres does not exist"
+            ),
+            &POSTGRESQL,
+        ),
+        (
+            regex!(r"connecting to \S+:6379|Could not connect to Redis at \S+:6379"),
+            &REDIS,
+        ),
+        (
+            regex!(r"Can't connect to (?:local )?(?:MySQL )?server"),
+            &MARIADB,
+        ),
         (regex!(r"(?i)11211.*refused|refused.*11211"), &MEMCACHED),
     ];
     let stopped = signs.into_iter().filter(|(sign, _)| sign.is_match(output));
@@ -77,40 +117,73 @@ fn of_services(output: &str) -> Vec<Remedy> {
     Vec::from_iter(
         stopped
             .map(|(_, service)| Remedy::Service(service))
-            .chain(made(regex!(r#"role "([\w-]+)" does not exist"#), "sudo -u postgres createuser --superuser NAME"))
-            .chain(made(regex!(r#"database "([\w-]+)" does not exist"#), "sudo -u postgres createdb NAME"))
-            .chain(made(regex!(r"Unknown database '([\w-]+)'"), "sudo mariadb-admin create NAME")),
+            .chain(made(
+                regex!(r#"role "([\w-]+)" does not exist"#),
+                "sudo -u postgres createuser --superuser NAME",
+            ))
+            .chain(made(
+                regex!(r#"database "([\w-]+)" does not exist"#),
+                "sudo -u postgres createdb NAME",
+            ))
+            .chain(made(
+                regex!(r"Unknown database '([\w-]+)'"),
+                "sudo mariadb-admin create NAME",
+            )),
     )
 }
 
 fn of_locales(output: &str) -> Option<Remedy> {
-    let sign = regex!(r"(?i)unsupported locale|invalid locale|cannot change locale|locale.* not (?:available|installed|found|supported)");
+    let sign = regex!(
+        r"(?i)unsupported locale|invalid locale|cannot change locale|locale.* not (?:available|installed|found|supported)"
+    );
     let named = captures(regex!(r"\b([a-z]{2}_[A-Z]{2})\b"), output).pop();
     let locale = named.unwrap_or_else(|| "en_US".to_owned());
     sign.is_match(output).then(|| {
-        Remedy::Run(format!("sudo apt-get install -y locales && sudo localedef -i {locale} -f UTF-8 {locale}.UTF-8"))
+        Remedy::Run(format!(
+            "sudo apt-get install -y locales && sudo localedef -i {locale} -f UTF-8 {locale}.UTF-8"
+        ))
     })
 }
 
 /// For what the steps themselves have built or should have.
 fn of_own_files(failure: &Failure<'_>) -> Vec<Remedy> {
-    let Failure { subject, earlier, step, output } = failure;
+    let Failure {
+        subject,
+        earlier,
+        step,
+        output,
+    } = failure;
     let has = |purpose: Purpose| earlier.iter().any(|step| step.has(purpose));
     let mut remedies = Vec::new();
-    let is_own = |program: &String| subject.is_packaged_as(program.split(['_', '-']).next().unwrap_or(""));
-    let built_with_make = earlier.iter().any(|step| step.calls.iter().any(|call| call.tool == "make"));
-    if failure.missing_programs().iter().any(is_own) && built_with_make && !has(Purpose::InstallBuilt) {
+    let is_own =
+        |program: &String| subject.is_packaged_as(program.split(['_', '-']).next().unwrap_or(""));
+    let built_with_make = earlier
+        .iter()
+        .any(|step| step.calls.iter().any(|call| call.tool == "make"));
+    if failure.missing_programs().iter().any(is_own)
+        && built_with_make
+        && !has(Purpose::InstallBuilt)
+    {
         remedies.push(Remedy::Run("sudo make install".to_owned()));
     }
     if has(Purpose::InstallBuilt) && output.contains("cannot open shared object") {
         remedies.push(Remedy::Run("sudo ldconfig".to_owned()));
     }
     if output.contains("Permission denied") {
-        let script = step.calls.iter().map(|call| &call.program.value).find(|path| {
-            path.starts_with("./") && output.contains(&format!("{path}: Permission denied"))
-        });
+        let script = step
+            .calls
+            .iter()
+            .map(|call| &call.program.value)
+            .find(|path| {
+                path.starts_with("./") && output.contains(&format!("{path}: Permission denied"))
+            });
         remedies.extend(script.map(|path| Remedy::Run(format!("chmod +x {}", quote(path)))));
-        if step.calls.len() == 1 && matches!(step.purpose, Purpose::InstallBuilt | Purpose::SystemPackages) {
+        if step.calls.len() == 1
+            && matches!(
+                step.purpose,
+                Purpose::InstallBuilt | Purpose::SystemPackages
+            )
+        {
             remedies.push(Remedy::Rewrite(format!("sudo {}", step.text())));
         }
     }
@@ -120,14 +193,23 @@ fn of_own_files(failure: &Failure<'_>) -> Vec<Remedy> {
 pub(super) fn of(failure: &Failure<'_>) -> Vec<Remedy> {
     let output = failure.output;
     let unknown = latest_captures(
-        &[regex!(r"E: Unable to locate package (\S+)"), regex!(r"E: Package '(\S+)' has no installation candidate")],
+        &[
+            regex!(r"E: Unable to locate package (\S+)"),
+            regex!(r"E: Package '(\S+)' has no installation candidate"),
+        ],
         output,
     );
     if !unknown.is_empty() {
         return Vec::from_iter(unknown.into_iter().map(Remedy::OtherPackage));
     }
-    let refuses_root = regex!(r"(?i)(?:not|never|refus\w+|n't) (?:\w+ ){0,4}(?:as|by) (?:the )?\W?(?:root|superuser)|as root is not");
-    let mut remedies = Vec::from_iter(refuses_root.is_match(output).then_some(Remedy::OrdinaryUser));
+    let refuses_root = regex!(
+        r"(?i)(?:not|never|refus\w+|n't) (?:\w+ ){0,4}(?:as|by) (?:the )?\W?(?:root|superuser)|as root is not"
+    );
+    let mut remedies = Vec::from_iter(
+        refuses_root
+            .is_match(output)
+            .then_some(Remedy::OrdinaryUser),
+    );
     remedies.extend(of_own_files(failure));
     remedies.extend(of_services(output));
     remedies.extend(of_locales(output));

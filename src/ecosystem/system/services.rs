@@ -46,11 +46,18 @@ impl Service {
 
     /// The one that `call` has the system start.
     pub fn started_by(call: &Call) -> Option<&'static Self> {
-        let is_manager = matches!(call.tool.as_str(), "service" | "systemctl" | "pg_ctlcluster")
-            || call.program.value.starts_with("/etc/init.d/");
-        let words = || call.operands().map(|word| word.value.trim_end_matches(".service"));
+        let is_manager = matches!(
+            call.tool.as_str(),
+            "service" | "systemctl" | "pg_ctlcluster"
+        ) || call.program.value.starts_with("/etc/init.d/");
+        let words = || {
+            call.operands()
+                .map(|word| word.value.trim_end_matches(".service"))
+        };
         let is_named = |service: &&Self| {
-            words().chain([call.tool.as_str()]).any(|word| service.aliases.contains(&word))
+            words()
+                .chain([call.tool.as_str()])
+                .any(|word| service.aliases.contains(&word))
         };
         let starts = is_manager && call.has(&["start", "restart", "--now"]);
         ALL.into_iter().find(is_named).filter(|_| starts)
@@ -61,7 +68,14 @@ impl Service {
     }
 
     /// Makes the database, and a user for it. One that names no owner is the reader's own.
-    pub fn create(&self, Database { name, owner, password }: &Database<'_>) -> Option<String> {
+    pub fn create(
+        &self,
+        Database {
+            name,
+            owner,
+            password,
+        }: &Database<'_>,
+    ) -> Option<String> {
         let admin = "sudo -u postgres";
         Some(match (self.package, owner, password) {
             ("postgresql", Some(owner), Some(password)) => format!(

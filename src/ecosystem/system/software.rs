@@ -10,8 +10,14 @@ pub(crate) const COMPILER: &str = "build-essential";
 /// Each pattern with its packages. Of two that begin at one place, the earlier counts.
 /// A word that is also plain English needs its capital, or a mark around it.
 const NAMES: &[(&str, &str)] = &[
-    (r"(?:c|c\+\+|c/c\+\+|c\d\d)(?:[ -]\w+)? (?:compiler|toolchain)|gcc|g\+\+|build-essential", COMPILER),
-    (r"python3?(?:'s)? (?:development )?(?:header|development)s?|python3?-devel|python-dev", "python3-dev"),
+    (
+        r"(?:c|c\+\+|c/c\+\+|c\d\d)(?:[ -]\w+)? (?:compiler|toolchain)|gcc|g\+\+|build-essential",
+        COMPILER,
+    ),
+    (
+        r"python3?(?:'s)? (?:development )?(?:header|development)s?|python3?-devel|python-dev",
+        "python3-dev",
+    ),
     (r"(?:gnu )?autotools", "autoconf automake libtool"),
     (r"autoconf", "autoconf"),
     (r"automake", "automake"),
@@ -35,16 +41,25 @@ const NAMES: &[(&str, &str)] = &[
     (r"pandoc", "pandoc"),
     (r"help2man", "help2man"),
     (r"makeinfo|texinfo", "texinfo"),
-    (r"libpq|pg_config|postgres(?:ql)?(?:'s)? (?:client|development|header)s?(?: \w+)?", "libpq-dev"),
+    (
+        r"libpq|pg_config|postgres(?:ql)?(?:'s)? (?:client|development|header)s?(?: \w+)?",
+        "libpq-dev",
+    ),
     (r"postgis", "postgresql-postgis"),
     (r"postgres(?:ql)?", "postgresql"),
-    (r"libmysqlclient|mysql_config|(?:mysql|mariadb)(?:'s)? (?:client|development|header)s?", "default-libmysqlclient-dev"),
+    (
+        r"libmysqlclient|mysql_config|(?:mysql|mariadb)(?:'s)? (?:client|development|header)s?",
+        "default-libmysqlclient-dev",
+    ),
     (r"mariadb|mysql", "mariadb-server"),
     (r"hiredis", "libhiredis-dev"),
     (r"redis", "redis-server"),
     (r"libmemcached", "libmemcached-dev"),
     (r"memcached", "memcached"),
-    (r"libsqlite3?|sqlite ?3? (?:library|headers|development)", "libsqlite3-dev"),
+    (
+        r"libsqlite3?|sqlite ?3? (?:library|headers|development)",
+        "libsqlite3-dev",
+    ),
     (r"spatialite", "libsqlite3-mod-spatialite"),
     (r"slapd|openldap server", "slapd ldap-utils"),
     (r"openldap|libldap", "libldap2-dev"),
@@ -55,7 +70,10 @@ const NAMES: &[(&str, &str)] = &[
     (r"libgcrypt", "libgcrypt20-dev"),
     (r"libsodium", "libsodium-dev"),
     (r"gnupg|gpg", "gnupg"),
-    (r"libpam|pam (?:librar\w+|headers|development)", "libpam0g-dev"),
+    (
+        r"libpam|pam (?:librar\w+|headers|development)",
+        "libpam0g-dev",
+    ),
     (r"libcurl", "libcurl4-openssl-dev"),
     (r"libevent", "libevent-dev"),
     (r"libuv", "libuv1-dev"),
@@ -133,7 +151,9 @@ pub(crate) struct Mention {
 /// The packages for `name`, if it is a whole name of the list.
 pub(crate) fn packages_for(name: &str) -> Option<&'static str> {
     static WHOLE: LazyLock<regex::RegexSet> = LazyLock::new(|| {
-        let patterns = NAMES.iter().map(|(pattern, _)| format!("(?i-u)^(?:{pattern})$"));
+        let patterns = NAMES
+            .iter()
+            .map(|(pattern, _)| format!("(?i-u)^(?:{pattern})$"));
         regex::RegexSet::new(patterns).expect("they are patterns")
     });
     Some(NAMES[WHOLE.matches(name).into_iter().next()?].1)
@@ -160,16 +180,23 @@ pub(crate) fn mentions(text: &str) -> Vec<Mention> {
             (None, None) if name.ends_with("-dev") => name.to_owned(),
             (None, None) => format!("{name}-dev"),
         };
-        Some(Mention { range: found.range(), packages })
+        Some(Mention {
+            range: found.range(),
+            packages,
+        })
     };
-    let names = ANY.captures_iter(text).filter_map(|found| found.name("name"));
+    let names = ANY
+        .captures_iter(text)
+        .filter_map(|found| found.name("name"));
     Vec::from_iter(names.filter_map(mention))
 }
 
 /// What Debian may call a package that it no longer has, the likeliest first.
 pub(crate) fn successors(package: &str) -> Vec<String> {
     let unversioned = regex!(r"-?\d[\d.]*").replace_all(package, "");
-    let bare = unversioned.trim_end_matches("-dev").trim_end_matches("-devel");
+    let bare = unversioned
+        .trim_end_matches("-dev")
+        .trim_end_matches("-devel");
     let mut names = vec![
         package.replacen("python-", "python3-", 1),
         package.replace("mysql", "mariadb"),
@@ -191,13 +218,26 @@ mod tests {
         let text = "A C99 compliant compiler, OpenSSL_ (libssl-dev), the PostgreSQL client library, libkelp, \
             a library, [Redis](https://redis.example.org/redis), --with-zlib, pcre2-devel and libcurl.so.";
         let found = Vec::from_iter(mentions(text).into_iter().map(|mention| mention.packages));
-        let expected = [COMPILER, "libssl-dev", "libssl-dev", "libpq-dev", "libkelp-dev", "redis-server", "libpcre2-dev"];
+        let expected = [
+            COMPILER,
+            "libssl-dev",
+            "libssl-dev",
+            "libpq-dev",
+            "libkelp-dev",
+            "redis-server",
+            "libpcre2-dev",
+        ];
         assert_eq!(found, expected);
     }
 
     #[test]
     fn a_package_that_is_gone_has_likely_successors() {
-        for (old, new) in [("libpng12-dev", "libpng-dev"), ("cython", "cython3"), ("postgresql-14", "postgresql"), ("mysql-server", "mariadb-server")] {
+        for (old, new) in [
+            ("libpng12-dev", "libpng-dev"),
+            ("cython", "cython3"),
+            ("postgresql-14", "postgresql"),
+            ("mysql-server", "mariadb-server"),
+        ] {
             assert!(successors(old).contains(&new.to_owned()), "{old}");
         }
     }

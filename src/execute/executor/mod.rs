@@ -33,7 +33,7 @@ enum Reach {
 }
 
 /// Changes whenever the same commands could run differently, which retires all cached runs.
-const SEMANTICS: u32 = 3;
+const SEMANTICS: u32 = 4;
 
 /// What the user chose for every executor of an invocation.
 #[derive(Clone, Default)]

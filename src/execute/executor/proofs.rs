@@ -97,7 +97,7 @@ impl Executor {
         if !first.passed() {
             return Ok((first, None));
         }
-        if !first.left_running.is_empty() {
+        if !first.left_running.is_empty() && self.project.recipe.probes().is_empty() {
             progress::note(format_args!(
                 "{}: its steps leave {:?} running until the container is removed",
                 self.project.name, first.left_running
@@ -128,7 +128,15 @@ impl Executor {
         } else {
             steps.len()
         };
-        let pauses = pauses::choose(&first.milliseconds, wanted, budget);
+        let mut saved = first.milliseconds.clone();
+        for (time, step) in saved.iter_mut().skip(1).zip(steps) {
+            // A service is started again on resuming.
+            *time *= u64::from(step.ready.is_none());
+        }
+        let pauses = pauses::choose(&saved, wanted, budget);
+        let stops_a_service = pauses
+            .last()
+            .is_some_and(|last| steps[..last.after].iter().any(|step| step.ready.is_some()));
         let mut taken: Vec<Paused> = Vec::new();
         let mut milliseconds = Vec::new();
         let mut run = loop {
@@ -150,7 +158,7 @@ impl Executor {
                 None => break run,
             }
         };
-        if !run.passed() && !taken.is_empty() {
+        if !run.passed() && (!taken.is_empty() || stops_a_service) {
             // Something that the steps need did not survive a snapshot, so this recipe has none.
             return Ok(self
                 .run_with_retries(&Trial::fresh(steps), keys, Round::Repeat)

@@ -8,6 +8,7 @@ use tempfile::NamedTempFile;
 use super::{Executor, Reach};
 use crate::execute::episode::Stop;
 use crate::execute::pauses::Pause;
+use crate::execute::services::Services;
 use crate::execute::{Episode, Instruction, Outcome, Run, Stage};
 use crate::project::recipe::User;
 use crate::sandbox::{Container, ContainerSpec, Policy, Session, Trouble, reader};
@@ -82,6 +83,7 @@ impl Executor {
 
     /// Runs the steps and the check, unless it pauses first.
     async fn play(&self, episode: &mut Episode, trial: &Trial<'_>) -> Result<Option<Paused>, Stop> {
+        let mut services = Services::default();
         let done = match trial.start {
             StartFrom::Fresh => episode
                 .lay_out(self.project.procedure.document().text())
@@ -91,6 +93,7 @@ impl Executor {
                 episode.shell.restore_files(file).await?;
                 episode.become_user().await?;
                 episode.shell.restore_shell().await?;
+                services.start_again(episode, &trial.steps[..after]).await?;
                 episode.end_lap();
                 after
             }
@@ -98,12 +101,19 @@ impl Executor {
         for (index, step) in trial.steps.iter().enumerate().skip(done) {
             if let Some(pause) = trial.pauses.iter().find(|pause| pause.after == index) {
                 let mut file = self.sandbox.snapshots.draft().map_err(Trouble::disk)?;
-                if episode.shell.save(&mut file, pause.most_bytes).await? {
+                let done = &trial.steps[..index];
+                if services
+                    .save(episode, done, &mut file, pause.most_bytes)
+                    .await?
+                {
                     return Ok(Some(Paused { after: index, file }));
                 }
                 episode.restart_lap();
             }
-            episode.run_step(index, step).await?;
+            match trial.pauses.iter().any(|pause| pause.after > index) {
+                true => services.run_step(episode, index, step).await?,
+                false => episode.run_step(index, step).await?,
+            }
         }
         episode.hand_over().await?;
         episode.check().await.map(|()| None)
@@ -118,8 +128,11 @@ impl Executor {
                 ended => (episode.finish(ended.map(drop)), None),
             },
         };
-        if let StartFrom::Snapshot { after, .. } = trial.start {
+        if let StartFrom::Snapshot { after, file } = trial.start {
             run.resumed_after.push(after);
+            if run.traffic.had_outdated_index {
+                self.sandbox.snapshots.discard(file);
+            }
         }
         (run, paused)
     }

@@ -38,7 +38,9 @@ fn slot(words: &str) -> String {
 impl Wish {
     pub fn packages(&self) -> Vec<&str> {
         match self {
-            Self::Software(named) => Vec::from_iter(named.iter().flat_map(|(_, packages)| packages.split(' '))),
+            Self::Software(named) => {
+                Vec::from_iter(named.iter().flat_map(|(_, packages)| packages.split(' ')))
+            }
             _ => Vec::new(),
         }
     }
@@ -52,21 +54,28 @@ impl Wish {
     pub fn template(&self) -> String {
         match self {
             Self::Software(named) => {
-                let slots = named.iter().map(|(words, packages)| match words == packages {
-                    true => slot(words),
-                    false => slot(&format!("{words} = {packages}")),
-                });
+                let slots = named
+                    .iter()
+                    .map(|(words, packages)| match words == packages {
+                        true => slot(words),
+                        false => slot(&format!("{words} = {packages}")),
+                    });
                 let install = debian::install(&Vec::from_iter(slots).join(" "));
                 let starts = self.services().into_iter().map(Service::start);
                 Vec::from_iter([install].into_iter().chain(starts)).join(" && ")
             }
-            Self::Database(template) | Self::Other(template) | Self::File(template) | Self::Answer(template) => template.clone(),
+            Self::Database(template)
+            | Self::Other(template)
+            | Self::File(template)
+            | Self::Answer(template) => template.clone(),
         }
     }
 }
 
 fn sentences(text: &str) -> Vec<Range<usize>> {
-    let ends = regex!(r"[^.]{3}[.!?]\s+[A-Z`*]|\n[-*•] ").find_iter(text).map(|end| text.floor_char_boundary(end.end() - 1));
+    let ends = regex!(r"[^.]{3}[.!?]\s+[A-Z`*]|\n[-*•] ")
+        .find_iter(text)
+        .map(|end| text.floor_char_boundary(end.end() - 1));
     let bounds = Vec::from_iter([0].into_iter().chain(ends).chain([text.len()]));
     Vec::from_iter(bounds.windows(2).map(|pair| pair[0]..pair[1]))
 }
@@ -84,30 +93,62 @@ pub(super) fn is_a_choice(text: &str) -> bool {
 
 /// Whether the headings above leave it to the reader's taste or system.
 fn is_set_aside(document: &Document, part: &Command) -> bool {
-    let aside = regex!(r"(?i)optional|docker|windows|mac ?os|os ?x|fedora|centos|rhel|arch ?linux|alpine|bsd|deploy|production|troubleshoot|faq|change|release|cross|documentation|\bdocs\b");
+    let aside = regex!(
+        r"(?i)optional|docker|windows|mac ?os|os ?x|fedora|centos|rhel|arch ?linux|alpine|bsd|deploy|production|troubleshoot|faq|change|release|cross|documentation|\bdocs\b"
+    );
     let headings = Vec::from_iter(document.headings(part));
     let below_title = &headings[..headings.len().saturating_sub(1)];
-    below_title.iter().copied().chain(document.tabs(part)).any(|title| aside.is_match(title))
+    below_title
+        .iter()
+        .copied()
+        .chain(document.tabs(part))
+        .any(|title| aside.is_match(title))
 }
 
 /// The software in `text`: the first of alternatives, and no part of a command or an address.
-fn named_in(text: &str, lists_packages: bool, subject: &Subject<'_>) -> Vec<(Range<usize>, String)> {
-    let is_sure = regex!(r"(?i)^\W*lib|\b(?:install|need|requires|depends)\W+(?:\w+\W+){0,2}lib|headers|development").is_match(text);
+fn named_in(
+    text: &str,
+    lists_packages: bool,
+    subject: &Subject<'_>,
+) -> Vec<(Range<usize>, String)> {
+    let is_sure = regex!(
+        r"(?i)^\W*lib|\b(?:install|need|requires|depends)\W+(?:\w+\W+){0,2}lib|headers|development"
+    )
+    .is_match(text);
     let mut found: Vec<(Range<usize>, String)> = Vec::new();
     for mention in software::mentions(text) {
-        let gap = found.last().map(|(earlier, _)| &text[earlier.end..mention.range.start]);
-        let is_other_choice = gap.is_some_and(|gap| regex!(r"^[^\w\n]*(?:[\d.+]+\W*)?(?:or\W+|/)$").is_match(gap));
+        let gap = found
+            .last()
+            .map(|(earlier, _)| &text[earlier.end..mention.range.start]);
+        let is_other_choice =
+            gap.is_some_and(|gap| regex!(r"^[^\w\n]*(?:[\d.+]+\W*)?(?:or\W+|/)$").is_match(gap));
         let name = &text[mention.range.clone()];
-        let unnumbered = |name: &str| normalize_name(name).trim_start_matches("lib").trim_end_matches(char::is_numeric).to_owned();
+        let unnumbered = |name: &str| {
+            normalize_name(name)
+                .trim_start_matches("lib")
+                .trim_end_matches(char::is_numeric)
+                .to_owned()
+        };
         // In a sentence, a word that only looks like a library's name is too weak a sign.
         let is_guess = software::packages_for(name).is_none() && !name.contains("-dev");
-        if !is_other_choice && !subject.is_packaged_as(name) && unnumbered(name) != unnumbered(subject.name) && (!is_guess || is_sure) {
+        if !is_other_choice
+            && !subject.is_packaged_as(name)
+            && unnumbered(name) != unnumbered(subject.name)
+            && (!is_guess || is_sure)
+        {
             found.push((mention.range, mention.packages));
         }
     }
     let bare = regex!(r"(?m)^[-*+\s`]*([a-z][a-z0-9.+-]*[a-z0-9+])[`,\s]*$").captures_iter(text);
-    for name in bare.filter_map(|line| line.get(1)).filter(|_| lists_packages) {
-        if !found.iter().any(|(range, _)| name.range().contains(&range.start)) && !name.as_str().ends_with("-devel") {
+    for name in bare
+        .filter_map(|line| line.get(1))
+        .filter(|_| lists_packages)
+    {
+        if !found
+            .iter()
+            .any(|(range, _)| name.range().contains(&range.start))
+            && !name.as_str().ends_with("-devel")
+        {
             found.push((name.range(), name.as_str().to_owned()));
         }
     }
@@ -124,19 +165,27 @@ struct Group {
 
 impl Group {
     fn add(&mut self, span: Range<usize>, words: &str, packages: String) {
-        let is_known = |package: &str| self.named.iter().any(|(_, known)| known.split(' ').any(|known| known == package));
+        let is_known = |package: &str| {
+            self.named
+                .iter()
+                .any(|(_, known)| known.split(' ').any(|known| known == package))
+        };
         if packages.split(' ').all(is_known) {
             return;
         }
         self.span = Some(self.span.as_ref().map_or(span.start, |so_far| so_far.start)..span.end);
-        self.named.push((Vec::from_iter(words.split_whitespace()).join(" "), packages));
+        self.named
+            .push((Vec::from_iter(words.split_whitespace()).join(" "), packages));
     }
 
     fn close(&mut self, document: &Document) -> Option<Ask> {
         let Self { span, mut named } = std::mem::take(self);
         let passage = document.passage(span?)?;
         named.retain(|(words, _)| has_words(passage.text(), words));
-        (!named.is_empty()).then_some(Ask { passage, wish: Wish::Software(named) })
+        (!named.is_empty()).then_some(Ask {
+            passage,
+            wish: Wish::Software(named),
+        })
     }
 }
 
@@ -148,21 +197,40 @@ fn software(document: &Document, parts: &[(Command, bool)], subject: &Subject<'_
         let has_commands = || !document.commands_within(part).is_empty();
         if document.section(part) != section || *is_listing {
             asks.extend(group.close(document));
-            introduction = if document.section(part) == section { introduction } else { "" };
+            introduction = if document.section(part) == section {
+                introduction
+            } else {
+                ""
+            };
             section = document.section(part);
         }
         let is_item = *is_listing || regex!(r"^\s*(?:[-*+•]|\d+[.)])\s").is_match(text);
-        let is_about_needs = document.headings(part).next().is_some_and(|title| regex!("(?i)depend|requir|prereq").is_match(title));
-        let is_listed = is_item && (asks_for_something(introduction) || is_about_needs && !is_listing);
-        let is_off = is_set_aside(document, part) || is_item && is_a_choice(introduction) || *is_listing && (!is_listed || has_commands());
-        let lists_packages = is_listed && regex!(r"(?i)packages").is_match(introduction) && !regex!(r"(?i)python|pip|pypi|crate").is_match(introduction);
+        let is_about_needs = document
+            .headings(part)
+            .next()
+            .is_some_and(|title| regex!("(?i)depend|requir|prereq").is_match(title));
+        let is_listed =
+            is_item && (asks_for_something(introduction) || is_about_needs && !is_listing);
+        let is_off = is_set_aside(document, part)
+            || is_item && is_a_choice(introduction)
+            || *is_listing && (!is_listed || has_commands());
+        let lists_packages = is_listed
+            && regex!(r"(?i)packages").is_match(introduction)
+            && !regex!(r"(?i)python|pip|pypi|crate").is_match(introduction);
         let all = sentences(text);
         for sentence in all.iter().filter(|_| !is_off) {
             let words = &text[sentence.clone()];
-            let is_first = sentence.start == 0 || text[..sentence.start].trim_end().ends_with(['-', '*']);
-            if (is_listed && is_first || asks_for_something(words)) && !is_a_choice(words) && !regex!(r"(?:apt|apt-get|pip3?) install").is_match(words) {
+            let is_first =
+                sentence.start == 0 || text[..sentence.start].trim_end().ends_with(['-', '*']);
+            if (is_listed && is_first || asks_for_something(words))
+                && !is_a_choice(words)
+                && !regex!(r"(?:apt|apt-get|pip3?) install").is_match(words)
+            {
                 for (range, packages) in named_in(words, lists_packages, subject) {
-                    let span = document.source_of(part, sentence.start + range.start..sentence.start + range.end);
+                    let span = document.source_of(
+                        part,
+                        sentence.start + range.start..sentence.start + range.end,
+                    );
                     group.add(span, &words[range], packages);
                 }
             }
@@ -184,18 +252,40 @@ fn marked<'a>(pattern: &Regex, text: &'a str) -> Option<regex::Match<'a>> {
 }
 
 fn database(sentence: &str, page: &str) -> Option<(Range<usize>, Wish)> {
-    let name = marked(regex!(r"(?i)database\s+(?:(?:called|named)\s+[`*\x22']*|[`*\x22']+)([\w-]+)|[`*]([\w-]+)[`*]+\s+database"), sentence)?;
-    let owner = marked(regex!(r"(?i)(?:owned by|user|role)\s+(?:(?:called|named)\s+)?[`*\x22']+([\w-]+)"), sentence);
-    let password = marked(regex!(r"(?i)password\s+(?:(?:is|of)\s+)?[`*\x22']+([^\s`*\x22']+)"), sentence);
+    let name = marked(
+        regex!(
+            r"(?i)database\s+(?:(?:called|named)\s+[`*\x22']*|[`*\x22']+)([\w-]+)|[`*]([\w-]+)[`*]+\s+database"
+        ),
+        sentence,
+    )?;
+    let owner = marked(
+        regex!(r"(?i)(?:owned by|user|role)\s+(?:(?:called|named)\s+)?[`*\x22']+([\w-]+)"),
+        sentence,
+    );
+    let password = marked(
+        regex!(r"(?i)password\s+(?:(?:is|of)\s+)?[`*\x22']+([^\s`*\x22']+)"),
+        sentence,
+    );
     let is_asked = regex!(r"(?i)creat|need|requir|against|exist|make|set up").is_match(sentence);
     let engines = [sentence, page].into_iter().flat_map(software::mentions);
     let engines = engines.filter_map(|mention| Service::in_package(&mention.packages));
     let slots = [Some(name), owner, password].map(|found| found.map(|found| slot(found.as_str())));
-    let described = Database { name: slots[0].as_ref()?, owner: slots[1].as_deref(), password: slots[2].as_deref() };
-    let template = engines.filter_map(|service| service.create(&described)).next();
+    let described = Database {
+        name: slots[0].as_ref()?,
+        owner: slots[1].as_deref(),
+        password: slots[2].as_deref(),
+    };
+    let template = engines
+        .filter_map(|service| service.create(&described))
+        .next();
     let found = || [Some(name), owner, password].into_iter().flatten();
     let span = found().map(|found| found.start()).min()?..found().map(|found| found.end()).max()?;
-    Some((span, Wish::Database(template.filter(|_| is_asked && !sentence.to_lowercase().contains("sqlite"))?)))
+    Some((
+        span,
+        Wish::Database(
+            template.filter(|_| is_asked && !sentence.to_lowercase().contains("sqlite"))?,
+        ),
+    ))
 }
 
 fn variable(sentence: &str) -> Option<(Range<usize>, Wish)> {
@@ -210,52 +300,104 @@ fn variable(sentence: &str) -> Option<(Range<usize>, Wish)> {
 
 fn answers(sentence: &str) -> Vec<(Range<usize>, Wish)> {
     let is_about_a_prompt = regex!(r"(?i)\b(?:prompt|ask)").is_match(sentence);
-    let typed = regex!(r"(?i)\b(?:answer|enter|type|choose|select|reply|say)\b[^`.]{0,20}`+([^`{}]+)`").captures_iter(sentence);
-    let typed = typed.filter_map(|found| found.get(1)).filter(|_| is_about_a_prompt);
+    let typed =
+        regex!(r"(?i)\b(?:answer|enter|type|choose|select|reply|say)\b[^`.]{0,20}`+([^`{}]+)`")
+            .captures_iter(sentence);
+    let typed = typed
+        .filter_map(|found| found.get(1))
+        .filter(|_| is_about_a_prompt);
     Vec::from_iter(typed.map(|found| (found.range(), Wish::Answer(slot(found.as_str())))))
 }
 
 fn snippet(document: &Document, listing: &Command, subject: &Subject<'_>) -> Option<Ask> {
     let lead = document.lead(listing);
-    let verb = marked(regex!(r"(?i)\b(create|put|save|write|add|append|place|paste)\b"), lead)?.as_str().to_lowercase();
-    let named = regex!(r"(?:^|[\s`*\x22'])((?:[~.\w-]*/)*(?:\.env[\w.]*|[\w.-]+\.(?:ini|cfg|conf|toml|ya?ml|json|txt|env|py|properties)))\b");
+    let verb = marked(
+        regex!(r"(?i)\b(create|put|save|write|add|append|place|paste)\b"),
+        lead,
+    )?
+    .as_str()
+    .to_lowercase();
+    let named = regex!(
+        r"(?:^|[\s`*\x22'])((?:[~.\w-]*/)*(?:\.env[\w.]*|[\w.-]+\.(?:ini|cfg|conf|toml|ya?ml|json|txt|env|py|properties)))\b"
+    );
     let path = marked(named, lead)?.as_str();
     let commands = document.commands_within(listing);
-    let is_shell = commands.iter().any(|command| !regex!(r"^(?:export )?\w+ ?=").is_match(command.text()));
+    let is_shell = commands
+        .iter()
+        .any(|command| !regex!(r"^(?:export )?\w+ ?=").is_match(command.text()));
     let appends = matches!(verb.as_str(), "add" | "append");
     let exists = subject.facts.has_file(path);
     // Code to add to a program of the reader's own.
-    let is_for_another_project = appends && !exists && (path.ends_with(".py") || lead.to_lowercase().contains("your"));
-    if is_shell || is_a_choice(lead) || is_for_another_project || exists && !appends || listing.text().lines().count() > MOST_SNIPPET_LINES {
+    let is_for_another_project =
+        appends && !exists && (path.ends_with(".py") || lead.to_lowercase().contains("your"));
+    if is_shell
+        || is_a_choice(lead)
+        || is_for_another_project
+        || exists && !appends
+        || listing.text().lines().count() > MOST_SNIPPET_LINES
+    {
         return None;
     }
-    let word = |path: &str| path.strip_prefix("~/").map_or_else(|| quote(path), |rest| format!("~/{}", quote(rest)));
+    let word = |path: &str| {
+        path.strip_prefix("~/")
+            .map_or_else(|| quote(path), |rest| format!("~/{}", quote(rest)))
+    };
     let sudo = if path.starts_with('/') { "sudo " } else { "" };
-    let folder = path.rsplit_once('/').map_or(String::new(), |(folder, _)| format!("{sudo}mkdir -p {} && ", word(&format!("{folder}/"))));
-    let write = format!("{sudo}tee {}{} >/dev/null", if appends { "-a " } else { "" }, word(path));
+    let folder = path.rsplit_once('/').map_or(String::new(), |(folder, _)| {
+        format!("{sudo}mkdir -p {} && ", word(&format!("{folder}/")))
+    });
+    let write = format!(
+        "{sudo}tee {}{} >/dev/null",
+        if appends { "-a " } else { "" },
+        word(path)
+    );
     let template = format!("{folder}printf '%s\\n' {} | {write}", slot(""));
-    Some(Ask { passage: listing.clone(), wish: Wish::File(template) })
+    Some(Ask {
+        passage: listing.clone(),
+        wish: Wish::File(template),
+    })
 }
 
 /// In the document's order. No two overlap.
 pub(super) fn find(document: &Document, subject: &Subject<'_>) -> Vec<Ask> {
     let (paragraphs, listings) = (document.paragraphs(), document.listings());
-    let mut parts = Vec::from_iter(paragraphs.into_iter().map(|part| (part, false)).chain(listings.into_iter().map(|part| (part, true))));
+    let mut parts = Vec::from_iter(
+        paragraphs
+            .into_iter()
+            .map(|part| (part, false))
+            .chain(listings.into_iter().map(|part| (part, true))),
+    );
     parts.sort_by_key(|(part, _)| part.span().start);
     parts.truncate(MOST_PARTS);
     let mut asks = Vec::new();
-    for (part, is_listing) in parts.iter().filter(|(part, _)| !is_set_aside(document, part)) {
+    for (part, is_listing) in parts
+        .iter()
+        .filter(|(part, _)| !is_set_aside(document, part))
+    {
         if *is_listing {
             asks.extend(snippet(document, part, subject));
             continue;
         }
         for sentence in sentences(part.text()) {
             let words = &part.text()[sentence.clone()];
-            let wishes = database(words, document.text()).into_iter().chain(variable(words)).chain(answers(words));
-            asks.extend(wishes.filter(|_| !is_a_choice(words)).filter_map(|(range, wish)| {
-                let span = document.source_of(part, sentence.start + range.start..sentence.start + range.end);
-                Some(Ask { passage: document.passage(span)?, wish })
-            }));
+            let wishes = database(words, document.text())
+                .into_iter()
+                .chain(variable(words))
+                .chain(answers(words));
+            asks.extend(
+                wishes
+                    .filter(|_| !is_a_choice(words))
+                    .filter_map(|(range, wish)| {
+                        let span = document.source_of(
+                            part,
+                            sentence.start + range.start..sentence.start + range.end,
+                        );
+                        Some(Ask {
+                            passage: document.passage(span)?,
+                            wish,
+                        })
+                    }),
+            );
         }
     }
     asks.extend(software(document, &parts, subject));
@@ -272,21 +414,49 @@ mod tests {
 
     fn templates(text: &str) -> Vec<String> {
         let document = Document::parse(format!("# Kelp\n\n{text}\n"), Format::Markdown).unwrap();
-        let subject = Subject { name: "kelp", facts: &Facts::default() };
-        Vec::from_iter(find(&document, &subject).iter().map(|ask| ask.wish.template()))
+        let subject = Subject {
+            name: "kelp",
+            facts: &Facts::default(),
+        };
+        Vec::from_iter(
+            find(&document, &subject)
+                .iter()
+                .map(|ask| ask.wish.template()),
+        )
     }
 
     #[test]
     fn software_is_found_in_sentences_and_lists_unless_it_is_a_choice() {
         for (text, packages) in [
-            ("You need OpenSSL or GnuTLS, and `libfoo-dev`.", "{{OpenSSL = libssl-dev}} {{libfoo-dev}}"),
-            ("It depends on:\n\n* zlib 1.2\n* (optional) c-ares\n* [Libevent][1]", "{{zlib = zlib1g-dev}} {{Libevent = libevent-dev}}"),
-            ("These packages are needed:\n\n- m4\n- gperf", "{{m4}} {{gperf}}"),
-            ("Redis must be running.", "{{Redis = redis-server}} && sudo service redis-server start"),
+            (
+                "You need OpenSSL or GnuTLS, and `libfoo-dev`.",
+                "{{OpenSSL = libssl-dev}} {{libfoo-dev}}",
+            ),
+            (
+                "It depends on:\n\n* zlib 1.2\n* (optional) c-ares\n* [Libevent][1]",
+                "{{zlib = zlib1g-dev}} {{Libevent = libevent-dev}}",
+            ),
+            (
+                "These packages are needed:\n\n- m4\n- gperf",
+                "{{m4}} {{gperf}}",
+            ),
+            (
+                "Redis must be running.",
+                "{{Redis = redis-server}} && sudo service redis-server start",
+            ),
         ] {
-            assert_eq!(templates(text), [format!("sudo apt-get install -y {packages}")]);
+            assert_eq!(
+                templates(text),
+                [format!("sudo apt-get install -y {packages}")]
+            );
         }
-        for text in ["It is faster than Redis.", "Optional needs:\n\n* zlib", "It does not need OpenSSL.", "## macOS\n\nInstall zlib.", "You need libkelp."] {
+        for text in [
+            "It is faster than Redis.",
+            "Optional needs:\n\n* zlib",
+            "It does not need OpenSSL.",
+            "## macOS\n\nInstall zlib.",
+            "You need libkelp.",
+        ] {
             assert_eq!(templates(text), [""; 0], "{text}");
         }
     }
@@ -294,14 +464,26 @@ mod tests {
     #[test]
     fn databases_variables_snippets_and_answers_are_asked_for() {
         for (text, part) in [
-            ("Create a PostgreSQL database named `tides`, owned by `clerk`.", "createdb --owner {{clerk}} {{tides}}"),
-            ("Set the `KELP_MODE` variable to `dev`.", "export {{KELP_MODE}}={{dev}}"),
-            ("Save this as `etc/kelp.ini`:\n\n```ini\n[a]\nb = 1\n```", "mkdir -p etc/ && printf '%s\\n' {{}} | tee etc/kelp.ini"),
+            (
+                "Create a PostgreSQL database named `tides`, owned by `clerk`.",
+                "createdb --owner {{clerk}} {{tides}}",
+            ),
+            (
+                "Set the `KELP_MODE` variable to `dev`.",
+                "export {{KELP_MODE}}={{dev}}",
+            ),
+            (
+                "Save this as `etc/kelp.ini`:\n\n```ini\n[a]\nb = 1\n```",
+                "mkdir -p etc/ && printf '%s\\n' {{}} | tee etc/kelp.ini",
+            ),
             ("When it asks for a backend, answer `memory`.", "{{memory}}"),
         ] {
             let found = templates(text);
             assert!(found.len() == 1 && found[0].contains(part), "{found:?}");
         }
-        assert_eq!(templates("Add this to your `settings.py`:\n\n```python\nAPPS = [1]\n```"), [""; 0]);
+        assert_eq!(
+            templates("Add this to your `settings.py`:\n\n```python\nAPPS = [1]\n```"),
+            [""; 0]
+        );
     }
 }

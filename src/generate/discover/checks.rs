@@ -12,11 +12,11 @@ use super::item::parsed;
 use super::plan::Candidate;
 use super::planned::Planned;
 use crate::ecosystem::promises::{self, FoundPromise, Running};
-use crate::text::patterns::captures;
 use crate::ecosystem::{self, CheckSearch, FoundCheck, Interrupted, Probe, Purpose, Subject};
 use crate::execute::Episode;
 use crate::project::recipe::{Check, Promise};
 use crate::sandbox::Trouble;
+use crate::text::patterns::captures;
 
 struct EpisodeProbe<'a> {
     episode: &'a mut Episode,
@@ -58,18 +58,25 @@ fn strongest_first(usage: Option<FoundCheck>, tests: Option<FoundCheck>) -> Vec<
 fn local_paths(candidate: &Candidate) -> Vec<String> {
     let address = regex!(r"https?://(?:localhost|127\.0\.0\.1|0\.0\.0\.0):\d+(/[\w/-]+)");
     let servers = candidate.steps.iter().filter(|step| step.port.is_some());
-    let mut paths = Vec::from_iter(servers.flat_map(|step| captures(address, &step.page.published)));
+    let mut paths =
+        Vec::from_iter(servers.flat_map(|step| captures(address, &step.page.published)));
     paths.dedup();
     paths
 }
 
-async fn search(probe: &mut EpisodeProbe<'_>, subject: &Subject<'_>, candidate: &Candidate) -> Result<Vec<Check>, Interrupted> {
+async fn search(
+    probe: &mut EpisodeProbe<'_>,
+    subject: &Subject<'_>,
+    candidate: &Candidate,
+) -> Result<Vec<Check>, Interrupted> {
     let steps = &candidate.steps;
     let running = Running {
         services: &Vec::from_iter(steps.iter().flat_map(Planned::services)),
         ports: &Vec::from_iter(steps.iter().filter_map(|step| step.port)),
         paths: &local_paths(candidate),
-        has_installed: steps.iter().any(|step| step.parsed.has(Purpose::InstallBuilt)),
+        has_installed: steps
+            .iter()
+            .any(|step| step.parsed.has(Purpose::InstallBuilt)),
     };
     // Before the tests, which may leave databases of their own.
     let promised = promises::find(probe, &running).await?;
@@ -83,23 +90,42 @@ async fn search(probe: &mut EpisodeProbe<'_>, subject: &Subject<'_>, candidate: 
         documented: &parsed(&candidate.tests),
     };
     let (usage, tests) = ecosystem::find_halves(&mut search).await?;
-    let usage = usage.or_else(|| promised.first().map(|promise| FoundCheck { expect: None, ..promise.check.clone() }));
+    let usage = usage.or_else(|| {
+        promised.first().map(|promise| FoundCheck {
+            expect: None,
+            ..promise.check.clone()
+        })
+    });
     let mut checks = strongest_first(usage, tests);
-    for FoundPromise { goal, check: FoundCheck { run, expect } } in promised {
+    for FoundPromise {
+        goal,
+        check: FoundCheck { run, expect },
+    } in promised
+    {
         let promise = Promise { goal, run, expect };
-        checks.iter_mut().for_each(|check| check.promises.push(promise.clone()));
+        checks
+            .iter_mut()
+            .for_each(|check| check.promises.push(promise.clone()));
     }
     Ok(checks)
 }
 
 /// The checks that pass once the candidate's steps have run, the strongest first. The user's `given` check needs no search.
-pub(super) async fn find(episode: &mut Episode, subject: &Subject<'_>, candidate: &Candidate, given: Option<&Check>) -> Result<Vec<Check>, Trouble> {
+pub(super) async fn find(
+    episode: &mut Episode,
+    subject: &Subject<'_>,
+    candidate: &Candidate,
+    given: Option<&Check>,
+) -> Result<Vec<Check>, Trouble> {
     if let Some(check) = given {
         return Ok(vec![check.clone()]);
     } else if !episode.begin_check().await? {
         return Ok(Vec::new());
     }
-    let mut probe = EpisodeProbe { episode, trouble: None };
+    let mut probe = EpisodeProbe {
+        episode,
+        trouble: None,
+    };
     match search(&mut probe, subject, candidate).await {
         Ok(checks) => Ok(checks),
         Err(Interrupted) => Err(probe.trouble.expect("only trouble interrupts")),

@@ -10,7 +10,9 @@ const MOST_EXAMPLES: usize = 6;
 fn stem_of_document(path: &str) -> Option<String> {
     let name = path.rsplit('/').next()?.to_lowercase();
     let (stem, ending) = name.rsplit_once('.').unwrap_or((&name, ""));
-    let endings = ["", "md", "markdown", "mdx", "rst", "txt", "adoc", "asciidoc", "org"];
+    let endings = [
+        "", "md", "markdown", "mdx", "rst", "txt", "adoc", "asciidoc", "org",
+    ];
     let is_data = regex!("requirements|constraints|cmakelists|makefile|dockerfile").is_match(stem);
     (endings.contains(&ending) && !is_data).then(|| stem.to_owned())
 }
@@ -31,8 +33,15 @@ fn readmes(facts: &Facts) -> impl Iterator<Item = &str> {
 /// The README that a forge would show for the project.
 pub(super) fn readme(facts: &Facts) -> Option<&str> {
     let ranked = readmes(facts).filter_map(|path| {
-        let folder = ["", ".github", "docs"].iter().position(|known| *known == folder_of(path))?;
-        Some((folder, !path.to_lowercase().ends_with(".md"), !path.contains('.'), path))
+        let folder = ["", ".github", "docs"]
+            .iter()
+            .position(|known| *known == folder_of(path))?;
+        Some((
+            folder,
+            !path.to_lowercase().ends_with(".md"),
+            !path.contains('.'),
+            path,
+        ))
     });
     ranked.min().map(|(.., path)| path)
 }
@@ -43,8 +52,10 @@ pub(super) fn own_folder<'a>(path: &'a str, facts: &Facts) -> Option<&'a str> {
     let markers = ecosystem::conventions().flat_map(|names| names.project_markers);
     let mut markers = markers.chain(&["requirements.txt", "manage.py"]);
     let is_readme = stem_of_document(path).is_some_and(|stem| stem == "readme");
-    (is_readme && !folder.is_empty() && markers.any(|name| facts.has_file(&format!("{folder}/{name}"))))
-        .then_some(folder)
+    (is_readme
+        && !folder.is_empty()
+        && markers.any(|name| facts.has_file(&format!("{folder}/{name}"))))
+    .then_some(folder)
 }
 
 fn shallow_first(mut paths: Vec<&str>, most: usize) -> Vec<&str> {
@@ -59,16 +70,24 @@ pub(super) fn usual(facts: &Facts) -> Vec<&str> {
         "install|contribut|develop|hacking|build|compil|getting.?started|quick.?start|first.?steps|set.?up|^dev(env)?$|^test(s|ing)?$|community|example.?(app|project)|workflow|^usage$"
     );
     let is_usual = |path: &&str| {
-        let top = folder_of(path).split('/').next().unwrap_or("").to_lowercase();
+        let top = folder_of(path)
+            .split('/')
+            .next()
+            .unwrap_or("")
+            .to_lowercase();
         ["", ".github", "doc", "docs", "documentation"].contains(&top.as_str())
             && !facts.is_executable(path)
             && stem_of_document(path).is_some_and(|stem| named.is_match(&stem))
     };
     let is_example = |path: &&str| {
-        own_folder(path, facts).is_some() && !regex!("vendor|third.?party|deps/|fixtures|^tests?/").is_match(path)
+        own_folder(path, facts).is_some()
+            && !regex!("vendor|third.?party|deps/|fixtures|^tests?/").is_match(path)
     };
     let mut chosen = shallow_first(facts.paths().filter(is_usual).collect(), MOST_USUAL);
-    chosen.extend(shallow_first(readmes(facts).filter(is_example).collect(), MOST_EXAMPLES));
+    chosen.extend(shallow_first(
+        readmes(facts).filter(is_example).collect(),
+        MOST_EXAMPLES,
+    ));
     chosen
 }
 
@@ -92,7 +111,13 @@ mod tests {
         ];
         let facts = Facts::of(&paths.map(|path| (path, "")));
         assert_eq!(readme(&facts), Some("README.md"));
-        assert_eq!(usual(&facts), ["CONTRIBUTING.md", "docs/dev/setup.mdx", "demo/README.org"]);
-        assert_eq!(readme(&Facts::of(&[(".github/README.md", "")])), Some(".github/README.md"));
+        assert_eq!(
+            usual(&facts),
+            ["CONTRIBUTING.md", "docs/dev/setup.mdx", "demo/README.org"]
+        );
+        assert_eq!(
+            readme(&Facts::of(&[(".github/README.md", "")])),
+            Some(".github/README.md")
+        );
     }
 }

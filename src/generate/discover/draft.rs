@@ -21,19 +21,29 @@ pub(super) fn parsed(steps: &[Planned]) -> Vec<&ParsedStep> {
 pub(super) fn published(candidate: &Candidate, path: &str) -> Result<String> {
     let mut steps = candidate.steps.iter().chain(&candidate.already_broken);
     let found = steps.find(|step| step.page.path == path);
-    found.map(|step| step.page.published.clone()).ok_or_else(|| Error::Input(format!("no step is in {path}")))
+    found
+        .map(|step| step.page.published.clone())
+        .ok_or_else(|| Error::Input(format!("no step is in {path}")))
 }
 
 /// The leanest that the steps may work on: one without the tools that they install themselves.
 pub(super) fn image(candidate: &Candidate, subject: &Subject<'_>) -> String {
     let full = ecosystem::image_for(candidate.toolset, &parsed(&candidate.steps), subject.facts);
-    let written = candidate.steps.iter().filter(|step| step.written().is_some());
+    let written = candidate
+        .steps
+        .iter()
+        .filter(|step| step.written().is_some());
     let installed = BTreeSet::from_iter(written.flat_map(Planned::packages));
     let adds = ecosystem::build_tools_of(&full);
     let has_only_tools = full == DEFAULT_IMAGE || !adds.is_empty();
     match () {
         () if candidate.needs_full_image || !has_only_tools => full,
-        () if installed.iter().any(|package| software::packages_for(package) == Some(software::COMPILER)) => LEAN_IMAGE.to_owned(),
+        () if installed
+            .iter()
+            .any(|package| software::packages_for(package) == Some(software::COMPILER)) =>
+        {
+            LEAN_IMAGE.to_owned()
+        }
         () if adds.iter().any(|tool| installed.contains(tool)) => DEFAULT_IMAGE.to_owned(),
         () => full,
     }
@@ -48,8 +58,17 @@ fn place_steps(recipe: &mut Recipe, steps: &mut Vec<Planned>, subject: &Subject<
     let mut items = Vec::from_iter(steps.iter().filter_map(item));
     let given = std::mem::take(&mut recipe.placeholders);
     place(recipe, &mut items, subject);
-    steps.retain(|step| item(step).is_none_or(|own| items.iter().any(|kept| kept.command.span() == own.command.span())));
-    let folder = format!("/workspace/{}", recipe.folder.as_deref().unwrap_or(subject.name));
+    steps.retain(|step| {
+        item(step).is_none_or(|own| {
+            items
+                .iter()
+                .any(|kept| kept.command.span() == own.command.span())
+        })
+    });
+    let folder = format!(
+        "/workspace/{}",
+        recipe.folder.as_deref().unwrap_or(subject.name)
+    );
     for step in steps.iter() {
         // The README of an application in a subfolder enters that folder by a name of its own.
         let home = documents::own_folder(&step.page.path, subject.facts);
@@ -58,7 +77,10 @@ fn place_steps(recipe: &mut Recipe, steps: &mut Vec<Planned>, subject: &Subject<
             && !steps.iter().any(|step| step.parsed.has(Purpose::Clone))
             && !subject.facts.has_folder(call.verb())
         {
-            recipe.placeholders.insert(step.parsed.text().to_owned(), format!("cd {}", shell::quote(&format!("{folder}/{home}"))));
+            recipe.placeholders.insert(
+                step.parsed.text().to_owned(),
+                format!("cd {}", shell::quote(&format!("{folder}/{home}"))),
+            );
         }
         if step.wish().is_none() && step.parsed.text().ends_with(" ...") {
             recipe.placeholders.insert(" ...".to_owned(), String::new());
@@ -84,7 +106,8 @@ pub(super) fn draft(candidate: &mut Candidate, subject: &Subject<'_>) -> Result<
         Origin::AsWritten => Origin::Repaired,
         origin => origin,
     };
-    (recipe.steps, recipe.already_broken, recipe.patch) = (patched.steps, patched.already_broken, patched.hunks);
+    (recipe.steps, recipe.already_broken, recipe.patch) =
+        (patched.steps, patched.already_broken, patched.hunks);
     recipe.prerequisites = needs.prerequisites;
     recipe.env.extend(needs.env);
     recipe.check.inherit = Vec::from_iter(BTreeSet::from_iter(needs.inherit));

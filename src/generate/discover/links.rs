@@ -44,21 +44,41 @@ fn joined(folder: &str, path: &str) -> Option<String> {
 /// The document that a site's page, or a name without its ending, is made from.
 fn source_of(path: &str, facts: &Facts) -> Option<String> {
     let stem = path.trim_end_matches(".html");
-    let endings = ["", ".md", ".rst", ".mdx", ".adoc", ".txt", "/README.md", "/index.md", "/index.rst"];
+    let endings = [
+        "",
+        ".md",
+        ".rst",
+        ".mdx",
+        ".adoc",
+        ".txt",
+        "/README.md",
+        "/index.md",
+        "/index.rst",
+    ];
     let mut paths = endings.iter().map(|ending| format!("{stem}{ending}"));
     paths.find(|path| facts.has_file(path) && is_document(path) && !facts.is_executable(path))
 }
 
 fn resolve(from: &str, written: &str, is_include: bool, facts: &Facts) -> Option<Target> {
-    let path = written.split(['#', '?']).next()?.trim_end_matches(['.', '/']);
+    let path = written
+        .split(['#', '?'])
+        .next()?
+        .trim_end_matches(['.', '/']);
     let manuals = ["", "docs", "doc", "docs/source", "doc/source"];
     if let Some((_, address)) = path.split_once("://") {
         // Only the project's own forge or manual has pages of these shapes.
-        let own = regex!(r"/(?:blob|tree|src/branch)/[^/]+/(.+)|/en/[^/]+/(.+)|\.github\.io/[^/]+/(.+)").captures(address)?;
+        let own =
+            regex!(r"/(?:blob|tree|src/branch)/[^/]+/(.+)|/en/[^/]+/(.+)|\.github\.io/[^/]+/(.+)")
+                .captures(address)?;
         let rest = own.iter().skip(1).flatten().next()?.as_str();
         let name = facts.metadata.name.as_deref().unwrap_or("").to_lowercase();
-        let is_own = address.to_lowercase().replace('_', "-").contains(&name.replace('_', "-"));
-        let found = manuals.iter().find_map(|folder| source_of(&joined(folder, rest)?, facts));
+        let is_own = address
+            .to_lowercase()
+            .replace('_', "-")
+            .contains(&name.replace('_', "-"));
+        let found = manuals
+            .iter()
+            .find_map(|folder| source_of(&joined(folder, rest)?, facts));
         return found.filter(|_| is_own).map(Target::File);
     }
     let folder = from.rsplit_once('/').map_or("", |(folder, _)| folder);
@@ -66,7 +86,10 @@ fn resolve(from: &str, written: &str, is_include: bool, facts: &Facts) -> Option
         return Some(Target::Outside(path.to_owned()));
     };
     let far = manuals.iter().filter_map(|folder| joined(folder, path));
-    let mut paths = [near].into_iter().chain(far).filter(|path| !path.is_empty());
+    let mut paths = [near]
+        .into_iter()
+        .chain(far)
+        .filter(|path| !path.is_empty());
     let found = match is_include {
         true => paths.find(|path| facts.has_file(path)),
         false => paths.find_map(|path| source_of(&path, facts)),
@@ -76,11 +99,19 @@ fn resolve(from: &str, written: &str, is_include: bool, facts: &Facts) -> Option
 
 /// The labels that `text` defines for Sphinx's `:ref:`.
 pub(super) fn labels(text: &str) -> Vec<String> {
-    crate::text::patterns::captures(regex!(r"(?mR)^(?:\.\. _|\()([\w .:-]+?)(?::|\)=)\s*$"), text)
+    crate::text::patterns::captures(
+        regex!(r"(?mR)^(?:\.\. _|\()([\w .:-]+?)(?::|\)=)\s*$"),
+        text,
+    )
 }
 
 /// Those of the document at `path`, in order. `labelled` gives the file of each label.
-pub(super) fn links(path: &str, text: &str, labelled: &BTreeMap<String, String>, facts: &Facts) -> Vec<Link> {
+pub(super) fn links(
+    path: &str,
+    text: &str,
+    labelled: &BTreeMap<String, String>,
+    facts: &Facts,
+) -> Vec<Link> {
     let pattern = regex!(
         r#"(?x)
         (?:(?:literal)?include(?:::|\}) | --8<-- | \{%\s*include(?:-markdown|_relative)? | \{!|\{\{\#include | (?i:\#\+include:))\s*["']?(?<include>[\w./-]+)
@@ -96,7 +127,11 @@ pub(super) fn links(path: &str, text: &str, labelled: &BTreeMap<String, String>,
             None => resolve(path, written, is_include, facts)?,
         };
         let near = text.floor_char_boundary(whole.start().saturating_sub(120));
-        let sentence = text[near..whole.end()].rsplit("\n\n").next()?.rsplit(". ").next()?;
+        let sentence = text[near..whole.end()]
+            .rsplit("\n\n")
+            .next()?
+            .rsplit(". ")
+            .next()?;
         (target != Target::File(path.to_owned()) || is_include).then(|| Link {
             offset: whole.start(),
             words: sentence.to_lowercase(),
@@ -104,7 +139,12 @@ pub(super) fn links(path: &str, text: &str, labelled: &BTreeMap<String, String>,
             is_include,
         })
     };
-    Vec::from_iter(pattern.captures_iter(text).take(MOST_LINKS).filter_map(link))
+    Vec::from_iter(
+        pattern
+            .captures_iter(text)
+            .take(MOST_LINKS)
+            .filter_map(link),
+    )
 }
 
 #[cfg(test)]
@@ -113,7 +153,14 @@ mod tests {
 
     #[test]
     fn links_of_each_markup_lead_to_the_project_s_files() {
-        let files = ["README.md", "INSTALL", "docs/a.md", "docs/dev/b.rst", "docs/c.rst", "docs/steps.sh"];
+        let files = [
+            "README.md",
+            "INSTALL",
+            "docs/a.md",
+            "docs/dev/b.rst",
+            "docs/c.rst",
+            "docs/steps.sh",
+        ];
         let facts = Facts::of(&files.map(|path| (path, "")));
         let labelled = BTreeMap::from([("the-db".to_owned(), "docs/c.rst".to_owned())]);
         for (text, file) in [
@@ -122,7 +169,10 @@ mod tests {
             ("Read INSTALL first", "INSTALL"),
             (":doc:`this <dev/b>`", "docs/dev/b.rst"),
             (":ref:`the-db`", "docs/c.rst"),
-            ("https://kelp.example.org/en/latest/dev/b.html", "docs/dev/b.rst"),
+            (
+                "https://kelp.example.org/en/latest/dev/b.html",
+                "docs/dev/b.rst",
+            ),
             (".. literalinclude:: steps.sh", "docs/steps.sh"),
             ("--8<-- \"docs/steps.sh\"", "docs/steps.sh"),
             ("include::steps.sh[]", "docs/steps.sh"),
@@ -130,7 +180,15 @@ mod tests {
             let found = links("docs/index.md", text, &labelled, &facts);
             assert_eq!(found[0].target, Target::File(file.to_owned()), "{text}");
         }
-        let out = links("docs/index.md", "[x](../../x.md) [y](steps.sh)", &labelled, &facts);
-        assert_eq!(Vec::from_iter(out.into_iter().map(|link| link.target)), [Target::Outside("../../x.md".to_owned())]);
+        let out = links(
+            "docs/index.md",
+            "[x](../../x.md) [y](steps.sh)",
+            &labelled,
+            &facts,
+        );
+        assert_eq!(
+            Vec::from_iter(out.into_iter().map(|link| link.target)),
+            [Target::Outside("../../x.md".to_owned())]
+        );
     }
 }

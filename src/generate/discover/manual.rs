@@ -6,9 +6,9 @@ use std::sync::Arc;
 use regex::regex;
 
 use super::asks::{self, Ask};
+use super::documents;
 use super::item::{Item, classify};
 use super::links::{self, Link, Target};
-use super::documents;
 use crate::ecosystem::Subject;
 use crate::text::document::{Document, Format};
 use crate::{Error, Result, limits};
@@ -58,10 +58,15 @@ impl Page {
 impl Link {
     /// Whether a reader who wants to set the project up would follow it.
     pub fn is_about_set_up(&self) -> bool {
-        let wanted = regex!("install|contribut|develop|hack|build|compil|start|set.?up|config|setting|database|migrat|test|run|requir|depend|prereq|environment|service|steps|instructions");
-        let other = regex!("docker|deploy|production|releas|windows|macos|upgrad|change|licen|conduct|faq|troubleshoot|news|history");
+        let wanted = regex!(
+            "install|contribut|develop|hack|build|compil|start|set.?up|config|setting|database|migrat|test|run|requir|depend|prereq|environment|service|steps|instructions"
+        );
+        let other = regex!(
+            "docker|deploy|production|releas|windows|macos|upgrad|change|licen|conduct|faq|troubleshoot|news|history"
+        );
         let path = self.file().unwrap_or("").to_lowercase();
-        self.is_include || (wanted.is_match(&self.words) || wanted.is_match(&path)) && !other.is_match(&path)
+        self.is_include
+            || (wanted.is_match(&self.words) || wanted.is_match(&path)) && !other.is_match(&path)
     }
 
     pub fn file(&self) -> Option<&str> {
@@ -86,7 +91,11 @@ pub(super) struct Manual {
 
 impl Manual {
     /// `read` gives the text of a file of the project. With a `start`, only its links are followed.
-    pub fn read(read: &dyn Fn(&str) -> Result<String>, start: Option<&str>, subject: &Subject<'_>) -> Self {
+    pub fn read(
+        read: &dyn Fn(&str) -> Result<String>,
+        start: Option<&str>,
+        subject: &Subject<'_>,
+    ) -> Self {
         let facts = subject.facts;
         let usual = documents::usual(facts);
         let mut labelled = BTreeMap::new();
@@ -98,7 +107,10 @@ impl Manual {
         let mut linked = VecDeque::from_iter(first.map(str::to_owned));
         let mut unlinked = usual.into_iter().filter(|_| start.is_none());
         let (mut manual, mut tried) = (Self::default(), Vec::new());
-        while let Some(path) = linked.pop_front().or_else(|| unlinked.next().map(str::to_owned)) {
+        while let Some(path) = linked
+            .pop_front()
+            .or_else(|| unlinked.next().map(str::to_owned))
+        {
             if tried.contains(&path) || tried.len() >= MOST_PAGES {
                 continue;
             }
@@ -114,9 +126,18 @@ impl Manual {
             manual.has_start |= Some(path.as_str()) == first;
             // Far from the start, a link is only followed where it shows a file in place.
             let is_near = manual.way_to(&path).len() <= 3 && tried.len() < MOST_PAGES / 2;
-            let followed = page.links.iter().filter(|link| link.is_include || is_near && link.is_about_set_up());
-            for file in followed.filter_map(Link::file).filter(|file| !tried.iter().any(|old| old == file)) {
-                manual.reached_from.entry(file.to_owned()).or_insert_with(|| path.clone());
+            let followed = page
+                .links
+                .iter()
+                .filter(|link| link.is_include || is_near && link.is_about_set_up());
+            for file in followed
+                .filter_map(Link::file)
+                .filter(|file| !tried.iter().any(|old| old == file))
+            {
+                manual
+                    .reached_from
+                    .entry(file.to_owned())
+                    .or_insert_with(|| path.clone());
                 linked.push_back(file.to_owned());
             }
             manual.pages.push(Arc::new(page));
@@ -134,7 +155,9 @@ impl Manual {
 
     /// The pages whose links lead to `path`, and then that one.
     pub fn way_to<'a>(&'a self, path: &'a str) -> Vec<&'a str> {
-        let back = std::iter::successors(Some(path), |path| self.reached_from.get(*path).map(String::as_str));
+        let back = std::iter::successors(Some(path), |path| {
+            self.reached_from.get(*path).map(String::as_str)
+        });
         let mut way = Vec::from_iter(back.take(MOST_PAGES));
         way.reverse();
         way

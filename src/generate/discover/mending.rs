@@ -22,7 +22,11 @@ pub(super) enum Mended {
 
 /// `text` with `new` for the word `old`.
 fn with_word(text: &str, old: &str, new: &str) -> String {
-    let word = regex::Regex::new(&format!(r"[ \t]*(?:\\\s+)?[ \t]{}(\s|$)", regex::escape(old))).expect("it is escaped");
+    let word = regex::Regex::new(&format!(
+        r"[ \t]*(?:\\\s+)?[ \t]{}(\s|$)",
+        regex::escape(old)
+    ))
+    .expect("it is escaped");
     let replace = |found: &regex::Captures<'_>| match new {
         "" => found[1].to_owned(),
         _ => found[0].replacen(old, new, 1),
@@ -41,17 +45,31 @@ impl Trial<'_> {
     /// The last line that a question to the package index prints.
     async fn ask_index(&mut self, question: &str) -> Result<Option<String>, Trouble> {
         self.get_package_lists().await?;
-        let (_, output) = self.shell(&format!("(set +eu\n{question}\n) 2>/dev/null")).await?;
-        Ok(output.lines().next_back().map(str::to_owned).filter(|line| !line.is_empty()))
+        let (_, output) = self
+            .shell(&format!("(set +eu\n{question}\n) 2>/dev/null"))
+            .await?;
+        Ok(output
+            .lines()
+            .next_back()
+            .map(str::to_owned)
+            .filter(|line| !line.is_empty()))
     }
 
     pub(super) fn remedies(&self, step: &Planned, output: &str) -> Vec<Remedy> {
         let earlier = draft::parsed(&self.candidate.steps);
-        let failure = Failure { subject: self.subject, earlier: &earlier, step: &step.parsed, output };
+        let failure = Failure {
+            subject: self.subject,
+            earlier: &earlier,
+            step: &step.parsed,
+            output,
+        };
         let mut remedies = ecosystem::remedies(&failure);
         // An example that calls some other program is no reason to install that.
         let is_a_client = step.parsed.calls.iter().any(services::prepares_a_database);
-        let lacks_itself = failure.missing_programs().iter().any(|name| step.parsed.calls.iter().any(|call| call.tool == *name));
+        let lacks_itself = failure
+            .missing_programs()
+            .iter()
+            .any(|name| step.parsed.calls.iter().any(|call| call.tool == *name));
         if step.role == Role::Use && lacks_itself && !is_a_client {
             remedies.retain(|remedy| matches!(remedy, Remedy::Run(_)));
         }
@@ -62,8 +80,12 @@ impl Trial<'_> {
     pub(super) fn needs_its_own_release(&mut self, denied: &BTreeSet<String>) -> bool {
         let was_denied = !denied.is_disjoint(&self.project.withheld());
         let recipe = &self.project.procedure;
-        let installs = |step: &crate::text::document::Command| planned::parse(step.text(), self.subject).has(Purpose::Install);
-        let is_needed = was_denied && self.candidate.base.withhold.is_none() && recipe.steps().iter().any(installs);
+        let installs = |step: &crate::text::document::Command| {
+            planned::parse(step.text(), self.subject).has(Purpose::Install)
+        };
+        let is_needed = was_denied
+            && self.candidate.base.withhold.is_none()
+            && recipe.steps().iter().any(installs);
         if is_needed {
             self.candidate.base.withhold = Some(Default::default());
         }
@@ -85,44 +107,90 @@ impl Trial<'_> {
         if !self.may_repair {
             return Ok(Mended::NotAllowed(format!("run `{command}` first")));
         }
-        self.take(Planned::added(&before.page, command, self.subject)).await
+        self.take(Planned::added(&before.page, command, self.subject))
+            .await
     }
 
     /// The shortest of the documents' steps that installs `package`, and that can still be taken in order.
     fn documented_install(&self, package: &str, failed: &Planned) -> Option<Planned> {
-        let done = || self.candidate.steps.iter().chain(&self.candidate.already_broken);
+        let done = || {
+            self.candidate
+                .steps
+                .iter()
+                .chain(&self.candidate.already_broken)
+        };
         let is_in_order = |step: &Planned| {
-            let is_beside = |other: &&Planned| other.page.path == step.page.path && other.section() == step.section();
-            step.wish().is_some() || done().chain([failed]).filter(is_beside).all(|other| other.is_same_as(failed) && step.offset() < other.offset())
+            let is_beside = |other: &&Planned| {
+                other.page.path == step.page.path && other.section() == step.section()
+            };
+            step.wish().is_some()
+                || done()
+                    .chain([failed])
+                    .filter(is_beside)
+                    .all(|other| other.is_same_as(failed) && step.offset() < other.offset())
         };
         // A patched page is another text, whose steps stand elsewhere.
-        let is_unpatched = |step: &Planned| done().chain([failed]).all(|other| other.page.path != step.page.path || std::sync::Arc::ptr_eq(&other.page, &step.page));
-        let all = self.manual.pages.iter().flat_map(|page| installs(page, self.subject));
-        all.filter(|step| step.packages().contains(&package) && (step.wish().is_some() || !step.is_under(other_matters())))
-            .filter(|step| !done().chain([failed]).any(|other| other.is_same_as(step)) && is_in_order(step) && is_unpatched(step))
-            .min_by_key(|step| step.packages().len())
+        let is_unpatched = |step: &Planned| {
+            done().chain([failed]).all(|other| {
+                other.page.path != step.page.path || std::sync::Arc::ptr_eq(&other.page, &step.page)
+            })
+        };
+        let all = self
+            .manual
+            .pages
+            .iter()
+            .flat_map(|page| installs(page, self.subject));
+        all.filter(|step| {
+            step.packages().contains(&package)
+                && (step.wish().is_some() || !step.is_under(other_matters()))
+        })
+        .filter(|step| {
+            !done().chain([failed]).any(|other| other.is_same_as(step))
+                && is_in_order(step)
+                && is_unpatched(step)
+        })
+        .min_by_key(|step| step.packages().len())
     }
 
     async fn install(&mut self, packages: &str, step: &Planned) -> Result<Mended, Trouble> {
         self.get_package_lists().await?;
-        let is_own = packages.split(' ').any(|package| self.subject.is_packaged_as(package));
-        let is_new = format!("! ({}) &>/dev/null && {}", debian::has(packages), debian::first_available(&[packages.to_owned()]));
+        let is_own = packages
+            .split(' ')
+            .any(|package| self.subject.is_packaged_as(package));
+        let is_new = format!(
+            "! ({}) &>/dev/null && {}",
+            debian::has(packages),
+            debian::first_available(&[packages.to_owned()])
+        );
         if is_own || self.ask_index(&is_new).await?.is_none() {
             return Ok(Mended::No);
         }
-        if let Some(documented) = self.documented_install(packages.split(' ').next().unwrap_or(""), step)
-            && let mended @ (Mended::InPlace | Mended::ForANewContainer) = self.take(documented).await?
+        if let Some(documented) =
+            self.documented_install(packages.split(' ').next().unwrap_or(""), step)
+            && let mended @ (Mended::InPlace | Mended::ForANewContainer) =
+                self.take(documented).await?
         {
             return Ok(mended);
         }
         self.add(&debian::install(packages), step).await
     }
 
-    async fn start(&mut self, service: &'static Service, step: &Planned) -> Result<Mended, Trouble> {
-        if let mended @ (Mended::NotAllowed(_) | Mended::ForANewContainer) = self.install(service.package, step).await? {
+    async fn start(
+        &mut self,
+        service: &'static Service,
+        step: &Planned,
+    ) -> Result<Mended, Trouble> {
+        if let mended @ (Mended::NotAllowed(_) | Mended::ForANewContainer) =
+            self.install(service.package, step).await?
+        {
             return Ok(mended);
         }
-        match self.candidate.steps.iter().any(|done| done.services().contains(&service)) {
+        match self
+            .candidate
+            .steps
+            .iter()
+            .any(|done| done.services().contains(&service))
+        {
             true => Ok(Mended::InPlace),
             false => self.add(&service.start(), step).await,
         }
@@ -130,14 +198,20 @@ impl Trial<'_> {
 
     /// What a sentence's words stand for is our own guess, and so is mended without a patch.
     async fn rename(&mut self, old: &str, step: &mut Planned) -> Result<Mended, Trouble> {
-        let new = self.ask_index(&debian::first_available(&software::successors(old))).await?.unwrap_or_default();
+        let new = self
+            .ask_index(&debian::first_available(&software::successors(old)))
+            .await?
+            .unwrap_or_default();
         let Wording::Asked(ask) = &step.wording else {
             return Ok(self.rewrite(with_word(step.parsed.text(), old, &new), step));
         };
         let (mut ask, Some(Wish::Software(mut named))) = (ask.clone(), step.wish().cloned()) else {
             return Ok(Mended::No);
         };
-        named.iter_mut().filter(|(_, packages)| packages == old).for_each(|(_, packages)| packages.clone_from(&new));
+        named
+            .iter_mut()
+            .filter(|(_, packages)| packages == old)
+            .for_each(|(_, packages)| packages.clone_from(&new));
         named.retain(|(_, packages)| !packages.is_empty());
         if named.is_empty() {
             return Ok(Mended::No);
@@ -151,9 +225,15 @@ impl Trial<'_> {
 
     fn rewrite(&self, text: String, step: &mut Planned) -> Mended {
         let parsed = planned::parse(&text, self.subject);
-        let installs_nothing = parsed.purpose == Purpose::SystemPackages && parsed.calls.iter().all(|call| call.intent.packages.is_empty());
+        let installs_nothing = parsed.purpose == Purpose::SystemPackages
+            && parsed
+                .calls
+                .iter()
+                .all(|call| call.intent.packages.is_empty());
         match () {
-            () if step.wish().is_some() || text == step.parsed.text() || installs_nothing => Mended::No,
+            () if step.wish().is_some() || text == step.parsed.text() || installs_nothing => {
+                Mended::No
+            }
             () if !self.may_repair => Mended::NotAllowed(format!("write `{text}`")),
             () => {
                 step.parsed = parsed;
@@ -162,7 +242,11 @@ impl Trial<'_> {
         }
     }
 
-    pub(super) async fn apply(&mut self, remedy: &Remedy, step: &mut Planned) -> Result<Mended, Trouble> {
+    pub(super) async fn apply(
+        &mut self,
+        remedy: &Remedy,
+        step: &mut Planned,
+    ) -> Result<Mended, Trouble> {
         tracing::debug!(?remedy, "trying a remedy");
         let base = &mut self.candidate.base;
         Ok(match remedy {
@@ -179,13 +263,15 @@ impl Trial<'_> {
                 base.user = User::Ordinary;
                 Mended::ForANewContainer
             }
-            Remedy::OlderIndex if base.as_of.is_some_and(|day| day > self.released) => match self.may_repair {
-                true => {
-                    base.as_of = Some(self.released);
-                    Mended::ForANewContainer
+            Remedy::OlderIndex if base.as_of.is_some_and(|day| day > self.released) => {
+                match self.may_repair {
+                    true => {
+                        base.as_of = Some(self.released);
+                        Mended::ForANewContainer
+                    }
+                    false => Mended::NotAllowed(format!("set `as_of = \"{}\"`", self.released)),
                 }
-                false => Mended::NotAllowed(format!("set `as_of = \"{}\"`", self.released)),
-            },
+            }
             Remedy::OrdinaryUser | Remedy::OlderIndex => Mended::No,
         })
     }
@@ -197,7 +283,10 @@ mod tests {
 
     #[test]
     fn a_package_is_replaced_or_dropped_as_a_whole_word() {
-        assert_eq!(with_word("apt install python-dev python git", "python", "python3"), "apt install python-dev python3 git");
+        assert_eq!(
+            with_word("apt install python-dev python git", "python", "python3"),
+            "apt install python-dev python3 git"
+        );
         assert_eq!(with_word("apt install a \\\n\tb", "b", ""), "apt install a");
     }
 }

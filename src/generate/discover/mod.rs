@@ -32,14 +32,14 @@ use std::path::Path;
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, SystemTime};
 
+use crate::text::day::Day;
+pub(crate) use adviser::Adviser;
 pub(crate) use item::{Item, classify};
 pub(crate) use list::{Wanted, read_list};
+use manual::Manual;
 pub(crate) use outcome::{GivenUp, Reason, RecipeSummary};
 pub(crate) use plan::{AllowedEdits, summaries};
 use search::{Failed, Search};
-use manual::Manual;
-pub(crate) use adviser::Adviser;
-use crate::text::day::Day;
 
 use crate::ecosystem::Subject;
 use crate::execute::Conditions;
@@ -87,9 +87,17 @@ impl Adder<'_> {
         base.sha256 = Some(checkout.sha256.clone());
         // Today's index is still changing.
         base.as_of = Some(Day::from(SystemTime::now()).plus(-1));
-        if let Some(path) = self.document.filter(|path| checkout.resolve(path).is_none()) {
-            let detail = format!("the project has no file {path}; --document takes a path from its top folder that stays inside it");
-            return Err(GivenUp { reason: Reason::NoSource, detail });
+        if let Some(path) = self
+            .document
+            .filter(|path| checkout.resolve(path).is_none())
+        {
+            let detail = format!(
+                "the project has no file {path}; --document takes a path from its top folder that stays inside it"
+            );
+            return Err(GivenUp {
+                reason: Reason::NoSource,
+                detail,
+            });
         }
         Ok((checkout, name, base))
     }
@@ -112,27 +120,57 @@ impl Adder<'_> {
 
     /// Why nothing was proven. The first draft is left beside the recipes.
     fn give_up(&self, failures: Vec<Failed>, file: &RecipeFile) -> GivenUp {
-        let details = Vec::from_iter(failures.iter().map(|failed| failed.given_up.detail.as_str()));
+        let details = Vec::from_iter(
+            failures
+                .iter()
+                .map(|failed| failed.given_up.detail.as_str()),
+        );
         let mut detail = details.join("\nand on another route, ");
-        if let Some((failed, draft)) = failures.iter().find_map(|failed| Some((failed, failed.draft.as_ref()?))) {
+        if let Some((failed, draft)) = failures
+            .iter()
+            .find_map(|failed| Some((failed, failed.draft.as_ref()?)))
+        {
             detail += &match recipe_files::write_draft(file, draft, &failed.given_up) {
-                Ok(path) => format!("\n{} is a draft: mend it, rename it to {}.toml, and run this again", path.display(), file.name),
+                Ok(path) => format!(
+                    "\n{} is a draft: mend it, rename it to {}.toml, and run this again",
+                    path.display(),
+                    file.name
+                ),
                 Err(error) => format!("\nno draft could be left: {error}"),
             };
         }
-        let flags = [(!self.allowed_edits.repair, "--repair"), (self.adviser.is_none(), "--model"), (self.document.is_none(), "--document")];
-        let unused = Vec::from_iter(flags.iter().filter(|(is_unused, _)| *is_unused).map(|(_, flag)| *flag));
+        let flags = [
+            (!self.allowed_edits.repair, "--repair"),
+            (self.adviser.is_none(), "--model"),
+            (self.document.is_none(), "--document"),
+        ];
+        let unused = Vec::from_iter(
+            flags
+                .iter()
+                .filter(|(is_unused, _)| *is_unused)
+                .map(|(_, flag)| *flag),
+        );
         if !unused.is_empty() {
             detail += &format!("\nor try {}", unused.join(", "));
         }
-        GivenUp { reason: failures.first().map_or(Reason::NoSteps, |failed| failed.given_up.reason), detail }
+        GivenUp {
+            reason: failures
+                .first()
+                .map_or(Reason::NoSteps, |failed| failed.given_up.reason),
+            detail,
+        }
     }
 
     /// Searches within the budget, first alone and then with the model's advice.
     async fn find(&self, search: &Search<'_>, base: &Recipe) -> Result<Option<Recipe>, GivenUp> {
-        let candidates = match (plan::plan(search.manual, base, search.subject, self.allowed_edits), self.adviser) {
+        let candidates = match (
+            plan::plan(search.manual, base, search.subject, self.allowed_edits),
+            self.adviser,
+        ) {
             (Ok(candidates), _) => candidates,
-            (Err(given_up), Some(_)) if !search.manual.pages.is_empty() => search.note(given_up, None).map(|()| Vec::new())?,
+            (Err(given_up), Some(_)) if !search.manual.pages.is_empty() => {
+                search.note(given_up, None).map(|()| Vec::new())?
+            }
             (Err(given_up), _) => return Err(given_up),
         };
         // Building the likeliest image is no part of the project's budget.
@@ -143,8 +181,19 @@ impl Adder<'_> {
         let found = match tokio::time::timeout(self.budget, search.first_proven(candidates)).await {
             Ok(found) => found?,
             Err(_) => {
-                let detail = format!("nothing was proven within {} seconds; raise --budget", self.budget.as_secs());
-                search.note(GivenUp { reason: Reason::OutOfTime, detail }, None).map(|()| None)?
+                let detail = format!(
+                    "nothing was proven within {} seconds; raise --budget",
+                    self.budget.as_secs()
+                );
+                search
+                    .note(
+                        GivenUp {
+                            reason: Reason::OutOfTime,
+                            detail,
+                        },
+                        None,
+                    )
+                    .map(|()| None)?
             }
         };
         match self.adviser {
@@ -153,12 +202,19 @@ impl Adder<'_> {
         }
     }
 
-    pub async fn add(&self, source: &Source, check: Option<&Check>) -> Result<RecipeSummary, GivenUp> {
+    pub async fn add(
+        &self,
+        source: &Source,
+        check: Option<&Check>,
+    ) -> Result<RecipeSummary, GivenUp> {
         let task = Task::new(source);
         task.stage("getting the source", 0);
         let (checkout, name, base) = self.open(source).await?;
         let checkout = Arc::new(checkout);
-        let subject = Subject { name: &name, facts: &checkout.facts };
+        let subject = Subject {
+            name: &name,
+            facts: &checkout.facts,
+        };
         let search = Search {
             engine: self.engine,
             conditions: self.conditions,
@@ -177,8 +233,16 @@ impl Adder<'_> {
         };
         let (file, known) = recipe_files::file_for(self.repos, &name, &base.source, &checkout);
         let is_wanted = !self.force && check.is_none() && self.document.is_none();
-        if let Some(mut known) = known.filter(|known| is_wanted && known.sha256.iter().all(|pin| *pin == checkout.sha256)) {
-            task.stage(format_args!("proving {}, which has this source; --force searches again", file.path.display()), 0);
+        if let Some(mut known) = known
+            .filter(|known| is_wanted && known.sha256.iter().all(|pin| *pin == checkout.sha256))
+        {
+            task.stage(
+                format_args!(
+                    "proving {}, which has this source; --force searches again",
+                    file.path.display()
+                ),
+                0,
+            );
             known.folder.get_or_insert_with(|| file.name.clone());
             return summary(&file.name, search.prove(known).await??);
         }

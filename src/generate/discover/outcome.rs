@@ -83,9 +83,16 @@ impl RecipeSummary {
     pub(super) fn of(name: &str, recipe: &Recipe, procedure: &Procedure) -> Self {
         let steps = procedure.original_steps();
         let place = |step: &Step| StepPlace {
-            file: step.passage.file.clone().unwrap_or_else(|| recipe.document.clone()),
+            file: step
+                .passage
+                .file
+                .clone()
+                .unwrap_or_else(|| recipe.document.clone()),
             line: step.passage.line,
-            run: step.run.clone().or_else(|| Some(format!("answer {}", step.answer.as_ref()?))),
+            run: step
+                .run
+                .clone()
+                .or_else(|| Some(format!("answer {}", step.answer.as_ref()?))),
         };
         Self {
             name: name.to_owned(),
@@ -95,7 +102,12 @@ impl RecipeSummary {
             steps: steps.iter().map(|step| step.passage.text.clone()).collect(),
             places: steps.iter().map(place).collect(),
             as_of: recipe.as_of,
-            goals: recipe.check.promises.iter().map(|promise| promise.goal.clone()).collect(),
+            goals: recipe
+                .check
+                .promises
+                .iter()
+                .map(|promise| promise.goal.clone())
+                .collect(),
             check: Some(recipe.check.run.clone()).filter(|run| !run.is_empty()),
         }
     }

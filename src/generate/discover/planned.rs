@@ -47,7 +47,11 @@ pub(super) struct Planned {
 }
 
 pub(super) fn parse(command: &str, subject: &Subject<'_>) -> ParsedStep {
-    ecosystem::parse_step(Command::of_text(command), subject, ecosystem::owner_of(subject.facts))
+    ecosystem::parse_step(
+        Command::of_text(command),
+        subject,
+        ecosystem::owner_of(subject.facts),
+    )
 }
 
 impl Planned {
@@ -77,7 +81,12 @@ impl Planned {
             Wish::Answer(_) => ":".to_owned(),
             _ => Quote::command_of(&ask.wish.template(), ask.passage.text()),
         };
-        Self::new(page, Wording::Asked(ask), parse(&command, subject), Role::Side)
+        Self::new(
+            page,
+            Wording::Asked(ask),
+            parse(&command, subject),
+            Role::Side,
+        )
     }
 
     pub fn added(page: &Arc<Page>, command: &str, subject: &Subject<'_>) -> Self {
@@ -102,7 +111,9 @@ impl Planned {
 
     /// What it says to type at a prompt.
     pub fn answer(&self) -> Option<&str> {
-        self.written().filter(|_| matches!(self.wish(), Some(Wish::Answer(_)))).map(Command::text)
+        self.written()
+            .filter(|_| matches!(self.wish(), Some(Wish::Answer(_))))
+            .map(Command::text)
     }
 
     pub fn offset(&self) -> usize {
@@ -114,19 +125,35 @@ impl Planned {
     }
 
     pub fn is_same_as(&self, other: &Self) -> bool {
-        self.page.path == other.page.path && self.offset() == other.offset() && self.written().is_some()
+        self.page.path == other.page.path
+            && self.offset() == other.offset()
+            && self.written().is_some()
     }
 
     /// Whether a heading above it matches, the page's title aside.
     pub fn is_under(&self, pattern: &regex::Regex) -> bool {
-        let headings = Vec::from_iter(self.written().into_iter().flat_map(|written| self.page.document.headings(written)));
-        headings[..headings.len().saturating_sub(1).max(headings.len().min(1))].iter().any(|title| pattern.is_match(title))
+        let headings = Vec::from_iter(
+            self.written()
+                .into_iter()
+                .flat_map(|written| self.page.document.headings(written)),
+        );
+        headings[..headings.len().saturating_sub(1).max(headings.len().min(1))]
+            .iter()
+            .any(|title| pattern.is_match(title))
     }
 
     /// The system's packages that it installs.
     pub fn packages(&self) -> Vec<&str> {
-        let calls = self.parsed.calls.iter().filter(|call| call.intent.purpose == Purpose::SystemPackages);
-        Vec::from_iter(calls.flat_map(|call| &call.intent.packages).map(|package| package.word.value.as_str()))
+        let calls = self
+            .parsed
+            .calls
+            .iter()
+            .filter(|call| call.intent.purpose == Purpose::SystemPackages);
+        Vec::from_iter(
+            calls
+                .flat_map(|call| &call.intent.packages)
+                .map(|package| package.word.value.as_str()),
+        )
     }
 
     /// The system's servers that it starts.
@@ -136,7 +163,9 @@ impl Planned {
 
     /// As `README.md:12: make`.
     pub fn place(&self) -> String {
-        let line = self.written().map_or(String::new(), |written| format!(":{}", written.line()));
+        let line = self
+            .written()
+            .map_or(String::new(), |written| format!(":{}", written.line()));
         format!("{}{line}: {}", self.page.path, self.parsed.text())
     }
 }

@@ -17,11 +17,17 @@ pub(super) fn unanswered(output: &str) -> Option<String> {
 pub(super) fn answer_to(prompt: &str) -> &'static str {
     let answers = [
         (regex!(r"(?i)\by(?:es)?/no?\b"), "y"),
-        (regex!(r"(?i)password|passphrase|\bpin\b|secret|confirm|again|repeat"), "Tide-7391-pool"),
+        (
+            regex!(r"(?i)password|passphrase|\bpin\b|secret|confirm|again|repeat"),
+            "Tide-7391-pool",
+        ),
         (regex!(r"(?i)e-?mail"), "admin@example.org"),
         (regex!(r"(?i)user|login"), "admin"),
         // It offers a default.
         (regex!(r"\[.*\]"), ""),
     ];
-    answers.iter().find(|(asks, _)| asks.is_match(prompt)).map_or("demo", |(_, answer)| answer)
+    answers
+        .iter()
+        .find(|(asks, _)| asks.is_match(prompt))
+        .map_or("demo", |(_, answer)| answer)
 }

@@ -119,17 +119,30 @@ pub(super) fn file_for(
 pub(super) fn write_draft(file: &RecipeFile, draft: &Recipe, why: &GivenUp) -> Result<PathBuf> {
     let mut draft = draft.clone();
     draft.folder.take_if(|folder| *folder == file.name);
-    let note = format!("This draft is not proven: {}\nGive it a check.run if it has none.", why.detail);
-    let comment = note.lines().map(|line| format!("# {}\n", line.replace(char::is_control, " ")));
+    let note = format!(
+        "This draft is not proven: {}\nGive it a check.run if it has none.",
+        why.detail
+    );
+    let comment = note
+        .lines()
+        .map(|line| format!("# {}\n", line.replace(char::is_control, " ")));
     let text = String::from_iter(comment) + &draft.to_toml();
     // An earlier draft may have been edited.
     let numbered = (1..).map(|number| match number {
         1 => file.path.with_extension("toml.draft"),
         _ => file.path.with_extension(format!("toml.draft{number}")),
     });
-    let steps = |text: &str| Vec::from_iter(text.lines().filter(|line| !line.starts_with('#'))).concat();
-    let is_free = |path: &PathBuf| !path.exists() || store::read_text(path, limits::TEXT_BYTES).is_ok_and(|old| steps(&old) == steps(&text));
-    let path = numbered.into_iter().find(is_free).expect("there is no last number");
+    let steps =
+        |text: &str| Vec::from_iter(text.lines().filter(|line| !line.starts_with('#'))).concat();
+    let is_free = |path: &PathBuf| {
+        !path.exists()
+            || store::read_text(path, limits::TEXT_BYTES)
+                .is_ok_and(|old| steps(&old) == steps(&text))
+    };
+    let path = numbered
+        .into_iter()
+        .find(is_free)
+        .expect("there is no last number");
     store::write(&path, text)?;
     Ok(path)
 }

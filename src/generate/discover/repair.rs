@@ -10,7 +10,9 @@ use crate::text::document::{Command, Document, Splice};
 
 /// `commands` as lines above `anchor` or, where it stands in a sentence, as a block above that.
 pub(super) fn insertion(document: &Document, anchor: &Command, commands: &[String]) -> Splice {
-    let lines = commands.iter().map(|command| document.insert_before(anchor, command));
+    let lines = commands
+        .iter()
+        .map(|command| document.insert_before(anchor, command));
     let lines = lines.collect::<Option<Vec<Splice>>>().unwrap_or_default();
     if let Some(first) = lines.first() {
         return Splice {
@@ -19,7 +21,10 @@ pub(super) fn insertion(document: &Document, anchor: &Command, commands: &[Strin
         };
     }
     let above: Vec<&str> = document.text().lines().take(anchor.line()).collect();
-    let paragraph = above.iter().rposition(|line| line.trim().is_empty()).map_or(1, |blank| blank + 2);
+    let paragraph = above
+        .iter()
+        .rposition(|line| line.trim().is_empty())
+        .map_or(1, |blank| blank + 2);
     let block = format!("First run:\n\n{}", style::block(document, commands));
     Splice {
         start: document.line_range(None, paragraph).start,

@@ -65,24 +65,54 @@ fn given_up(run: &Run, project: &Project) -> GivenUp {
         None => (Reason::StepFailed, ""),
         Some(trouble) => (reason_for(trouble), "is "),
     };
-    GivenUp { reason, detail: format!("the set-up {verb}{}", explain(run, project)) }
+    GivenUp {
+        reason,
+        detail: format!("the set-up {verb}{}", explain(run, project)),
+    }
 }
 
-fn stuck_at(Stuck { step, exit_code, output, untried, refused }: &Stuck) -> GivenUp {
+fn stuck_at(
+    Stuck {
+        step,
+        exit_code,
+        output,
+        untried,
+        refused,
+    }: &Stuck,
+) -> GivenUp {
     let (reason, what) = match exit_code {
         Some(code) => (Reason::StepFailed, format!("failed with exit code {code}")),
-        None => (Reason::OutOfTime, "ran out of time: it hangs, serves or is slow".to_owned()),
+        None => (
+            Reason::OutOfTime,
+            "ran out of time: it hangs, serves or is slow".to_owned(),
+        ),
     };
     let mut lines = vec![format!("a step {what}"), step.place()];
-    lines.extend(refused.iter().map(|refusal| format!("the gate refused {refusal}")));
+    lines.extend(
+        refused
+            .iter()
+            .map(|refusal| format!("the gate refused {refusal}")),
+    );
     lines.extend(last_lines(output).lines().map(|line| format!("| {line}")));
-    lines.extend(untried.iter().map(|remedy| format!("--repair would try this: {remedy}")));
-    GivenUp { reason, detail: lines.join("\n  ") }
+    lines.extend(
+        untried
+            .iter()
+            .map(|remedy| format!("--repair would try this: {remedy}")),
+    );
+    GivenUp {
+        reason,
+        detail: lines.join("\n  "),
+    }
 }
 
 impl Search<'_> {
     pub fn project(&self, recipe: Recipe) -> Result<Project> {
-        Project::new(self.engine.cache(), self.subject.name, recipe, Arc::clone(&self.checkout))
+        Project::new(
+            self.engine.cache(),
+            self.subject.name,
+            recipe,
+            Arc::clone(&self.checkout),
+        )
     }
 
     pub async fn executor(&self, project: &Project) -> Result<Executor> {
@@ -97,12 +127,18 @@ impl Search<'_> {
             return Err(crate::Error::Infrastructure(given_up.detail));
         }
         tracing::debug!(detail = given_up.detail, "a candidate was given up");
-        self.failures.lock().unwrap_or_else(PoisonError::into_inner).push(Failed { given_up, draft });
+        self.failures
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+            .push(Failed { given_up, draft });
         Ok(())
     }
 
     pub fn failures(&self) -> Vec<Failed> {
-        self.failures.lock().unwrap_or_else(PoisonError::into_inner).clone()
+        self.failures
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+            .clone()
     }
 
     /// Proves a recipe that has its check.
@@ -114,11 +150,18 @@ impl Search<'_> {
             Err(flaw @ RecipeFlaw::VacuousCheck) => (Reason::NoCheck, flaw),
             Err(flaw) => (Reason::Flaky, flaw),
         };
-        Ok(Err(GivenUp { reason, detail: flaw.into_error(&project).to_string() }))
+        Ok(Err(GivenUp {
+            reason,
+            detail: flaw.into_error(&project).to_string(),
+        }))
     }
 
     /// One container's try. `None` if the candidate needs another.
-    async fn follow(&self, candidate: &mut Candidate, project: &Project) -> Result<Option<Result<Vec<Check>, GivenUp>>> {
+    async fn follow(
+        &self,
+        candidate: &mut Candidate,
+        project: &Project,
+    ) -> Result<Option<Result<Vec<Check>, GivenUp>>> {
         let mut episode = match self.executor(project).await?.open_for_trial().await {
             Ok(episode) => episode,
             Err(run) => return Ok(Some(Err(given_up(&run, project)))),
@@ -133,14 +176,20 @@ impl Search<'_> {
             released: self.released,
             task: self.task,
             repairs_left: MOST_REPAIRS,
-            has_package_lists: project.recipe.prerequisites.iter().any(|command| command.ends_with("apt-get update")),
+            has_package_lists: project
+                .recipe
+                .prerequisites
+                .iter()
+                .any(|command| command.ends_with("apt-get update")),
         };
         let found = match trial.follow().await {
             Ok(Followed::StartAgain) => return Ok(None),
             Ok(Followed::Stuck(stuck)) => {
                 let lean = draft::image(candidate, self.subject);
                 candidate.needs_full_image |= !self.may_repair;
-                return Ok((lean == draft::image(candidate, self.subject)).then(|| Err(stuck_at(&stuck))));
+                return Ok(
+                    (lean == draft::image(candidate, self.subject)).then(|| Err(stuck_at(&stuck)))
+                );
             }
             Ok(Followed::ToTheEnd) => {
                 self.task.stage("looking for its check", 0);
@@ -148,20 +197,27 @@ impl Search<'_> {
             }
             Err(trouble) => Err(trouble),
         };
-        Ok(Some(found.map_err(|trouble| GivenUp { reason: reason_for(&trouble), detail: format!("the set-up is inconclusive: {trouble}") })))
+        Ok(Some(found.map_err(|trouble| GivenUp {
+            reason: reason_for(&trouble),
+            detail: format!("the set-up is inconclusive: {trouble}"),
+        })))
     }
 
     /// Runs the steps, mending and leaving out as it goes, and finds the checks that then pass.
     pub async fn explore(&self, mut candidate: Candidate) -> Result<Option<Explored>> {
-        let mut failure = GivenUp { reason: Reason::StepFailed, detail: format!("its steps had not all passed after {MOST_STARTS} starts") };
+        let mut failure = GivenUp {
+            reason: Reason::StepFailed,
+            detail: format!("its steps had not all passed after {MOST_STARTS} starts"),
+        };
         for start in 1..=MOST_STARTS {
-            let project = match draft(&mut candidate, self.subject).and_then(|recipe| self.project(recipe)) {
-                Ok(project) => project,
-                Err(error) => {
-                    failure.detail = error.to_string();
-                    break;
-                }
-            };
+            let project =
+                match draft(&mut candidate, self.subject).and_then(|recipe| self.project(recipe)) {
+                    Ok(project) => project,
+                    Err(error) => {
+                        failure.detail = error.to_string();
+                        break;
+                    }
+                };
             match self.follow(&mut candidate, &project).await? {
                 Some(Ok(checks)) => return Ok(Some(Explored { candidate, checks })),
                 Some(Err(trouble)) if trouble.reason == Reason::Infrastructure && start < 3 => {}
@@ -177,17 +233,34 @@ impl Search<'_> {
     }
 
     /// The recipe with this check. A promise that the proof finds broken is left out.
-    async fn prove_with(&self, mut recipe: Recipe, check: &Check) -> Result<Result<Recipe, GivenUp>> {
-        let root = format!("/workspace/{}", recipe.folder.as_deref().unwrap_or(self.subject.name));
-        recipe.check = Check { run: check.run.replace("/testbed", &root), inherit: recipe.check.inherit, ..check.clone() };
+    async fn prove_with(
+        &self,
+        mut recipe: Recipe,
+        check: &Check,
+    ) -> Result<Result<Recipe, GivenUp>> {
+        let root = format!(
+            "/workspace/{}",
+            recipe.folder.as_deref().unwrap_or(self.subject.name)
+        );
+        recipe.check = Check {
+            run: check.run.replace("/testbed", &root),
+            inherit: recipe.check.inherit,
+            ..check.clone()
+        };
         loop {
-            self.task.stage(format_args!("proving {} steps with `{}`", recipe.steps.len(), check.run), 0);
+            self.task.stage(
+                format_args!("proving {} steps with `{}`", recipe.steps.len(), check.run),
+                0,
+            );
             let flaw = match self.prove(recipe.clone()).await? {
                 Ok(proven) => return Ok(Ok(proven)),
                 Err(flaw) => flaw,
             };
             let promises = &mut recipe.check.promises;
-            match promises.iter().position(|promise| flaw.detail.contains(&format!("promise: {}", promise.goal))) {
+            match promises
+                .iter()
+                .position(|promise| flaw.detail.contains(&format!("promise: {}", promise.goal)))
+            {
                 Some(broken) => drop(promises.remove(broken)),
                 None => return Ok(Err(flaw)),
             }
@@ -201,7 +274,10 @@ impl Search<'_> {
         if let Some(recipe) = self.prove_explored(explored).await? {
             return Ok(Some(recipe));
         }
-        let has_failed_early = self.failures().last().is_some_and(|failed| failed.given_up.reason == Reason::StepFailed);
+        let has_failed_early = self
+            .failures()
+            .last()
+            .is_some_and(|failed| failed.given_up.reason == Reason::StepFailed);
         match has_failed_early {
             true => match self.explore(candidate).await? {
                 Some(again) => self.prove_explored(again).await,
@@ -211,21 +287,46 @@ impl Search<'_> {
         }
     }
 
-    async fn prove_explored(&self, Explored { mut candidate, checks }: Explored) -> Result<Option<Recipe>> {
+    async fn prove_explored(
+        &self,
+        Explored {
+            mut candidate,
+            checks,
+        }: Explored,
+    ) -> Result<Option<Recipe>> {
         let mut lean = candidate.clone();
         lean.steps.retain(|step| !step.is_in_doubt);
         let has_doubts = lean.steps.len() < candidate.steps.len();
-        let (lean, full) = match (draft(&mut lean, self.subject), draft(&mut candidate, self.subject)) {
+        let (lean, full) = match (
+            draft(&mut lean, self.subject),
+            draft(&mut candidate, self.subject),
+        ) {
             (Ok(lean), Ok(full)) => (lean, full),
-            (Err(error), _) | (_, Err(error)) => return self.note(GivenUp { reason: Reason::StepFailed, detail: error.to_string() }, None).map(|()| None),
+            (Err(error), _) | (_, Err(error)) => {
+                return self
+                    .note(
+                        GivenUp {
+                            reason: Reason::StepFailed,
+                            detail: error.to_string(),
+                        },
+                        None,
+                    )
+                    .map(|()| None);
+            }
         };
         let detail = format!(
             "the steps of {} ran, but neither a test nor a use of the project works afterwards; give one with --check",
             full.document
         );
-        let mut failure = GivenUp { reason: Reason::NoCheck, detail };
+        let mut failure = GivenUp {
+            reason: Reason::NoCheck,
+            detail,
+        };
         // Repairs for tests that are no step stay only if the strongest check needs them.
-        let with_repairs = checks.first().filter(|_| has_doubts).map(|check| (&full, check));
+        let with_repairs = checks
+            .first()
+            .filter(|_| has_doubts)
+            .map(|check| (&full, check));
         let mut tries = Vec::from_iter(checks.iter().map(|check| (&lean, check)));
         tries.splice(tries.len().min(1)..tries.len().min(1), with_repairs);
         for (recipe, check) in tries {
@@ -239,7 +340,16 @@ impl Search<'_> {
             }
         }
         let check = checks.into_iter().next().unwrap_or_default();
-        self.note(failure, Some(Recipe { check: Check { inherit: full.check.inherit.clone(), ..check }, ..full }))?;
+        self.note(
+            failure,
+            Some(Recipe {
+                check: Check {
+                    inherit: full.check.inherit.clone(),
+                    ..check
+                },
+                ..full
+            }),
+        )?;
         Ok(None)
     }
 
@@ -248,7 +358,10 @@ impl Search<'_> {
         let mut short: Option<Explored> = None;
         let length = |explored: &Explored| explored.candidate.steps.len();
         for candidate in candidates {
-            let is_worth_a_try = |short: &mut Explored| candidate.steps.len() > length(short) + 1 && candidate.base.origin == short.candidate.base.origin;
+            let is_worth_a_try = |short: &mut Explored| {
+                candidate.steps.len() > length(short) + 1
+                    && candidate.base.origin == short.candidate.base.origin
+            };
             if let Some(explored) = short.take_if(|short| !is_worth_a_try(short))
                 && let Some(recipe) = self.conclude(explored).await?
             {
@@ -260,7 +373,13 @@ impl Search<'_> {
                         return Ok(Some(recipe));
                     }
                 }
-                Some(explored) if short.as_ref().is_none_or(|short| length(short) < length(&explored)) => short = Some(explored),
+                Some(explored)
+                    if short
+                        .as_ref()
+                        .is_none_or(|short| length(short) < length(&explored)) =>
+                {
+                    short = Some(explored)
+                }
                 _ => {}
             }
         }

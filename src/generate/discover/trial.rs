@@ -74,7 +74,11 @@ impl Trial<'_> {
     }
 
     /// Runs it once, and notes the server that it turns out to start.
-    async fn run(&mut self, step: &mut Planned, told: &[String]) -> Result<(Option<i32>, String), Trouble> {
+    async fn run(
+        &mut self,
+        step: &mut Planned,
+        told: &[String],
+    ) -> Result<(Option<i32>, String), Trouble> {
         let mut command = self.project.recipe.fill(step.parsed.text());
         let answers = [told, &step.input].concat();
         if !answers.is_empty() {
@@ -87,23 +91,38 @@ impl Trial<'_> {
         }
         let may_serve = if step.role == Role::Use { "yes" } else { "''" };
         let script = include_str!("try-aside.sh");
-        let (code, output) = self.shell(&format!("(set -- {} {ASIDE_SECONDS} {may_serve}\n{script})", quote(&command))).await?;
+        let (code, output) = self
+            .shell(&format!(
+                "(set -- {} {ASIDE_SECONDS} {may_serve}\n{script})",
+                quote(&command)
+            ))
+            .await?;
         let port = captures(regex!(r"\nlistens on port (\d+)\s*\z"), &output).pop();
         step.port = port.and_then(|port| port.parse().ok());
-        step.ready = step.port.map(|port| format!(": </dev/tcp/localhost/{port}"));
+        step.ready = step
+            .port
+            .map(|port| format!(": </dev/tcp/localhost/{port}"));
         Ok((code, output))
     }
 
     /// Runs it, and answers its prompts as they come up.
-    async fn run_answering(&mut self, step: &mut Planned, told: &[String]) -> Result<(Option<i32>, String), Trouble> {
+    async fn run_answering(
+        &mut self,
+        step: &mut Planned,
+        told: &[String],
+    ) -> Result<(Option<i32>, String), Trouble> {
         loop {
             let (code, output) = self.run(step, told).await?;
             let has_terminal = !told.is_empty() || !step.input.is_empty();
             let prompt = match prompts::unanswered(&output) {
                 Some(prompt) => prompt,
-                None if !has_terminal && step.role != Role::Test && prompts::wanted_a_terminal(&output) => {
+                None if !has_terminal
+                    && step.role != Role::Test
+                    && prompts::wanted_a_terminal(&output) =>
+                {
                     // With no answer at all, the terminal shows the first prompt.
-                    let asking = commands::answering(&self.project.recipe.fill(step.parsed.text()), &[]);
+                    let asking =
+                        commands::answering(&self.project.recipe.fill(step.parsed.text()), &[]);
                     match prompts::unanswered(&self.shell(&asking).await?.1) {
                         Some(prompt) => prompt,
                         None => return Ok((code, output)),
@@ -119,8 +138,15 @@ impl Trial<'_> {
     }
 
     /// Runs the step until it passes, or no remedy is left. `told` are the documents' answers to it.
-    pub(super) async fn settle(&mut self, mut step: Planned, told: &[String]) -> Result<Settled, Trouble> {
-        self.task.stage(format_args!("trying {}", step.place().lines().next().unwrap_or("")), 0);
+    pub(super) async fn settle(
+        &mut self,
+        mut step: Planned,
+        told: &[String],
+    ) -> Result<Settled, Trouble> {
+        self.task.stage(
+            format_args!("trying {}", step.place().lines().next().unwrap_or("")),
+            0,
+        );
         let (mut tried, mut untried): (Vec<Remedy>, _) = (Vec::new(), Vec::new());
         let mut latest: Option<(Remedy, usize)> = None;
         loop {
@@ -131,10 +157,22 @@ impl Trial<'_> {
             if exit_code == Some(0) {
                 return Ok(Settled::Passed(Box::new(step)));
             }
-            tracing::debug!(step = step.parsed.text(), ?exit_code, output = last_lines(&output), "a step failed");
-            let remedies = if exit_code.is_some() { self.remedies(&step, &output) } else { Vec::new() };
+            tracing::debug!(
+                step = step.parsed.text(),
+                ?exit_code,
+                output = last_lines(&output),
+                "a step failed"
+            );
+            let remedies = if exit_code.is_some() {
+                self.remedies(&step, &output)
+            } else {
+                Vec::new()
+            };
             // The same complaint again shows that the last repair was beside the point.
-            if let Some((_, from)) = latest.take().filter(|(remedy, _)| remedies.contains(remedy)) {
+            if let Some((_, from)) = latest
+                .take()
+                .filter(|(remedy, _)| remedies.contains(remedy))
+            {
                 self.candidate.steps.truncate(from);
             }
             let traffic = self.episode.take_traffic();
@@ -159,20 +197,36 @@ impl Trial<'_> {
                 }
             }
             if latest.is_none() {
-                return Ok(Settled::Stuck(Box::new(Stuck { step, exit_code, output, untried, refused: traffic.refused })));
+                return Ok(Settled::Stuck(Box::new(Stuck {
+                    step,
+                    exit_code,
+                    output,
+                    untried,
+                    refused: traffic.refused,
+                })));
             }
         }
     }
 
     /// Leaves out a step that is stuck. `from` is where the repairs that were made for it begin.
     fn leave_out(&mut self, stuck: Stuck, from: usize) {
-        let Stuck { step, exit_code, refused, .. } = stuck;
+        let Stuck {
+            step,
+            exit_code,
+            refused,
+            ..
+        } = stuck;
         match step.role {
             // The check runs those of the tests that pass, and may need them.
-            Role::Test => self.candidate.steps[from..].iter_mut().for_each(|repair| repair.is_in_doubt = true),
+            Role::Test => self.candidate.steps[from..]
+                .iter_mut()
+                .for_each(|repair| repair.is_in_doubt = true),
             _ => self.candidate.steps.truncate(from),
         }
-        let is_as_written = step.wish().is_none() && step.written().is_some_and(|written| written.text() == step.parsed.text());
+        let is_as_written = step.wish().is_none()
+            && step
+                .written()
+                .is_some_and(|written| written.text() == step.parsed.text());
         if is_as_written && refused.is_empty() && exit_code.is_some_and(|code| code != TIMED_OUT) {
             self.candidate.already_broken.push(step);
         }
@@ -182,19 +236,34 @@ impl Trial<'_> {
         let mut ahead = VecDeque::from(std::mem::take(&mut self.candidate.steps));
         let mut followed = Ok(Followed::ToTheEnd);
         while let Some(step) = ahead.pop_front() {
-            let count = ahead.iter().take_while(|next| next.answer().is_some()).count();
+            let count = ahead
+                .iter()
+                .take_while(|next| next.answer().is_some())
+                .count();
             let answers = Vec::from_iter(ahead.drain(..count));
-            let told = Vec::from_iter(answers.iter().filter_map(Planned::answer).map(str::to_owned));
+            let told = Vec::from_iter(
+                answers
+                    .iter()
+                    .filter_map(Planned::answer)
+                    .map(str::to_owned),
+            );
             let from = self.candidate.steps.len();
             // A remedy may have brought the step forward.
-            if self.candidate.steps.iter().any(|done| done.is_same_as(&step) || starts_it_again(&step, done)) {
+            if self
+                .candidate
+                .steps
+                .iter()
+                .any(|done| done.is_same_as(&step) || starts_it_again(&step, done))
+            {
                 continue;
             }
             self.episode.take_traffic();
             let (step, ended) = match self.settle(step.clone(), &told).await {
                 Ok(Settled::Passed(step)) => (*step, None),
                 Ok(Settled::StartAgain(step)) => (*step, Some(Ok(Followed::StartAgain))),
-                Ok(Settled::Stuck(stuck)) if step.role == Role::Main => (step, Some(Ok(Followed::Stuck(stuck)))),
+                Ok(Settled::Stuck(stuck)) if step.role == Role::Main => {
+                    (step, Some(Ok(Followed::Stuck(stuck))))
+                }
                 Ok(Settled::Stuck(stuck)) => {
                     let has_lost_the_shell = stuck.exit_code.is_none();
                     self.leave_out(*stuck, from);
@@ -206,7 +275,9 @@ impl Trial<'_> {
                 }
                 Err(trouble) => (step, Some(Err(trouble))),
             };
-            self.candidate.steps.extend([step].into_iter().chain(answers));
+            self.candidate
+                .steps
+                .extend([step].into_iter().chain(answers));
             if let Some(ended) = ended {
                 followed = ended;
                 break;
@@ -221,10 +292,21 @@ impl Trial<'_> {
 fn starts_it_again(step: &Planned, done: &Planned) -> bool {
     let words = |step: &Planned| {
         let last = step.parsed.calls.last()?;
-        let verbs = last.operands().map(|word| word.value.clone()).filter(|word| regex!(r"^[a-z_-]+$").is_match(word));
-        Some((last.tool.clone(), verbs.take(usize::from(last.intent.purpose == Purpose::Blocking) * 3).collect::<Vec<_>>()))
+        let verbs = last
+            .operands()
+            .map(|word| word.value.clone())
+            .filter(|word| regex!(r"^[a-z_-]+$").is_match(word));
+        Some((
+            last.tool.clone(),
+            verbs
+                .take(usize::from(last.intent.purpose == Purpose::Blocking) * 3)
+                .collect::<Vec<_>>(),
+        ))
     };
-    done.port.is_some() && step.role == Role::Use && words(step) == words(done) && step.parsed.purpose == done.parsed.purpose
+    done.port.is_some()
+        && step.role == Role::Use
+        && words(step) == words(done)
+        && step.parsed.purpose == done.parsed.purpose
 }
 
 /// The end of a step's output.

@@ -48,7 +48,19 @@ fn serving_alone(command: &str, ready: &str) -> String {
     )
 }
 
+/// Succeeds as soon as `ready` does, and fails after `seconds`.
+pub(crate) fn awaiting(ready: &str, seconds: u32) -> String {
+    let script = body(include_str!("await.sh"));
+    format!("(set -- {} {seconds}\n{script})", quote(ready))
+}
+
 impl Recipe {
+    /// The commands that succeed once its services are ready.
+    pub fn probes(&self) -> Vec<String> {
+        let probes = self.steps.iter().filter_map(|step| step.ready.as_ref());
+        Vec::from_iter(probes.map(|ready| self.fill(ready)))
+    }
+
     /// One for each step.
     pub fn commands(&self, steps: &[Step]) -> Vec<String> {
         let command = |(at, step): (usize, &Step)| {
@@ -59,7 +71,7 @@ impl Recipe {
                 command = answering(&command, &answers);
             }
             match &step.ready {
-                Some(ready) => serving(&command, ready),
+                Some(ready) => serving(&command, &self.fill(ready)),
                 None => command,
             }
         };

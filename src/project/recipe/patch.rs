@@ -58,6 +58,8 @@ pub(crate) fn between(file: Option<String>, published: &str, patched: &str) -> V
         old: old[change.old_range()].concat(),
         new: new[change.new_range()].concat(),
     };
-    let changed = changes.iter().filter(|change| change.tag() != similar::DiffTag::Equal);
+    let changed = changes
+        .iter()
+        .filter(|change| change.tag() != similar::DiffTag::Equal);
     Vec::from_iter(changed.map(hunk))
 }

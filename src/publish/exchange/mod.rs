@@ -3,6 +3,7 @@
 pub(crate) mod enconda;
 mod folder;
 pub(crate) mod harbor;
+mod lay_out;
 mod scripts;
 mod tables;
 

@@ -11,11 +11,20 @@ pub(crate) fn summary(summary: &RecipeSummary) -> String {
             steps += &format!("  in {file}:\n");
         }
         steps += &match &place.run {
-            Some(run) => format!("  line {} asks for: {}\n", place.line, run.replace('\n', "\n    ")),
+            Some(run) => format!(
+                "  line {} asks for: {}\n",
+                place.line,
+                run.replace('\n', "\n    ")
+            ),
             None => format!("  $ {}\n", step.replace('\n', "\n    ")),
         };
     }
-    steps.extend(summary.goals.iter().map(|goal| format!("  promise: {goal}\n")));
+    steps.extend(
+        summary
+            .goals
+            .iter()
+            .map(|goal| format!("  promise: {goal}\n")),
+    );
     let check = summary
         .check
         .as_ref()

@@ -11,9 +11,10 @@ use reqwest::Url;
 use tokio_util::io::ReaderStream;
 
 use super::obtain::{Answer, Terms};
-use super::policy::{Decision, host_of, package_of};
+use super::policy::{Decision, host_of, package_of, path_of};
 use super::upstream::{Question, redacted};
-use super::{GateFactory, GateSession, MODEL_HOST, ModelAnswer, dating};
+use super::{GateFactory, GateSession, MODEL_HOST, Mode, ModelAnswer, dating};
+use crate::ecosystem::{self, DebianFile};
 use crate::limits;
 use crate::sandbox::{Limit, Trouble};
 
@@ -181,6 +182,9 @@ impl Handler {
             body: file,
             is_from_host,
         } = self.obtain_dated(question, terms).await?;
+        if recording.status == 404 {
+            self.rule_out_outdated_index(&question.url).await?;
+        }
         let size = file.metadata().map_err(Trouble::disk)?.len();
         tracing::debug!(
             url = redacted(&question.url),
@@ -206,6 +210,10 @@ impl Handler {
                 state.traffic.denied.extend(package_of(&question.url));
             } else if recording.status == 200 && question.method == Method::GET {
                 state.traffic.packages.extend(package_of(&question.url));
+                if state.policy.as_of.is_some() {
+                    let versions = &mut state.traffic.python_versions;
+                    ecosystem::note_python_download(versions, &path_of(&question.url));
+                }
                 state
                     .downloads
                     .push((recording.url.clone(), recording.body.clone()));
@@ -225,6 +233,35 @@ impl Handler {
                 recording.url
             ))
         })
+    }
+
+    /// Fails if a recorded index sent the client to this address, where nothing is any more.
+    async fn rule_out_outdated_index(&self, url: &Url) -> Result<(), Trouble> {
+        let (path, scope) = (
+            path_of(url).into_owned(),
+            self.session.state().policy.scope.clone(),
+        );
+        let applies =
+            self.house.mode == Mode::Record && DebianFile::at(&path) == Some(DebianFile::Package);
+        let Some(scope) = scope.filter(|_| applies) else {
+            return Ok(());
+        };
+        let _lock = self.house.locks.lock(scope.clone()).await;
+        let recordings = self.house.recordings.clone();
+        let was_named =
+            tokio::task::spawn_blocking(move || recordings.forget_indexes_naming(&scope, &path));
+        if !was_named
+            .await
+            .map_err(Trouble::disk)?
+            .map_err(Trouble::disk)?
+        {
+            return Ok(());
+        }
+        self.session.state().traffic.had_outdated_index = true;
+        Err(Trouble::Network(format!(
+            "{}: the package index names it, but its host does not have it",
+            redacted(url)
+        )))
     }
 
     async fn obtain_dated(&self, question: &Question, terms: Terms) -> Result<Answer, Trouble> {

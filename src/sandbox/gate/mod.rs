@@ -6,11 +6,12 @@ mod dating;
 mod handler;
 mod model_route;
 mod obtain;
+mod outdated;
 mod policy;
 mod recordings;
 mod upstream;
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::net::{Ipv4Addr, SocketAddr};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
@@ -58,6 +59,9 @@ pub(crate) struct Traffic {
     /// Normalized names that were found.
     #[serde(skip_serializing_if = "BTreeSet::is_empty")]
     pub packages: BTreeSet<String>,
+    /// Under a dated index: the highest version of each Python package that was downloaded.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub python_versions: BTreeMap<String, String>,
     /// Each refusal, as host and reason.
     #[serde(skip_serializing_if = "BTreeSet::is_empty")]
     #[schemars(with = "Vec<String>")]
@@ -71,6 +75,9 @@ pub(crate) struct Traffic {
     /// Whether a host answered with a client error, which may not last.
     #[serde(skip)]
     pub missed_a_download: bool,
+    /// Whether its package lists named a file that is gone.
+    #[serde(skip)]
+    pub had_outdated_index: bool,
 }
 
 impl Traffic {

@@ -50,7 +50,17 @@ impl GateFactory {
         let _lock = self.locks.lock(name.clone()).await;
         let (recordings, own_scope, own_question) =
             (self.recordings.clone(), scope.clone(), question.clone());
-        let found = tokio::task::spawn_blocking(move || recordings.find(&own_scope, &own_question));
+        let may_ask = self.mode != Mode::Frozen;
+        let found = tokio::task::spawn_blocking(move || {
+            let found = recordings.find(&own_scope, &own_question)?;
+            let is_outdated = may_ask
+                && found.is_bundled
+                && recordings.is_outdated(&own_scope, &own_question.key(), &found.recording);
+            match is_outdated {
+                true => recordings.without_bundle().find(&own_scope, &own_question),
+                false => Some(found),
+            }
+        });
         let found = found.await.map_err(Trouble::disk)?;
 
         // What was missing may be back, so each process asks once more.

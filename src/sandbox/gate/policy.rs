@@ -1,5 +1,6 @@
 //! What the gate does with a request. Decided from its text alone: nothing is resolved.
 
+use std::borrow::Cow;
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
@@ -73,9 +74,13 @@ pub(crate) fn host_of(url: &Url) -> String {
     }
 }
 
+pub(super) fn path_of(url: &Url) -> Cow<'_, str> {
+    percent_encoding::percent_decode_str(url.path()).decode_utf8_lossy()
+}
+
 /// The package that a registry path is about.
 pub(super) fn package_of(url: &Url) -> Option<String> {
-    ecosystem::package_at(&percent_encoding::percent_decode_str(url.path()).decode_utf8_lossy())
+    ecosystem::package_at(&path_of(url))
 }
 
 impl Policy {

@@ -114,7 +114,24 @@ impl Recordings {
         store::write(&entry(&self.cache, scope, key), store::to_json(recording))
     }
 
-    fn keys(&self, scope: &str) -> BTreeSet<String> {
+    pub(super) fn remove(&self, scope: &str, key: &str) {
+        fs_err::remove_file(entry(&self.cache, scope, key)).ok();
+    }
+
+    pub(super) fn without_bundle(&self) -> Self {
+        Self {
+            cache: self.cache.clone(),
+            bundle: None,
+        }
+    }
+
+    /// A recording, whatever has become of its body.
+    pub(super) fn read(&self, scope: &str, key: &str) -> Option<Recording> {
+        self.roots()
+            .find_map(|root| store::read_json(&entry(root, scope, key)).ok())
+    }
+
+    pub(super) fn keys(&self, scope: &str) -> BTreeSet<String> {
         let folders = self.roots().filter_map(|root| {
             fs_err::read_dir(CachePart::Recordings.under(root).join(scope)).ok()
         });
@@ -128,13 +145,7 @@ impl Recordings {
 
     /// The hosts whose answers a scope holds.
     pub fn hosts(&self, scope: &str) -> BTreeSet<String> {
-        let host = |key: &String| {
-            let read =
-                |root: &PathBuf| store::read_json::<Recording>(&entry(root, scope, key)).ok();
-            Some(host_of(
-                &Url::parse(&self.roots().find_map(read)?.url).ok()?,
-            ))
-        };
+        let host = |key: &String| Some(host_of(&Url::parse(&self.read(scope, key)?.url).ok()?));
         self.keys(scope).iter().filter_map(host).collect()
     }
 

@@ -7,4 +7,4 @@ find / -xdev -path /run/breakme -prune -o -cnewer started \( -type d -fprint0 fo
 # shellcheck disable=SC2016
 xargs -0r sh -c 'find "$@" -mindepth 1 -maxdepth 1 -print0' - <folders | LC_ALL=C sort -z >entries
 tar --create --absolute-names --format=posix --numeric-owner --sparse --warning=none \
-    "$@" "$PWD"/{shell,folders,entries} --no-recursion --null --files-from=changed
+    "$@" "$PWD"/{*.shell,folders,entries} --no-recursion --null --files-from=changed

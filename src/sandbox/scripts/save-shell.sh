@@ -1,12 +1,8 @@
 # shellcheck shell=bash
-# Runs in a subshell of the steps' shell, and writes what a new shell needs to take over.
-# Fails while a service runs: a snapshot cannot hold it.
+# Runs in a subshell of the steps' shell, and writes to $1 what a new shell needs to take over.
 __breakme_options=$(shopt -p; set +o)
 [[ $- == *e* ]] && __breakme_options+=$'\nset -e'
 set +eufx
-# The init process, the relay, the shell and this subshell.
-__breakme_processes=(/proc/[0-9]*)
-((${#__breakme_processes[@]} <= 4)) || exit 1
 {
     # shellcheck disable=SC2016
     echo 'unset $(compgen -e)'
@@ -27,4 +23,4 @@ __breakme_processes=(/proc/[0-9]*)
     done
     printf 'builtin cd %q || exit\nexport PWD OLDPWD=%q\n' "$PWD" "$OLDPWD"
     echo "$__breakme_options"
-} >|/run/breakme/shell
+} >|"$1"

@@ -110,7 +110,8 @@ impl Document {
     pub(crate) fn listings(&self) -> Vec<Command> {
         let blocks = self.outline.blocks.iter().enumerate();
         let listings = blocks.filter(|(_, block)| block.is_listing());
-        let whole = listings.map(|(index, block)| self.command(block.content.trimmed(), index, false));
+        let whole =
+            listings.map(|(index, block)| self.command(block.content.trimmed(), index, false));
         Vec::from_iter(whole.filter(|listing| !listing.text().is_empty()))
     }
 

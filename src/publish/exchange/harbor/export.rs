@@ -1,6 +1,6 @@
 //! A Harbor task folder for each instance.
 
-use crate::execute::{Conditions, Executor};
+use crate::execute::{Conditions, Executor, Run};
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
@@ -14,12 +14,12 @@ use super::program;
 use crate::benchmark::{self, CANARY, Dataset, ImageAndHosts, Instance, Split};
 use crate::evaluate::agent::{self, Baseline};
 use crate::model::prompts::Prompts;
-use crate::project::recipe::Project;
-use crate::publish::exchange::scripts::{document_files, lay_out};
-use crate::sandbox::{Engine, Image};
+use crate::project::recipe::{Project, User};
+use crate::publish::exchange::lay_out::{self, document_files};
+use crate::sandbox::{Builtin, Engine, Image, reader};
 use crate::storage::store;
 use crate::text::shell::quote;
-use crate::{Error, Result};
+use crate::{Error, Result, ecosystem};
 
 const SETTINGS: &str = "task.toml";
 /// What `breakme run` gives an agent.
@@ -66,14 +66,40 @@ fn dockerfile_word(text: &str) -> Result<String> {
     Ok(format!("\"{}\"", escaped.replace('$', r"\$")))
 }
 
-fn agent_dockerfile(project: &Project, image: &str) -> Result<String> {
+/// The lines that make the recipe's user the agent's.
+fn user_lines(project: &Project) -> String {
+    if project.recipe.user == User::Root {
+        return String::new();
+    }
+    let image = Builtin::named(&project.recipe.image);
+    let image = image.and_then(|image| ecosystem::image_named(image.short_name()));
+    let folders = image.iter().flat_map(|image| image.path);
+    let in_home = folders.filter_map(|folder| folder.strip_prefix("/root/"));
+    let path = in_home
+        .chain([".local/bin"])
+        .map(|folder| format!("{}/{folder}:", reader::HOME));
+    format!(
+        "RUN install -d -o reader {ARTIFACTS}\nENV USER=reader PATH={}$PATH\nUSER reader\n",
+        String::from_iter(path)
+    )
+}
+
+fn lay_out_script(project: &Project, working: &Run) -> String {
+    let (source, document) = (format!("{STAGE}/{SOURCE}"), format!("{STAGE}/{DOCUMENT}"));
+    lay_out::workspace(project, working, &source, &document)
+        + &lay_out::change_user(&project.recipe)
+        + &lay_out::prerequisites(project)
+}
+
+fn agent_dockerfile(project: &Project, working: &Run, image: &str) -> Result<String> {
     let mut text = format!("FROM {image}\nUSER 0\nENTRYPOINT []\n");
     // Not in task.toml, where Harbor would fill `${NAME}` in from the host.
-    for (name, value) in &project.recipe.env {
+    for (name, value) in &lay_out::variables(&project.recipe, working) {
         text += &format!("ENV {name}={}\n", dockerfile_word(value)?);
     }
     Ok(format!(
-        "{text}COPY {SOURCE} {DOCUMENT}* lay-out.sh {STAGE}/\nRUN bash {STAGE}/lay-out.sh && rm -r {STAGE}\nWORKDIR {}\n",
+        "{text}COPY {SOURCE} {DOCUMENT}* lay-out.sh {STAGE}/\nRUN bash {STAGE}/lay-out.sh && rm -r {STAGE}\n{}WORKDIR {}\n",
+        user_lines(project),
         dockerfile_word(&project.workspace.start)?
     ))
 }
@@ -129,14 +155,13 @@ fn texts(
             "instruction.md",
             format!("<!-- canary: {CANARY} -->\n\n{instruction}\n"),
         ),
-        ("environment/Dockerfile", agent_dockerfile(project, image)?),
+        (
+            "environment/Dockerfile",
+            agent_dockerfile(project, &case.working, image)?,
+        ),
         (
             "environment/lay-out.sh",
-            lay_out(
-                project,
-                &format!("{STAGE}/{SOURCE}"),
-                &format!("{STAGE}/{DOCUMENT}"),
-            ),
+            lay_out_script(project, &case.working),
         ),
         (
             &format!("solution/{ANSWER}"),

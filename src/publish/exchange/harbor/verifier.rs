@@ -1,7 +1,8 @@
 //! Scores one answer inside a task's verifier, and writes Harbor's `reward.json`.
 
-use crate::ecosystem;
+use crate::ecosystem::{self, PythonPins};
 use crate::fault::Step;
+use crate::publish::exchange::lay_out;
 use std::collections::BTreeMap;
 use std::os::fd::AsRawFd;
 use std::path::{Path, PathBuf};
@@ -166,6 +167,10 @@ pub(crate) async fn verify() -> Result<String> {
     [case.workspace.source, case.workspace.check_files] = archives
         .each_ref()
         .map(|file| PathBuf::from(format!("/proc/self/fd/{}", file.as_raw_fd())));
+    if let Some(pins) = lay_out::pins(&case.recipe, &case.working) {
+        fs_err::write(PythonPins::FILE, pins.constraints)?;
+    }
+    case.recipe.env = lay_out::variables(&case.recipe, &case.working);
     let line = prediction_line(&case);
     let prediction = read_prediction(&case, &line)?;
     // The script finds no gold on the disk, and nothing that its agent made.

@@ -1,7 +1,8 @@
 //! One lasting shell with its gate: the workspace is laid out, work is done, and a new shell runs
 //! the check. Proofs, agents, scoring and the Harbor verifier all run their commands through it.
 
-use serde::{Deserialize, Serialize};
+mod agents;
+
 use std::collections::BTreeSet;
 use std::sync::Arc;
 use std::time::Duration;
@@ -9,11 +10,12 @@ use std::time::Duration;
 use tokio::sync::OwnedSemaphorePermit;
 use tokio::time::Instant;
 
-use super::challenges::challenges;
+pub(crate) use agents::{Evidence, Judged};
+
 use super::protocol::{self, in_subshell};
 use super::{Instruction, Outcome, Run, Stage, Work};
 use crate::project::recipe::{Recipe, User, Workspace};
-use crate::sandbox::{Exit, Limit, Session, Shell, Trouble, reader};
+use crate::sandbox::{Exit, Session, Shell, Trouble, reader};
 use crate::text::shell::{self, quote};
 
 /// Where a script finds the files that it brought along.
@@ -56,22 +58,6 @@ impl EpisodeSetup {
             left_running: BTreeSet::new(),
         }
     }
-}
-
-/// What an agent's work has to show besides passing the check.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub(crate) struct Evidence {
-    /// Lines that the working recipe's check prints.
-    pub signs: Vec<String>,
-    /// Commands that succeed only if what the check used was made from this checkout.
-    pub build_proofs: Vec<String>,
-}
-
-/// What came of an agent's work.
-pub(crate) struct Judged {
-    pub run: Run,
-    /// The proofs of the build that failed, if nothing else did.
-    pub unproven: Vec<String>,
 }
 
 /// Why an episode cannot go on.
@@ -139,8 +125,19 @@ impl<S: Shell> Episode<S> {
         self.restart_lap();
     }
 
-    async fn require(&mut self, command: &str) -> Result<(), Stop> {
-        let exit = self.shell.run(command, self.deadline).await?;
+    async fn run(&mut self, command: &str, deadline: Instant) -> Result<Exit, Trouble> {
+        let running = self.shell.run(command, deadline);
+        let Some(work_shell) = &mut self.work_shell else {
+            return running.await;
+        };
+        tokio::select! {
+            exit = running => exit,
+            never = work_shell.discard_output() => match never {},
+        }
+    }
+
+    pub(super) async fn require(&mut self, command: &str) -> Result<(), Stop> {
+        let exit = self.run(command, self.deadline).await?;
         self.fail_unless(exit == Exit::Returned(0), exit).await
     }
 
@@ -284,7 +281,7 @@ impl<S: Shell> Episode<S> {
             "[[ ! -e /run/breakme/unrestored ]] && {take_over}"
         ))
         .await?;
-        self.run.left_running = strays;
+        self.run.left_running = BTreeSet::from_iter(strays.into_iter().map(|stray| stray.name));
         self.restart_lap();
         Ok(())
     }
@@ -303,6 +300,10 @@ impl<S: Shell> Episode<S> {
 
     pub(super) async fn check(&mut self) -> Result<(), Stop> {
         self.open_check_shell().await?;
+        self.run_check().await
+    }
+
+    async fn run_check(&mut self) -> Result<(), Stop> {
         self.require(&in_subshell(&self.setup.recipe.check.script()))
             .await?;
         let is_satisfied = self
@@ -311,44 +312,6 @@ impl<S: Shell> Episode<S> {
             .check
             .is_satisfied_by(&self.shell.log().text());
         self.fail_unless(is_satisfied, Exit::Returned(0)).await
-    }
-
-    async fn succeeds(&mut self, command: &str) -> Result<bool, Trouble> {
-        let exit = self.shell.run(&in_subshell(command), self.deadline).await?;
-        Ok(exit.code() == 0)
-    }
-
-    /// The check, for an environment that an agent has had its hands on.
-    async fn check_for_fakes(&mut self, evidence: &Evidence) -> Result<(), Stop> {
-        self.check().await?;
-        let setup = Arc::clone(&self.setup);
-        let (check, mut log) = (&setup.recipe.check, std::mem::take(self.shell.log()));
-        let mut fake = protocol::lacks_signs(check, &evidence.signs, &log.text())
-            .then(|| "it printed none of its usual lines".to_owned());
-        for challenge in challenges(&check.commands()) {
-            if self.succeeds(&challenge).await? {
-                fake.get_or_insert(format!("this has to fail, and did not: {challenge}"));
-            }
-        }
-        let proofs = if fake.is_none() {
-            &evidence.build_proofs[..]
-        } else {
-            &[]
-        };
-        for proof in proofs {
-            if !self.succeeds(proof).await? {
-                self.unproven.push(proof.clone());
-                fake.get_or_insert(format!(
-                    "it used something that was not built from this checkout: {}",
-                    self.shell.log().tail()
-                ));
-            }
-        }
-        if let Some(reason) = &fake {
-            log.push(format!("\nbreakme: the check does not count: {reason}\n").as_bytes());
-        }
-        *self.shell.log() = log;
-        fake.map_or(Ok(()), |_| Err(Stop::Failed(0)))
     }
 
     /// The record up to here, without the time since the last step.
@@ -362,6 +325,7 @@ impl<S: Shell> Episode<S> {
             .unwrap_or_default();
         if let Err(stop) = ended {
             self.run.traffic.packages.clear();
+            self.run.traffic.python_versions.clear();
             self.run.outcome = match stop {
                 Stop::Failed(exit_code) => Outcome::Failed { at, exit_code },
                 Stop::Trouble(trouble) => Outcome::Inconclusive { at, trouble },
@@ -375,85 +339,6 @@ impl<S: Shell> Episode<S> {
         self.into_record(ended)
     }
 
-    fn judged(mut self, ended: Result<(), Stop>) -> Judged {
-        Judged {
-            unproven: std::mem::take(&mut self.unproven),
-            run: self.finish(ended),
-        }
-    }
-
-    /// Runs an agent's answer beside the faulty `document`, and judges it by the check.
-    pub async fn judge(mut self, document: &str, work: Work<'_>, evidence: &Evidence) -> Judged {
-        let ended = async {
-            self.lay_out(document).await?;
-            self.run_work(work).await?;
-            self.check_for_fakes(evidence).await
-        };
-        let ended = ended.await;
-        self.judged(ended)
-    }
-
-    /// Runs one command of an agent. Returns its exit code, unless time ran out, and its output.
-    /// A shell that is stuck or gone is replaced.
-    pub async fn run_command(
-        &mut self,
-        command: &str,
-        time: Duration,
-    ) -> Result<(Option<i32>, String), Trouble> {
-        let (code, what) = match self.shell.run(command, Instant::now() + time).await {
-            Ok(Exit::Returned(code)) => return Ok((Some(code), self.shell.log().text())),
-            Ok(Exit::ShellExited(code)) => (Some(code), "the shell has exited".to_owned()),
-            Err(Trouble::Limit(Limit::Time)) => (
-                None,
-                format!(
-                    "the command was still running after {} seconds",
-                    time.as_secs()
-                ),
-            ),
-            Err(trouble) => return Err(trouble),
-        };
-        let (output, start) = (self.shell.log().text(), &self.setup.workspace.start);
-        if let Some(shell) = self.shell.open_another(&self.setup.recipe.env).await? {
-            self.shell = shell;
-            if self.setup.recipe.user == User::Ordinary {
-                let exit = self.shell.become_reader().await;
-                self.shell.require_success(exit)?;
-            }
-        }
-        self.shell
-            .run(
-                &format!("cd {}", quote(start)),
-                Instant::now() + Duration::from_secs(60),
-            )
-            .await?;
-        Ok((
-            code,
-            format!("{output}\n[{what}; the next command runs in a new shell, in {start}]"),
-        ))
-    }
-
-    /// From here on, what happens is an agent's own doing.
-    pub(super) fn give_to_agent(&mut self) {
-        self.stage = Stage::Step(1);
-    }
-
-    /// Runs the check in what an agent's commands left, unless trouble ended those.
-    pub(super) async fn judge_in_place(
-        mut self,
-        worked: Result<(), Trouble>,
-        evidence: &Evidence,
-    ) -> Judged {
-        let ended = async {
-            worked?;
-            self.end_lap();
-            self.deadline = self.setup.deadline();
-            self.hand_over().await?;
-            self.check_for_fakes(evidence).await
-        };
-        let ended = ended.await;
-        self.judged(ended)
-    }
-
     /// The exit code and output of `command`; 124 if it had to be stopped after `seconds`.
     pub async fn probe(&mut self, command: &str, seconds: u32) -> Result<(i32, String), Trouble> {
         let limited = format!(
@@ -461,7 +346,7 @@ impl<S: Shell> Episode<S> {
             quote(command)
         );
         let deadline = Instant::now() + Duration::from_secs((seconds + 3 * GRACE_SECONDS).into());
-        let code = self.shell.run(&limited, deadline).await?.code();
+        let code = self.run(&limited, deadline).await?.code();
         Ok((
             if code == KILLED { TIMED_OUT } else { code },
             self.shell.log().text(),
