@@ -21,7 +21,7 @@ fn outdated_key(key: &str, recording: &Recording) -> String {
     format!("{key}-{}", recording.body)
 }
 
-fn unpacked(path: &Path) -> io::Result<impl BufRead> {
+fn unpacked(path: &Path) -> io::Result<impl BufRead + use<>> {
     let mut file = BufReader::new(File::open(path)?);
     let reader: Box<dyn Read> = match file.fill_buf()? {
         [0x1f, 0x8b, ..] => Box::new(MultiGzDecoder::new(file)),
