@@ -59,22 +59,27 @@ fn every_client_sees_the_index_of_the_day_and_days_share_recordings() {
     assert!(!asked.contains("/simple/frond/"), "{asked}");
 }
 
-#[test]
-fn exports_keep_a_recipe_s_day_user_service_promise_and_documents() {
-    let mut place = place_with_docker!();
-    let upstream = two_releases(&mut place);
-    let steps = [
-        "pip install frond",
-        "cd site",
-        "sudo setsid -f python -m http.server 8123",
-    ];
+const STEPS: [&str; 3] = [
+    "pip install frond",
+    "cd site",
+    "sudo setsid -f python -m http.server 8123",
+];
+
+fn mount(place: &Place, from: &str, to: &str) -> String {
+    format!("--volume={}:{to}:ro", place.path(from).display())
+}
+
+/// Makes `d` from a recipe with a day, a user, a service, a promise and two documents. Returns its
+/// instance, and the flags with which `docker run` gives pip both releases.
+fn generate_rich(place: &mut Place) -> (String, [String; 3]) {
+    let upstream = two_releases(place);
     let more = mock_recipe()
         + "\nas_of = 2024-01-31\nuser = 'ordinary'\nprerequisites = ['touch ~/first']\n\
            check.expect = '1.0'\n\
            check.promises = [{ goal = 'it serves', run = 'curl -f localhost:8123/made' }]";
     let check = "test -O ~/first && python -c 'import frond; print(frond.VERSION)'";
-    place.project("kelp", &steps, check, &more);
-    serve(&place, "kelp", steps[2], "curl -f localhost:8123");
+    place.project("kelp", &STEPS, check, &more);
+    serve(place, "kelp", STEPS[2], "curl -f localhost:8123");
     place.write("kelp/site/USE.md", "```sh\ntouch made\n```\n");
     place.edit(
         "kelp.toml",
@@ -82,25 +87,29 @@ fn exports_keep_a_recipe_s_day_user_service_promise_and_documents() {
         " }, { file = 'site/USE.md', line = 2, text = 'touch made' }]\n",
     );
     place.generate_wrong_directory("kelp", &[]);
-    let id = &place.ids("d")[0];
 
     // Both releases are to be had there, and no gate hides the later one.
     for version in ["1.0", "2.0"] {
         let file = format!("files/frond-{version}-py3-none-any.whl");
         place.write(&file, upstream.body(&format!("/{file}")));
     }
-    let mount = |from: &str, to: &str| format!("--volume={}:{to}:ro", place.path(from).display());
-    let files = mount("files", "/files");
-    let offline = [
-        &files,
+    let flags = [
+        &mount(place, "files", "/files"),
         "--env=PIP_NO_INDEX=1",
         "--env=PIP_FIND_LINKS=/files",
     ];
+    (place.ids("d").remove(0), flags.map(str::to_owned))
+}
 
+#[test]
+fn an_exported_script_keeps_all_that_its_recipe_states() {
+    let mut place = place_with_docker!();
+    let (id, offline) = generate_rich(&mut place);
+    let offline = offline.each_ref().map(String::as_str);
     place
         .breakme("export scripts d --out=scripts")
         .assert(0, "1 instances");
-    let folder = mount(&format!("scripts/{id}"), "/replay");
+    let folder = mount(&place, &format!("scripts/{id}"), "/replay");
     let image = place.read(&format!("scripts/{id}/image"));
     let replay = |script| {
         let run = ["run", "--rm", "--network=none", &folder];
@@ -108,7 +117,14 @@ fn exports_keep_a_recipe_s_day_user_service_promise_and_documents() {
     };
     replay("/replay/original.sh").assert(0, "frond-1.0");
     replay("/replay/broken.sh").assert(1, "No such file");
+}
 
+#[test]
+#[ignore = "copies the image's files, which takes a minute; `make test-agents` runs it"]
+fn peer_harbor_tasks_keep_all_that_their_recipe_states() {
+    let mut place = place_with_docker!();
+    let (id, offline) = generate_rich(&mut place);
+    let offline = offline.each_ref().map(String::as_str);
     place
         .breakme("export harbor d --out=tasks")
         .assert(0, "1 instances");
@@ -120,13 +136,13 @@ fn exports_keep_a_recipe_s_day_user_service_promise_and_documents() {
         .assert(0, "frond-1.0");
     // The fix runs after the script, whose service is in the wrong folder and must be gone by then.
     let errors = json!({"errors": [{"line": 5, "type": "E4", "fix": "cd ./site/"}]});
-    let script = format!("{}; sleep 1", steps[2]);
+    let script = format!("{}; sleep 1", STEPS[2]);
     place.write(
         "given/answer.md",
         format!("```json\n{errors}\n```\n```bash\n{script}\n```\n"),
     );
     let rewards = Built::from(&place, &format!("tasks/{id}/tests")).run(
-        &[&offline[..], &[&mount("given", "/given")]].concat(),
+        &[&offline[..], &[&mount(&place, "given", "/given")]].concat(),
         "mkdir -p /logs/verifier; cp -r /given /logs/artifacts; bash /tests/test.sh >&2 && \
              cat /logs/verifier/attempt.json >&2 && cat /logs/verifier/reward.json",
     );
