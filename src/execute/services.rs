@@ -35,15 +35,16 @@ fn in_state(name: &str, command: &str) -> String {
 /// What one container's services have running.
 #[derive(Default)]
 pub(super) struct Services {
-    /// All their other processes descend from these.
-    roots: BTreeSet<u32>,
+    /// Not only the topmost: what started a daemon may end later. All others descend from these.
+    processes: BTreeSet<u32>,
 }
 
 impl Services {
     /// Notes as theirs whatever has been started since `before`.
     async fn claim(&mut self, own: &mut Session, before: &[Process]) -> Result<(), Stop> {
-        let now = Process::roots(&own.strays().await?);
-        self.roots.extend(&now - &Process::roots(before));
+        let ids = |all: &[Process]| BTreeSet::from_iter(all.iter().map(|process| process.id));
+        let now = ids(&own.strays().await?);
+        self.processes.extend(&now - &ids(before));
         Ok(())
     }
 
@@ -88,7 +89,7 @@ impl Services {
     ) -> Result<bool, Stop> {
         let mut own = episode.shell.open_own().await?;
         let running = Process::roots(&own.strays().await?);
-        if !running.is_subset(&self.roots) {
+        if !running.is_subset(&self.processes) {
             // No step says how to start it again.
             return Ok(false);
         }
@@ -100,7 +101,7 @@ impl Services {
         }
         if !running.is_empty() && !own.end_strays().await? {
             // It would not end for a later snapshot either.
-            self.roots.clear();
+            self.processes.clear();
             for (state, command, ready) in among(done) {
                 let revive = format!("{} || {command}", awaiting(ready, PROBE_SECONDS));
                 episode.require(&in_state(&state, &revive)).await?;

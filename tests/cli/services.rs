@@ -58,7 +58,8 @@ fn a_service_is_stopped_for_a_snapshot_and_starts_again_as_it_first_did() {
     let place = place_with_docker!();
     let steps = [
         "cd site && export PORT=8123 WORD=first",
-        "sudo bash server.sh",
+        // As with an init script, what starts it ends only once it is ready.
+        "sudo bash server.sh & sleep 1.5",
         "cd .. && export PORT=1 WORD=second && sleep 2",
         "sleep 2",
         "curl -fsS localhost:8123/stops >>seen || touch seen",
