@@ -3,6 +3,7 @@
 use serde_json::json;
 
 use crate::harness::{default_image, docker, place_with_docker};
+use crate::mock_model::{MockModel, says};
 
 const ORDINARY: &str = "user = 'ordinary'";
 
@@ -33,8 +34,8 @@ fn an_ordinary_user_runs_everything_and_is_the_same_after_a_snapshot() {
 }
 
 #[test]
-fn a_script_is_the_user_s_and_a_dockerfile_root_s() {
-    let place = place_with_docker!();
+fn an_agent_and_its_script_are_the_user_s_and_a_dockerfile_root_s() {
+    let mut place = place_with_docker!();
     let steps = ["mkdir out", "cd out", "touch made"];
     place.project("own", &steps, "test -O out/made -a $UID != 0", ORDINARY);
     place.generate_wrong_directory("own", &[]);
@@ -49,6 +50,13 @@ fn a_script_is_the_user_s_and_a_dockerfile_root_s() {
         let scores = place.breakme("score d answers.jsonl --json").json();
         assert_eq!(scores["pass_at_1"], 1.0, "{answer}");
     }
+
+    let _model = MockModel::scripted(&mut place, "OPENAI", [says("unused")]);
+    let run = r#"test -O "$BREAKME_TASK" -a $UID != 0 && printf '```json\n{"errors": []}\n```\n```bash\nmkdir out; touch out/made\n```' >"$BREAKME_ANSWER""#;
+    place.write("agent.toml", format!("name = 'a'\nrun = {}", json!(run)));
+    let scores = place.breakme("run d --agent=agent.toml --out=run --json --model=scripted");
+    let attempt = place.read(&format!("run/attempts/{id}.json"));
+    assert_eq!(scores.json()["pass_at_1"], 1.0, "{attempt}");
 }
 
 #[test]

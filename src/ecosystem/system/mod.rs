@@ -22,12 +22,13 @@ use super::interface::{
 use crate::text::patterns::captures;
 use crate::text::shell::Word;
 
+pub(crate) use archive::DebianFile;
+
 /// The default image without a compiler, make and Python's headers, for documents that name those.
 pub(crate) const LEAN_IMAGE: &str = "lean";
 /// As apt's patterns, since the names have versions in them.
 const BUILD_TOOLS: &str =
     r"make libc6-dev '?installed ?name(^cpp)' '?installed ?name(^libpython3.*-dev$)'";
-pub(crate) use archive::DebianFile;
 
 pub(super) struct System;
 
