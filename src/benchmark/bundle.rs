@@ -6,7 +6,7 @@ use serde::Serialize;
 
 use super::{BUNDLE, Dataset, OtherProjects, Records, Writer};
 use crate::progress::Task;
-use crate::project::source::pack;
+use crate::project::source::{self, pack};
 use crate::sandbox::Engine;
 use crate::storage::cache::CachePart;
 use crate::storage::store;
@@ -44,12 +44,10 @@ pub(crate) async fn bundle(dataset: &Dataset, out: &Path, engine: &Engine) -> Re
         size.recordings += copied.shipped;
         size.private_recordings += copied.private;
         if !project.recipe.source.is_local() {
-            store::copy(
-                &project.checkout.archive,
-                &CachePart::Blobs
-                    .under(&folder)
-                    .join(&project.checkout.sha256),
-            )?;
+            let blobs = CachePart::Blobs.under(&folder);
+            for (file, name) in source::files_of(&project.checkout) {
+                store::copy(&file, &blobs.join(name))?;
+            }
         }
         let file = proofs.image.file_in(&folder);
         if !file.exists() {

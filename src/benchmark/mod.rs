@@ -5,6 +5,7 @@ mod bundle;
 mod card;
 mod card_notes;
 mod combination;
+mod counterparts;
 mod disclosure;
 mod exports;
 mod fault_proof;

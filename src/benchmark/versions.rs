@@ -6,6 +6,7 @@ use std::path::Path;
 use serde::Serialize;
 use serde_json::{Value, json};
 
+use super::counterparts::FaultChanges;
 use super::{
     CARD, Dataset, INSTANCES, Instance, OtherProjects, REJECTED, Records, Writer, proofs_path,
     recipe_path,
@@ -18,6 +19,9 @@ pub(crate) struct Changes<'a> {
     pub added: BTreeMap<&'a str, Vec<&'a str>>,
     pub removed: BTreeMap<&'a str, Vec<&'a str>>,
     pub kept: usize,
+    /// By project whose document has changed: the earlier and later id of instances with the same faults.
+    pub carried: BTreeMap<&'a str, Vec<[&'a str; 2]>>,
+    pub faults: BTreeMap<&'a str, FaultChanges<'a>>,
     /// Kept instances whose labels, split or other attributes differ.
     pub reclassified: Vec<&'a str>,
     /// Recipes, proofs, documents and sources that both have, with other content.
@@ -67,9 +71,28 @@ impl<'a> Changes<'a> {
             .into_iter()
             .flatten()
             .filter(|(name, value)| was[name] != **value);
+        let (mut only_before, mut only_after) = (before.clone(), after.clone());
+        let (mut carried, mut faults, earlier_projects) =
+            (BTreeMap::new(), BTreeMap::new(), earlier.by_repo());
+        for (repo, now) in later.by_repo() {
+            let is_another_release =
+                |was: &&Vec<&Instance>| was[0].original_sha256 != now[0].original_sha256;
+            if let Some(was) = earlier_projects.get(repo).filter(is_another_release) {
+                let changes = FaultChanges::between(was, &now);
+                let pairs = changes.instances(was, &now);
+                for [was, now] in &pairs {
+                    only_before.remove(was);
+                    only_after.remove(now);
+                }
+                carried.insert(repo, pairs);
+                faults.insert(repo, changes);
+            }
+        }
         Self {
-            added: only_in(&after, &before),
-            removed: only_in(&before, &after),
+            added: only_in(&only_after, &before),
+            removed: only_in(&only_before, &after),
+            carried,
+            faults,
             kept: kept().count(),
             reclassified: kept()
                 .filter(|(_, was, now)| was != now)
@@ -88,6 +111,7 @@ impl<'a> Changes<'a> {
         self.added
             .get(instance.repo.as_str())
             .is_some_and(|ids| ids.binary_search(&instance.id.as_str()).is_ok())
+            || self.carried.contains_key(instance.repo.as_str())
             || self.files.iter().any(|path| own.contains(*path))
     }
 }

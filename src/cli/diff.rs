@@ -28,6 +28,16 @@ fn text(changes: &Changes<'_>) -> String {
             .map(|(name, [was, now])| format!("parameter {name}: {was} became {now}")),
     );
     lines.extend(changes.files.iter().map(|path| format!("changed: {path}")));
+    for (repo, faults) in &changes.faults {
+        lines.push(format!(
+            "{repo} has another document: {} faults are the same, {} reworded, {} removed and {} added; {} instances carry over",
+            faults.same.len(),
+            faults.reworded.len(),
+            faults.removed.len(),
+            faults.added.len(),
+            changes.carried[repo].len()
+        ));
+    }
     for (what, projects) in [("removed", &changes.removed), ("added", &changes.added)] {
         lines.extend(
             projects

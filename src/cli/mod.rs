@@ -2,6 +2,7 @@
 
 mod add;
 mod audit;
+mod bump;
 mod bundle;
 mod clean;
 mod compare;
@@ -64,6 +65,7 @@ enum Command {
     Demo(demo::Demo),
     Parse(parse::Parse),
     Add(add::Add),
+    Bump(bump::Bump),
     Generate(generate::Generate),
     Show(show::Show),
     Verify(verify::Verify),
@@ -93,6 +95,7 @@ impl Command {
             Self::Demo(command) => command.run().await,
             Self::Parse(command) => command.run(),
             Self::Add(command) => command.run().await,
+            Self::Bump(command) => command.run().await,
             Self::Generate(command) => command.run().await,
             Self::Show(command) => command.run(),
             Self::Verify(command) => command.run().await,

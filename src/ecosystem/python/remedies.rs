@@ -51,11 +51,23 @@ pub(super) fn of(failure: &Failure<'_>) -> Vec<Remedy> {
             remedies.push(install("'setuptools<81'"));
         } else if is_own && !earlier.iter().any(|step| step.has(Purpose::Install)) {
             remedies.push(install("-e ."));
-        } else if !is_own
-            && (COMMON_TOOLS.contains(&package.as_str())
-                || subject.facts.metadata.dependencies.contains(&package))
-        {
-            remedies.push(install(&package));
+        } else if !is_own {
+            // As `python3-openid` for `openid`, or `pyyaml` for `yaml`.
+            let has_it = |declared: &&str| {
+                declared.trim_start_matches("py") == package
+                    || declared.split('-').any(|part| part == package)
+            };
+            let known = subject
+                .facts
+                .metadata
+                .dependencies
+                .iter()
+                .map(String::as_str)
+                .chain(COMMON_TOOLS.iter().copied());
+            let best = known
+                .filter(|declared| *declared == package || has_it(declared))
+                .min_by_key(|declared| declared.len());
+            remedies.extend(best.map(install));
         }
     }
     if regex!(r"unrecognized arguments: .*--cov").is_match(output) {

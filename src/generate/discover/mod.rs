@@ -4,6 +4,8 @@ mod advice;
 mod adviser;
 mod asks;
 mod author;
+mod bump;
+mod carry;
 mod checks;
 mod documents;
 mod draft;
@@ -119,7 +121,7 @@ impl Adder<'_> {
     }
 
     /// Why nothing was proven. The first draft is left beside the recipes.
-    fn give_up(&self, failures: Vec<Failed>, file: &RecipeFile) -> GivenUp {
+    fn leave_draft(&self, failures: &[Failed], file: &RecipeFile) -> GivenUp {
         let details = Vec::from_iter(
             failures
                 .iter()
@@ -139,6 +141,16 @@ impl Adder<'_> {
                 Err(error) => format!("\nno draft could be left: {error}"),
             };
         }
+        GivenUp {
+            reason: failures
+                .first()
+                .map_or(Reason::NoSteps, |failed| failed.given_up.reason),
+            detail,
+        }
+    }
+
+    fn give_up(&self, failures: &[Failed], file: &RecipeFile) -> GivenUp {
+        let GivenUp { reason, mut detail } = self.leave_draft(failures, file);
         let flags = [
             (!self.allowed_edits.repair, "--repair"),
             (self.adviser.is_none(), "--model"),
@@ -153,12 +165,7 @@ impl Adder<'_> {
         if !unused.is_empty() {
             detail += &format!("\nor try {}", unused.join(", "));
         }
-        GivenUp {
-            reason: failures
-                .first()
-                .map_or(Reason::NoSteps, |failed| failed.given_up.reason),
-            detail,
-        }
+        GivenUp { reason, detail }
     }
 
     /// Searches within the budget, first alone and then with the model's advice.
@@ -246,8 +253,13 @@ impl Adder<'_> {
             known.folder.get_or_insert_with(|| file.name.clone());
             return summary(&file.name, search.prove(known).await??);
         }
+        if file.name != name {
+            crate::progress::note(format_args!(
+                "{name}.toml has another source, so this one gets a recipe of its own; `breakme bump` would move that one"
+            ));
+        }
         let Some(recipe) = self.find(&search, &base).await? else {
-            return Err(self.give_up(search.failures(), &file));
+            return Err(self.give_up(&search.failures(), &file));
         };
         // Chosen again: another project of a list may have taken the name by now.
         let (file, _) = recipe_files::file_for(self.repos, &name, &base.source, &checkout);

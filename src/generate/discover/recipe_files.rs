@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use super::GivenUp;
 
-use crate::project::recipe::{Recipe, RecipeFile};
+use crate::project::recipe::{Recipe, RecipeFile, rewritten};
 use crate::project::source::{Checkout, Source};
 use crate::storage::store;
 use crate::{Result, limits, progress};
@@ -154,6 +154,19 @@ pub(super) fn write(file: &RecipeFile, recipe: &Recipe) -> Result<()> {
     if file.read().is_ok_and(|known| known == recipe) {
         return Ok(());
     }
+    replace(file, recipe.to_toml())
+}
+
+/// Changes the file, which reads as `old`, no more than it must.
+pub(super) fn rewrite(file: &RecipeFile, old: &Recipe, new: &Recipe) -> Result<()> {
+    let text = store::read_text(&file.path, limits::TEXT_BYTES)?;
+    match old == new {
+        true => Ok(()),
+        false => replace(file, rewritten(&text, old, new)),
+    }
+}
+
+fn replace(file: &RecipeFile, text: String) -> Result<()> {
     if file.path.exists() {
         let mut kept = file.path.with_extension("toml.old");
         for number in 2.. {
@@ -165,7 +178,7 @@ pub(super) fn write(file: &RecipeFile, recipe: &Recipe) -> Result<()> {
         store::copy(&file.path, &kept)?;
         progress::note(format_args!("the earlier recipe is now {}", kept.display()));
     }
-    store::write(&file.path, recipe.to_toml())?;
+    store::write(&file.path, text)?;
     progress::note(format_args!("wrote {}", file.path.display()));
     Ok(())
 }

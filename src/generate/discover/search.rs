@@ -59,7 +59,7 @@ fn reason_for(trouble: &Trouble) -> Reason {
     }
 }
 
-fn given_up(run: &Run, project: &Project) -> GivenUp {
+pub(super) fn given_up(run: &Run, project: &Project) -> GivenUp {
     let (reason, verb) = match run.trouble() {
         None if run.failed_at() == Some(Stage::Check) => (Reason::NoCheck, ""),
         None => (Reason::StepFailed, ""),

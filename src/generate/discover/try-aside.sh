@@ -20,6 +20,10 @@ until [[ $code ]]; do
     elif [[ ! $code ]] && ((SECONDS >= $2)); then
         kill -KILL -- -$job
         code=124
+    elif [[ $3 && ! $code && -z $(find "$log" -newermt '-5 seconds') ]] && grep -q '^Traceback' "$log"; then
+        # A server that reloads outlives its own crash.
+        kill -KILL -- -$job
+        code=1
     fi
 done
 tail -c 200000 "$log"

@@ -4,6 +4,7 @@ mod check;
 pub(crate) mod commands;
 mod file;
 pub(crate) mod patch;
+mod rewrite;
 mod scrub;
 mod workspace;
 
@@ -14,6 +15,7 @@ use std::sync::Arc;
 
 pub(crate) use check::{Check, Promise};
 pub(crate) use file::{Origin, Recipe, Start, User};
+pub(crate) use rewrite::rewritten;
 pub(crate) use workspace::Workspace;
 
 use super::source::{self, Checkout, GitHosts};

@@ -105,6 +105,17 @@ pub(crate) async fn fetch(
         .map_err(|cause| Error::Infrastructure(cause.to_string()))?
 }
 
+/// What a cache has of a source from the network, each with its name among the blobs.
+pub(crate) fn files_of(checkout: &Checkout) -> Vec<(PathBuf, PathBuf)> {
+    let (archive, name) = (&checkout.archive, Path::new(&checkout.sha256));
+    let mut files = vec![(archive.clone(), name.to_owned())];
+    if let Source::Git { revision, .. } = &checkout.source {
+        let tag = [archive, name].map(|path| tag_file(path, revision.as_deref()));
+        files.extend(tag[0].is_file().then(|| tag.into()));
+    }
+    files
+}
+
 /// Where the tag of `revision` is kept, beside the archive of its files.
 fn tag_file(archive: &Path, revision: Option<&str>) -> PathBuf {
     archive.with_added_extension(format!("{}.tag", digest::short(&revision)))

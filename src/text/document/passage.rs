@@ -21,6 +21,12 @@ fn within(content: &Excerpt, range: &Range<usize>) -> Excerpt {
     part
 }
 
+/// Whether a line opens a block or a comment, or sets an option, in any markup.
+fn is_markup(line: &str) -> bool {
+    regex::regex!(r"^(?:```|~~~|\x00|:[\w-]+:(?:\s|$)|:::|\+$|----|====|#\+|<!--|\.\. )")
+        .is_match(line)
+}
+
 impl Block {
     fn is_listing(&self) -> bool {
         matches!(self.kind, BlockKind::Code | BlockKind::Html)
@@ -87,7 +93,7 @@ impl Document {
             let next = parts.get(at + 1).map(|(_, next)| line(next.start()));
             let is_own = |number: &usize| {
                 let text = self.text[self.lines_of_whole(*number)].trim();
-                Some(*number) != next && !text.is_empty() && !text.starts_with(['`', '\0'])
+                Some(*number) != next && !text.is_empty() && !is_markup(text)
             };
             // The reader may have noted only an item's first line.
             let last = (line(block.lead.end.saturating_sub(1)) + 1..)
