@@ -7,10 +7,10 @@ DATASETS := $(CURDIR)/target/datasets
 LINTERS := target/linters
 # Recipe files for `make bench`; all of repos/ if empty.
 RECIPES ?=
-# Recipes that `make dataset` leaves out: they are slow to prove, or have little room for two faults.
-LEFT_OUT := aqtinstall autograd brainrender cantools control dosage geoapps hx iris-grib kedro libdeflate \
-	lightkurve petname py-evm qtconsole sphinx-gallery testfixtures tldextract tomlkit
-CORE := $(filter-out $(LEFT_OUT:%=repos/%.toml),$(sort $(wildcard repos/*.toml)))
+# The recipes of `datasets/core`. Of the others, some are slow to prove or have little room for two faults.
+CORE := asdf asdf-standard cattrs cjson cmark django-autocomplete-light django-bootstrap3 ilamb jansson jo json-c \
+	jsonpickle libyaml lisp-by-rust mollie-api-python openapi-core pip-tools pkgconf pylabrobot python-dotenv \
+	rebench spatialmath-python strip-tags tablib testfixtures-8.3.0 twine
 
 .PHONY: demo dataset test test-mutators test-llm test-agents test-browser test-cluster test-install test-limits fuzz \
 	lint bench bench-publishing bench-parse bench-scoring setup build
@@ -19,7 +19,7 @@ demo: setup build
 	$(BREAKME) demo --out demo
 
 dataset: setup build
-	$(BREAKME) generate $(CORE) --out datasets/core --controls
+	$(BREAKME) generate $(CORE:%=repos/%.toml) --out datasets/core --controls
 
 test: setup
 	cargo test --locked
@@ -98,5 +98,5 @@ lint: $(LINTERS)
 
 $(LINTERS):
 	python3 -m venv $@
-	$@/bin/pip install --quiet mypy ruff || { rm -r $@; false; }
+	$@/bin/pip install --quiet mypy psycopg ruff || { rm -r $@; false; }
 	touch $@/stopwords.h

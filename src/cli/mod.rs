@@ -16,6 +16,7 @@ mod import;
 mod job;
 mod logging;
 mod man;
+mod measure;
 mod merge;
 mod model_options;
 mod mutators;
@@ -66,6 +67,7 @@ enum Command {
     Parse(parse::Parse),
     Add(add::Add),
     Bump(bump::Bump),
+    Measure(measure::Measure),
     Generate(generate::Generate),
     Show(show::Show),
     Verify(verify::Verify),
@@ -96,6 +98,7 @@ impl Command {
             Self::Parse(command) => command.run(),
             Self::Add(command) => command.run().await,
             Self::Bump(command) => command.run().await,
+            Self::Measure(command) => command.run().await,
             Self::Generate(command) => command.run().await,
             Self::Show(command) => command.run(),
             Self::Verify(command) => command.run().await,

@@ -1,6 +1,7 @@
 //! Recipes in, a proven dataset out.
 
 mod compose;
+pub(crate) mod depth;
 pub(crate) mod discover;
 mod fault_counts;
 pub(crate) mod inject;

@@ -119,7 +119,7 @@ fn a_broken_readme_is_reported_with_its_line_and_can_be_repaired() {
     assert!(
         place
             .read("d/documents/kelp/README.md")
-            .contains("Install the project first:\r\n\r\n    uv sync\r\n\r\nTo test it")
+            .contains("First run:\r\n\r\n    uv sync\r\n\r\nTo test it")
     );
 }
 

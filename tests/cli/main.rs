@@ -31,6 +31,7 @@ mod ordeal;
 mod pipeline;
 mod preserving;
 mod privacy;
+mod procedures;
 mod proving;
 mod publishing;
 mod reading;

@@ -47,6 +47,8 @@ pub(crate) enum Remedy {
     /// The step should read like this.
     Rewrite(String),
     OrdinaryUser,
+    /// The project is older than the language in the image. This one has an earlier release.
+    Image(String),
     /// A dependency has moved on since the project was released.
     OlderIndex,
 }

@@ -73,6 +73,26 @@ pub(super) fn of(failure: &Failure<'_>) -> Vec<Remedy> {
     if regex!(r"unrecognized arguments: .*--cov").is_match(output) {
         remedies.push(install("pytest-cov"));
     }
+    let removals = [
+        (
+            regex!(r"from 'collections' \(|module 'collections' has no attribute"),
+            9,
+        ),
+        (
+            regex!(
+                r"module '(?:inspect|asyncio|gettext)' has no attribute|longintrepr\.h: No such"
+            ),
+            10,
+        ),
+    ];
+    let last_with_it = removals
+        .iter()
+        .find(|(removal, _)| removal.is_match(output));
+    remedies.extend(
+        last_with_it
+            .and_then(|(_, minor)| super::image_with_python(*minor, ""))
+            .map(Remedy::Image),
+    );
     let has_moved_on = regex!(
         r"(?mR)^(?:E +|\s*)(?:ImportError: cannot import name|AttributeError: (?:module|type object)|TypeError: .*(?:unexpected keyword|positional argument)|ModuleNotFoundError: No module named '(?:\w+\.|pkg_resources))"
     );

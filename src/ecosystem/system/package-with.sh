@@ -2,7 +2,7 @@
 # Prints the Debian package with a file whose path matches $1. The index of files is large, so the
 # part for this architecture goes first, and only the folders that a build looks in are kept.
 # shellcheck disable=SC2016
-suite=$(apt-get indextargets --format '$(BASE_URI)' 'Identifier: Packages' | grep -Ev 'security|updates' | head -1)
+suite=$(apt-get indextargets --format '$(URI)' 'Identifier: Packages' | grep -Ev 'security|updates' | head -1)
 for part in "$(dpkg --print-architecture)" all; do
     list=/tmp/breakme-contents-$part
     [[ -s $list ]] || curl -fsS "${suite%%/main/*}/main/Contents-$part.gz" | gzip -d |

@@ -12,6 +12,8 @@ use crate::text::shell::quote;
 const SECONDS: u32 = 30;
 /// A few tables show that a schema is there.
 const MOST_TABLES: usize = 6;
+/// How much of a program's name the kernel keeps.
+const PROCESS_NAME_LENGTH: usize = 15;
 const MOST_DATABASES: usize = 2;
 const LIST_SQLITE_FILES: &str = r"git ls-files --others | grep -Ev 'site-packages/|(^|/)\.(coverage|tox|mypy_cache)' | grep -E '\.(db|sqlite3?)$'";
 /// Prints the first column of each row that the query `$2` gives in the file `$1`.
@@ -27,8 +29,8 @@ pub(crate) struct FoundPromise {
 /// What the steps are known to have started.
 pub(crate) struct Running<'a> {
     pub services: &'a [&'static Service],
-    /// Of the project's own servers.
-    pub ports: &'a [u16],
+    /// The port and program of each of the project's own servers.
+    pub servers: &'a [(u16, &'a str)],
     /// The paths of addresses on this machine that the documents give.
     pub paths: &'a [String],
     /// A step installed what was built.
@@ -160,7 +162,7 @@ impl Finder<'_> {
         Ok(())
     }
 
-    async fn server(&mut self, port: u16, paths: &[String]) -> Result<(), Interrupted> {
+    async fn server(&mut self, port: u16, program: &str, paths: &[String]) -> Result<(), Interrupted> {
         let usual = ["/", "/admin/"].map(str::to_owned);
         for path in paths.iter().take(3).chain(&usual) {
             let run = format!(
@@ -184,10 +186,11 @@ impl Finder<'_> {
                 return self.keep(goal, run, sign).await.map(drop);
             }
         }
-        let goal = format!("The project's server takes connections on port {port}.");
-        self.keep(goal, format!(": </dev/tcp/localhost/{port}"), None)
-            .await
-            .map(drop)
+        // Anything can listen, so the program has to be among those that run.
+        let run = format!(": </dev/tcp/localhost/{port} && cat /proc/[0-9]*/comm");
+        let name = String::from_iter(program.chars().take(PROCESS_NAME_LENGTH));
+        let goal = format!("`{program}` is running, and takes connections on port {port}.");
+        self.keep(goal, run, Some(name)).await.map(drop)
     }
 
     async fn installed(&mut self) -> Result<(), Interrupted> {
@@ -271,8 +274,8 @@ pub(crate) async fn find(
             )
             .await?;
     }
-    for port in running.ports {
-        finder.server(*port, running.paths).await?;
+    for (port, program) in running.servers {
+        finder.server(*port, program, running.paths).await?;
     }
     Ok(finder.found)
 }

@@ -24,6 +24,7 @@ fn missing_files(failure: &Failure<'_>) -> Vec<Remedy> {
     let modules = latest_captures(
         &[
             regex!(r"No package '([\w.+-]+)' found"),
+            regex!(r"pkg-config --exists ([\w.+-]+)' returned non-zero"),
             regex!(r"Package '?([\w.+-]+)'?,? (?:required by '.*not found|was not found)"),
             regex!(r#"ERROR: Dependency "([\w.+-]+)" not found"#),
             regex!(r"The system library `([\w.+-]+)` required"),
@@ -61,7 +62,12 @@ fn named_in_complaints(output: &str) -> Vec<Remedy> {
         .filter(|line| complains.is_match(line))
         .flat_map(mentions);
     let libraries = named.filter(|mention| Service::in_package(&mention.packages).is_none());
-    let macros = [
+    Vec::from_iter(libraries.map(|mention| Remedy::Packages(mention.packages)))
+}
+
+/// For messages that name no file, or one that several packages have.
+fn of_known_messages(output: &str) -> Vec<Remedy> {
+    let messages = [
         (
             regex!(r"PKG_(?:CHECK|PROG)\w+|pkg-config script could not"),
             "pkg-config",
@@ -79,16 +85,16 @@ fn named_in_complaints(output: &str) -> Vec<Remedy> {
             "gettext",
         ),
         (regex!(r"Python\.h: No such file"), "python3-dev"),
+        // The package with these files only looks for a client.
+        (
+            regex!(r"\b(?:psql|createdb|createuser): (?:command )?not found"),
+            "postgresql-client",
+        ),
     ];
-    let by_macro = macros
+    let shown = messages
         .into_iter()
         .filter(|(pattern, _)| pattern.is_match(output));
-    let packages = by_macro.map(|(_, package)| package.to_owned());
-    Vec::from_iter(
-        packages
-            .chain(libraries.map(|mention| mention.packages))
-            .map(Remedy::Packages),
-    )
+    Vec::from_iter(shown.map(|(_, package)| Remedy::Packages(package.to_owned())))
 }
 
 fn of_services(output: &str) -> Vec<Remedy> {
@@ -213,6 +219,7 @@ pub(super) fn of(failure: &Failure<'_>) -> Vec<Remedy> {
     remedies.extend(of_own_files(failure));
     remedies.extend(of_services(output));
     remedies.extend(of_locales(output));
+    remedies.extend(of_known_messages(output));
     remedies.extend(missing_files(failure));
     remedies.extend(named_in_complaints(output));
     remedies

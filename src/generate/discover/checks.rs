@@ -72,7 +72,7 @@ async fn search(
     let steps = &candidate.steps;
     let running = Running {
         services: &Vec::from_iter(steps.iter().flat_map(Planned::services)),
-        ports: &Vec::from_iter(steps.iter().filter_map(|step| step.port)),
+        servers: &Vec::from_iter(steps.iter().filter_map(|step| Some((step.port?, step.parsed.calls.last()?.tool.as_str())))),
         paths: &local_paths(candidate),
         has_installed: steps
             .iter()

@@ -26,9 +26,17 @@ pub(super) fn published(candidate: &Candidate, path: &str) -> Result<String> {
         .ok_or_else(|| Error::Input(format!("no step is in {path}")))
 }
 
+/// The one with all the usual tools of its ecosystem.
+pub(super) fn full_image(candidate: &Candidate, subject: &Subject<'_>) -> String {
+    ecosystem::image_for(candidate.toolset, &parsed(&candidate.steps), subject.facts)
+}
+
 /// The leanest that the steps may work on: one without the tools that they install themselves.
 pub(super) fn image(candidate: &Candidate, subject: &Subject<'_>) -> String {
-    let full = ecosystem::image_for(candidate.toolset, &parsed(&candidate.steps), subject.facts);
+    if let Some(settled) = &candidate.image {
+        return settled.clone();
+    }
+    let full = full_image(candidate, subject);
     let written = candidate
         .steps
         .iter()
@@ -37,7 +45,7 @@ pub(super) fn image(candidate: &Candidate, subject: &Subject<'_>) -> String {
     let adds = ecosystem::build_tools_of(&full);
     let has_only_tools = full == DEFAULT_IMAGE || !adds.is_empty();
     match () {
-        () if candidate.needs_full_image || !has_only_tools => full,
+        () if !has_only_tools => full,
         () if installed
             .iter()
             .any(|package| software::packages_for(package) == Some(software::COMPILER)) =>

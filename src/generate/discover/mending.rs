@@ -272,7 +272,11 @@ impl Trial<'_> {
                     false => Mended::NotAllowed(format!("set `as_of = \"{}\"`", self.released)),
                 }
             }
-            Remedy::OrdinaryUser | Remedy::OlderIndex => Mended::No,
+            Remedy::Image(name) if self.candidate.image.is_none() => {
+                self.candidate.image = Some(name.clone());
+                Mended::ForANewContainer
+            }
+            Remedy::OrdinaryUser | Remedy::OlderIndex | Remedy::Image(_) => Mended::No,
         })
     }
 }

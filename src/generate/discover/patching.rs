@@ -20,6 +20,11 @@ pub(super) struct Patched {
 
 /// The step that a repair at `index` is written in front of: the next command, or else the next sentence.
 fn anchor(steps: &[Planned], index: usize) -> Option<&Planned> {
+    match (steps[index].written(), &steps[index].made_for) {
+        (Some(_), _) => return Some(&steps[index]),
+        (None, Some(tests)) => return Some(tests),
+        (None, None) => {}
+    }
     let mut later = steps[index..]
         .iter()
         .filter(|step| step.written().is_some());
@@ -132,7 +137,7 @@ impl Patched {
     pub fn new(candidate: &Candidate, first: &str) -> Result<Self> {
         let steps = &candidate.steps;
         let mut pages = BTreeMap::new();
-        for step in steps.iter().filter(|step| step.written().is_some()) {
+        for step in (0..steps.len()).filter_map(|index| anchor(steps, index)) {
             if !pages.contains_key(step.page.path.as_str()) {
                 pages.insert(step.page.path.as_str(), Rewritten::new(&step.page, steps)?);
             }

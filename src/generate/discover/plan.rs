@@ -36,8 +36,8 @@ pub(super) struct Candidate {
     pub toolset: &'static Toolset,
     /// The documents' own test commands.
     pub tests: Vec<Item>,
-    /// It takes the ecosystem's own image, though its steps install tools that this has.
-    pub needs_full_image: bool,
+    /// In place of the leanest image, which has not worked.
+    pub image: Option<String>,
     /// Higher is fuller, and likelier to work. Below zero it cannot work.
     promise: i32,
 }
@@ -55,7 +55,7 @@ impl Candidate {
             steps,
             already_broken: Vec::new(),
             toolset,
-            needs_full_image: false,
+            image: None,
             promise: 0,
         }
     }

@@ -42,8 +42,8 @@ pub(super) struct Planned {
     pub ready: Option<String>,
     /// On which its own server listens.
     pub port: Option<u16>,
-    /// It was put in for a step that then failed all the same.
-    pub is_in_doubt: bool,
+    /// The tests that it was put in for, if those are no step after all.
+    pub made_for: Option<Arc<Planned>>,
 }
 
 pub(super) fn parse(command: &str, subject: &Subject<'_>) -> ParsedStep {
@@ -64,7 +64,7 @@ impl Planned {
             input: Vec::new(),
             ready: None,
             port: None,
-            is_in_doubt: false,
+            made_for: None,
         };
         let probes = Vec::from_iter(step.services().iter().map(|service| service.ready));
         step.ready = (!probes.is_empty()).then(|| probes.join(" && "));

@@ -38,10 +38,10 @@ pub(super) fn of(checkout: &Checkout, today: Day) -> Day {
     let logged = logs
         .flat_map(|text| captures(regex!(r"\b(20\d\d-\d\d-\d\d)\b"), &text))
         .filter_map(|day| day.parse().ok());
+    // A checkout's files are stamped with the day on which it was made.
+    let is_past = |day: &Day| *day < today.plus(-GRACE_DAYS);
     let known = stamped
-        .into_iter()
-        .chain(logged)
-        .filter(|day| *day < today.plus(-GRACE_DAYS))
-        .max();
+        .filter(is_past)
+        .or_else(|| logged.filter(is_past).max());
     known.map_or(today.plus(-GUESSED_AGE_DAYS), |day| day.plus(GRACE_DAYS))
 }

@@ -186,7 +186,10 @@ impl Search<'_> {
             Ok(Followed::StartAgain) => return Ok(None),
             Ok(Followed::Stuck(stuck)) => {
                 let lean = draft::image(candidate, self.subject);
-                candidate.needs_full_image |= !self.may_repair;
+                // A repair would have added what the lean one lacks.
+                if !self.may_repair && candidate.image.is_none() {
+                    candidate.image = Some(draft::full_image(candidate, self.subject));
+                }
                 return Ok(
                     (lean == draft::image(candidate, self.subject)).then(|| Err(stuck_at(&stuck)))
                 );
@@ -295,7 +298,7 @@ impl Search<'_> {
         }: Explored,
     ) -> Result<Option<Recipe>> {
         let mut lean = candidate.clone();
-        lean.steps.retain(|step| !step.is_in_doubt);
+        lean.steps.retain(|step| step.made_for.is_none());
         let has_doubts = lean.steps.len() < candidate.steps.len();
         let (lean, full) = match (
             draft(&mut lean, self.subject),

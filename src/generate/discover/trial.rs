@@ -3,6 +3,7 @@
 //! What it finds is a guess, since failed tries leave traces. Only the recipe's proof settles it.
 
 use std::collections::{BTreeSet, VecDeque};
+use std::sync::Arc;
 use std::time::Duration;
 
 use regex::regex;
@@ -220,7 +221,7 @@ impl Trial<'_> {
             // The check runs those of the tests that pass, and may need them.
             Role::Test => self.candidate.steps[from..]
                 .iter_mut()
-                .for_each(|repair| repair.is_in_doubt = true),
+                .for_each(|repair| repair.made_for = Some(Arc::new(step.clone()))),
             _ => self.candidate.steps.truncate(from),
         }
         let is_as_written = step.wish().is_none()
@@ -247,7 +248,12 @@ impl Trial<'_> {
                     .filter_map(Planned::answer)
                     .map(str::to_owned),
             );
-            let from = self.candidate.steps.len();
+            // Repairs from an earlier container stand right before the step that they were made for.
+            let done = &self.candidate.steps;
+            let from = done
+                .iter()
+                .rposition(|done| done.written().is_some() || done.made_for.is_some())
+                .map_or(0, |last| last + 1);
             // A remedy may have brought the step forward.
             if self
                 .candidate

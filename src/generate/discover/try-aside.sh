@@ -18,11 +18,11 @@ until [[ $code ]]; do
     if [[ $3 && $port && ${code:-0} == 0 ]]; then
         printf '\nlistens on port %d\n' "0x$port" >>"$log.port" && code=0
     elif [[ ! $code ]] && ((SECONDS >= $2)); then
-        kill -KILL -- -$job
+        { kill -KILL -- -$job && wait $job; } 2>/dev/null
         code=124
     elif [[ $3 && ! $code && -z $(find "$log" -newermt '-5 seconds') ]] && grep -q '^Traceback' "$log"; then
         # A server that reloads outlives its own crash.
-        kill -KILL -- -$job
+        { kill -KILL -- -$job && wait $job; } 2>/dev/null
         code=1
     fi
 done
