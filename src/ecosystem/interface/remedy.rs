@@ -25,6 +25,7 @@ impl Failure<'_> {
                 regex!(r#"Can't exec "([\w.+-]+)""#),
                 regex!(r"FileNotFoundError: .*directory: '([\w+-]+)'"),
                 regex!(r"([\w.+-]+) executable not found"),
+                regex!(r"command '([\w.+-]+)' failed: No such file"),
                 regex!(r#"[pP]rogram\S* \W+([\w.+-]+)\W.* not found"#),
             ],
             self.output,

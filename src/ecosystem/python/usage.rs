@@ -50,7 +50,7 @@ fn seen_from_check(search: &CheckSearch<'_>, environment: &str) -> String {
 pub(super) fn modules(subject: &Subject<'_>) -> Vec<String> {
     let paths = String::from_iter(subject.facts.paths().map(|path| format!("{path}\n")));
     let patterns = [
-        regex!(r"(?m)^(?:src/|lib/|python/)?(\w+)/__init__\.py$"),
+        regex!(r"(?m)^(?:src/|[lL]ib/|python/)?(\w+)/__init__\.py$"),
         regex!(r"(?m)^(?:src/)?(\w+/\w+)/__init__\.py$"),
         regex!(r"(?m)^(?:src/)?(\w+)\.py$"),
     ];
@@ -71,6 +71,13 @@ pub(super) fn modules(subject: &Subject<'_>) -> Vec<String> {
         )
     });
     modules.truncate(4);
+    // A package may be installed under another name than its folder has.
+    let own = name.replace('-', "_");
+    if !modules.iter().any(|module| subject.is_packaged_as(module))
+        && subject.facts.has_file("lib/__init__.py")
+    {
+        modules.insert(0, own);
+    }
     modules
 }
 

@@ -31,3 +31,12 @@ pub(crate) fn package_with(pattern: &str) -> String {
 pub(crate) fn has(packages: &str) -> String {
     format!("plan=$(apt-get install -s --no-upgrade -- {packages}) && ! grep -q ^Inst <<<\"$plan\"")
 }
+
+/// Prints a line if installing `packages` would install `wanted`.
+pub(crate) fn brought_by(packages: &[&str], wanted: &str) -> String {
+    let packages = Vec::from_iter(packages.iter().map(|name| quote(name))).join(" ");
+    format!(
+        "apt-get install -s -- {packages} | grep -F {}",
+        quote(&format!("Inst {wanted} "))
+    )
+}

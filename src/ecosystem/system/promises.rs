@@ -35,6 +35,8 @@ pub(crate) struct Running<'a> {
     pub paths: &'a [String],
     /// A step installed what was built.
     pub has_installed: bool,
+    /// All that the steps ran.
+    pub commands: &'a str,
 }
 
 struct Finder<'a> {
@@ -122,36 +124,42 @@ impl Finder<'_> {
         .await
     }
 
-    async fn service(&mut self, service: &Service) -> Result<(), Interrupted> {
-        let mut names = Vec::new();
+    async fn postgresql_databases(&mut self) -> Result<Vec<String>, Interrupted> {
+        let listing = "select datname from pg_database where not datistemplate and datname <> 'postgres' order by 1";
+        self.lines(&format!("{POSTGRESQL} -c {}", quote(listing)))
+            .await
+    }
+
+    /// That it runs, with the databases that the steps' `commands` name and that nothing else asks for.
+    async fn service(&mut self, service: &Service, commands: &str) -> Result<(), Interrupted> {
+        let is_promised = |found: &[FoundPromise], words: &str| {
+            found.iter().any(|promise| promise.goal.contains(words))
+        };
         if service.package == "postgresql" {
-            let listing = "select datname from pg_database where not datistemplate and datname <> 'postgres' order by 1";
-            names = self
-                .lines(&format!("{POSTGRESQL} -c {}", quote(listing)))
-                .await?;
-        }
-        for name in names.iter().take(MOST_DATABASES) {
-            let (what, client) = (
-                format!("The PostgreSQL database `{name}`"),
-                format!("{POSTGRESQL} -d {} -c", quote(name)),
-            );
-            if !self
-                .tables(
-                    &what,
-                    &client,
-                    "select tablename from pg_tables where schemaname = 'public' order by 1",
-                )
+            let is_named = |name: &&String| {
+                commands
+                    .split(|c: char| !c.is_alphanumeric() && c != '_' && c != '-')
+                    .any(|word| word == *name)
+            };
+            for name in self
+                .postgresql_databases()
                 .await?
+                .iter()
+                .filter(is_named)
+                .take(MOST_DATABASES)
             {
-                self.keep(
-                    format!("{what} exists."),
-                    format!("{client} 'select 1'"),
-                    None,
-                )
-                .await?;
+                let what = format!("The PostgreSQL database `{name}`");
+                if !is_promised(&self.found, &what) {
+                    self.keep(
+                        format!("{what} exists."),
+                        format!("{POSTGRESQL} -d {} -c 'select 1'", quote(name)),
+                        None,
+                    )
+                    .await?;
+                }
             }
         }
-        if names.is_empty() {
+        if !is_promised(&self.found, service.name) {
             self.keep(
                 format!("{} is running.", service.name),
                 service.ready.to_owned(),
@@ -162,7 +170,12 @@ impl Finder<'_> {
         Ok(())
     }
 
-    async fn server(&mut self, port: u16, program: &str, paths: &[String]) -> Result<(), Interrupted> {
+    async fn server(
+        &mut self,
+        port: u16,
+        program: &str,
+        paths: &[String],
+    ) -> Result<(), Interrupted> {
         let usual = ["/", "/admin/"].map(str::to_owned);
         for path in paths.iter().take(3).chain(&usual) {
             let run = format!(
@@ -244,20 +257,29 @@ impl Finder<'_> {
     }
 }
 
-/// `probe` runs at the checkout's root, after the steps.
-pub(crate) async fn find(
+/// The tables of the databases that are there now. Tests leave tables of their own, so this is asked
+/// before any has run. `probe` runs at the checkout's root.
+pub(crate) async fn of_stored_data(
     probe: &mut dyn Probe,
-    running: &Running<'_>,
 ) -> Result<Vec<FoundPromise>, Interrupted> {
     let mut finder = Finder {
         probe,
         found: Vec::new(),
     };
-    if running.has_installed {
-        finder.installed().await?;
-    }
-    for service in running.services {
-        finder.service(service).await?;
+    for name in finder
+        .postgresql_databases()
+        .await?
+        .iter()
+        .take(MOST_DATABASES)
+    {
+        let listing = "select tablename from pg_tables where schemaname = 'public' order by 1";
+        finder
+            .tables(
+                &format!("The PostgreSQL database `{name}`"),
+                &format!("{POSTGRESQL} -d {} -c", quote(name)),
+                listing,
+            )
+            .await?;
     }
     for file in finder
         .lines(LIST_SQLITE_FILES)
@@ -273,6 +295,25 @@ pub(crate) async fn find(
                 listing,
             )
             .await?;
+    }
+    Ok(finder.found)
+}
+
+/// `stored`, which is what [`of_stored_data`] found, and the rest. This is asked after the last step.
+pub(crate) async fn all(
+    probe: &mut dyn Probe,
+    stored: Vec<FoundPromise>,
+    running: &Running<'_>,
+) -> Result<Vec<FoundPromise>, Interrupted> {
+    let mut finder = Finder {
+        probe,
+        found: stored,
+    };
+    if running.has_installed {
+        finder.installed().await?;
+    }
+    for service in running.services {
+        finder.service(service, running.commands).await?;
     }
     for (port, program) in running.servers {
         finder.server(*port, program, running.paths).await?;

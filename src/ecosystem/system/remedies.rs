@@ -38,6 +38,11 @@ fn missing_files(failure: &Failure<'_>) -> Vec<Remedy> {
         )],
         output,
     );
+    // A program tries several names in turn, and the last one is another system's.
+    let opened = captures(
+        regex!(r"cannot load library '(lib[\w.+-]+?)(?:-\d)?'"),
+        output,
+    );
     let of = |names: Vec<String>, path: &'static str| {
         names.into_iter().map(move |name| {
             Remedy::PackageWith(path.replace("NAME", &escape(&name).replace(r"\-", "-")))
@@ -48,7 +53,8 @@ fn missing_files(failure: &Failure<'_>) -> Vec<Remedy> {
             .chain(of(headers, "usr/include/([^ ]*/)?NAME"))
             .chain(of(modules, r"usr/[^ ]*/pkgconfig/NAME\.pc"))
             .chain(of(linked, r"usr/lib/([^/ ]*/)?libNAME\.so"))
-            .chain(of(loaded, "(usr/)?lib/([^/ ]*/)?NAME")),
+            .chain(of(loaded, "(usr/)?lib/([^/ ]*/)?NAME"))
+            .chain(of(opened, r"(usr/)?lib/([^/ ]*/)?NAME\.so\.[0-9]+")),
     )
 }
 
@@ -84,7 +90,12 @@ fn of_known_messages(output: &str) -> Vec<Remedy> {
             regex!(r"(?:macro:? '?|library.*)AM_(?:ICONV|GNU_GETTEXT)"),
             "gettext",
         ),
-        (regex!(r"Python\.h: No such file"), "python3-dev"),
+        (
+            regex!(
+                r"Python\.h: No such file|development version of the Python|[fF]ind Python\S* \(?(?:missing: \S+_)?(?:development|headers|INCLUDE)"
+            ),
+            "python3-dev",
+        ),
         // The package with these files only looks for a client.
         (
             regex!(r"\b(?:psql|createdb|createuser): (?:command )?not found"),

@@ -10,24 +10,35 @@ use regex::regex;
 use super::draft;
 use super::item::parsed;
 use super::plan::Candidate;
-use super::planned::Planned;
+use super::planned::{Planned, Role};
 use crate::ecosystem::promises::{self, FoundPromise, Running};
 use crate::ecosystem::{self, CheckSearch, FoundCheck, Interrupted, Probe, Purpose, Subject};
 use crate::execute::Episode;
 use crate::project::recipe::{Check, Promise};
 use crate::sandbox::Trouble;
 use crate::text::patterns::captures;
+use crate::text::shell::quote;
 
 struct EpisodeProbe<'a> {
     episode: &'a mut Episode,
+    folder: &'a str,
     trouble: Option<Trouble>,
+}
+
+impl EpisodeProbe<'_> {
+    fn unless_interrupted<T>(self, found: Result<T, Interrupted>) -> Result<T, Trouble> {
+        found.map_err(|Interrupted| self.trouble.expect("only trouble interrupts"))
+    }
 }
 
 #[async_trait]
 impl Probe for EpisodeProbe<'_> {
     async fn run(&mut self, command: &str, seconds: u32) -> Result<(i32, String), Interrupted> {
         self.episode
-            .probe(command, seconds)
+            .probe(
+                &format!("cd {} || exit\n{command}", quote(self.folder)),
+                seconds,
+            )
             .await
             .map_err(|trouble| {
                 self.trouble = Some(trouble);
@@ -68,18 +79,33 @@ async fn search(
     probe: &mut EpisodeProbe<'_>,
     subject: &Subject<'_>,
     candidate: &Candidate,
+    stored: Option<Vec<FoundPromise>>,
 ) -> Result<Vec<Check>, Interrupted> {
     let steps = &candidate.steps;
     let running = Running {
         services: &Vec::from_iter(steps.iter().flat_map(Planned::services)),
-        servers: &Vec::from_iter(steps.iter().filter_map(|step| Some((step.port?, step.parsed.calls.last()?.tool.as_str())))),
+        servers: &Vec::from_iter(
+            steps
+                .iter()
+                .filter_map(|step| Some((step.port?, step.parsed.calls.last()?.tool.as_str()))),
+        ),
         paths: &local_paths(candidate),
+        commands: &Vec::from_iter(steps.iter().map(|step| step.parsed.text())).join("\n"),
         has_installed: steps
             .iter()
             .any(|step| step.parsed.has(Purpose::InstallBuilt)),
     };
-    // Before the tests, which may leave databases of their own.
-    let promised = promises::find(probe, &running).await?;
+    let stored = match stored {
+        Some(before_the_tests) => before_the_tests,
+        None => promises::of_stored_data(probe).await?,
+    };
+    let promised = promises::all(probe, stored, &running).await?;
+    let tested = steps
+        .iter()
+        .filter(|step| step.role == Role::Test)
+        .map(|step| &step.parsed);
+    let mut documented = Vec::from_iter(tested.chain(parsed(&candidate.tests)));
+    documented.dedup_by_key(|step| step.text());
     let mut search = CheckSearch {
         probe,
         passed_count: ecosystem::passed_count,
@@ -87,7 +113,7 @@ async fn search(
         nested_in: None,
         toolset: candidate.toolset,
         steps: &draft::parsed(steps),
-        documented: &parsed(&candidate.tests),
+        documented: &documented,
     };
     let (usage, tests) = ecosystem::find_halves(&mut search).await?;
     let usage = usage.or_else(|| {
@@ -115,6 +141,7 @@ pub(super) async fn find(
     episode: &mut Episode,
     subject: &Subject<'_>,
     candidate: &Candidate,
+    stored: Option<Vec<FoundPromise>>,
     given: Option<&Check>,
 ) -> Result<Vec<Check>, Trouble> {
     if let Some(check) = given {
@@ -124,10 +151,23 @@ pub(super) async fn find(
     }
     let mut probe = EpisodeProbe {
         episode,
+        folder: ".",
         trouble: None,
     };
-    match search(&mut probe, subject, candidate).await {
-        Ok(checks) => Ok(checks),
-        Err(Interrupted) => Err(probe.trouble.expect("only trouble interrupts")),
-    }
+    let found = search(&mut probe, subject, candidate, stored).await;
+    probe.unless_interrupted(found)
+}
+
+/// What the databases hold by now, for an episode whose shell may be in any folder.
+pub(super) async fn stored_data(
+    episode: &mut Episode,
+    root: &str,
+) -> Result<Vec<FoundPromise>, Trouble> {
+    let mut probe = EpisodeProbe {
+        episode,
+        folder: root,
+        trouble: None,
+    };
+    let found = promises::of_stored_data(&mut probe).await;
+    probe.unless_interrupted(found)
 }

@@ -11,6 +11,9 @@ use crate::ecosystem::{self, Failure, Purpose, Remedy, Service, debian, services
 use crate::project::recipe::User;
 use crate::sandbox::Trouble;
 
+/// How many of the documents' installs are asked whether they bring a package along.
+const MOST_SIMULATIONS: usize = 6;
+
 pub(super) enum Mended {
     /// The step is worth running again.
     InPlace,
@@ -70,7 +73,14 @@ impl Trial<'_> {
             .missing_programs()
             .iter()
             .any(|name| step.parsed.calls.iter().any(|call| call.tool == *name));
-        if step.role == Role::Use && lacks_itself && !is_a_client {
+        // No package makes a container engine, or another system's tools, work here.
+        let is_out_of_reach = failure
+            .missing_programs()
+            .iter()
+            .any(|name| planned::parse(name, self.subject).purpose >= Purpose::Container);
+        if is_out_of_reach
+            || matches!(step.role, Role::Use | Role::Test) && lacks_itself && !is_a_client
+        {
             remedies.retain(|remedy| matches!(remedy, Remedy::Run(_)));
         }
         remedies
@@ -111,8 +121,8 @@ impl Trial<'_> {
             .await
     }
 
-    /// The shortest of the documents' steps that installs `package`, and that can still be taken in order.
-    fn documented_install(&self, package: &str, failed: &Planned) -> Option<Planned> {
+    /// The documents' steps that install packages and can still be taken in order, the shortest first.
+    fn documented_installs(&self, failed: &Planned) -> Vec<Planned> {
         let done = || {
             self.candidate
                 .steps
@@ -140,16 +150,44 @@ impl Trial<'_> {
             .pages
             .iter()
             .flat_map(|page| installs(page, self.subject));
-        all.filter(|step| {
-            step.packages().contains(&package)
-                && (step.wish().is_some() || !step.is_under(other_matters()))
-        })
-        .filter(|step| {
-            !done().chain([failed]).any(|other| other.is_same_as(step))
+        let is_open = |step: &Planned| {
+            (step.wish().is_some() || !step.is_under(other_matters()))
+                && !done().chain([failed]).any(|other| other.is_same_as(step))
                 && is_in_order(step)
                 && is_unpatched(step)
-        })
-        .min_by_key(|step| step.packages().len())
+        };
+        let mut open = Vec::from_iter(all.filter(is_open));
+        open.sort_by_key(|step| step.packages().len());
+        open
+    }
+
+    /// One of those that names `package`, or else brings it along. A server is never brought along.
+    async fn documented_install(
+        &mut self,
+        package: &str,
+        failed: &Planned,
+    ) -> Result<Option<Planned>, Trouble> {
+        let open = self.documented_installs(failed);
+        if let Some(naming) = open.iter().find(|step| step.packages().contains(&package)) {
+            return Ok(Some(naming.clone()));
+        }
+        let is_plain = |step: &Planned| {
+            step.services().is_empty()
+                && !step
+                    .packages()
+                    .iter()
+                    .any(|name| self.subject.is_packaged_as(name))
+        };
+        for step in Vec::from_iter(open.into_iter().filter(is_plain).take(MOST_SIMULATIONS)) {
+            if self
+                .ask_index(&debian::brought_by(&step.packages(), package))
+                .await?
+                .is_some()
+            {
+                return Ok(Some(step));
+            }
+        }
+        Ok(None)
     }
 
     async fn install(&mut self, packages: &str, step: &Planned) -> Result<Mended, Trouble> {
@@ -165,8 +203,9 @@ impl Trial<'_> {
         if is_own || self.ask_index(&is_new).await?.is_none() {
             return Ok(Mended::No);
         }
-        if let Some(documented) =
-            self.documented_install(packages.split(' ').next().unwrap_or(""), step)
+        if let Some(documented) = self
+            .documented_install(packages.split(' ').next().unwrap_or(""), step)
+            .await?
             && let mended @ (Mended::InPlace | Mended::ForANewContainer) =
                 self.take(documented).await?
         {
@@ -196,7 +235,8 @@ impl Trial<'_> {
         }
     }
 
-    /// What a sentence's words stand for is our own guess, and so is mended without a patch.
+    /// What a sentence's words stand for is our own guess, and is mended without a patch. A package
+    /// that it names itself is its own error.
     async fn rename(&mut self, old: &str, step: &mut Planned) -> Result<Mended, Trouble> {
         let new = self
             .ask_index(&debian::first_available(&software::successors(old)))
@@ -208,16 +248,23 @@ impl Trial<'_> {
         let (mut ask, Some(Wish::Software(mut named))) = (ask.clone(), step.wish().cloned()) else {
             return Ok(Mended::No);
         };
-        named
-            .iter_mut()
-            .filter(|(_, packages)| packages == old)
-            .for_each(|(_, packages)| packages.clone_from(&new));
+        let mut text = step.reworded.clone().unwrap_or_else(|| ask.passage.text().to_owned());
+        for (words, packages) in named.iter_mut().filter(|(_, packages)| packages == old) {
+            if words == old && !new.is_empty() {
+                if !self.may_repair {
+                    return Ok(Mended::NotAllowed(format!("write `{new}` for `{old}`")));
+                }
+                text = text.replacen(old, &new, 1);
+                words.clone_from(&new);
+            }
+            packages.clone_from(&new);
+        }
         named.retain(|(_, packages)| !packages.is_empty());
         if named.is_empty() {
             return Ok(Mended::No);
         }
         ask.wish = Wish::Software(named);
-        *step = Planned::asked(&step.page, ask, self.subject);
+        *step = Planned::asked_as(&step.page, ask, text, self.subject);
         // No repair was spent on it.
         self.repairs_left += 1;
         Ok(Mended::InPlace)

@@ -37,6 +37,8 @@ pub(super) struct Planned {
     pub wording: Wording,
     /// What it runs. For a typed step, other than it says only after a repair.
     pub parsed: ParsedStep,
+    /// A sentence as a repair has it read.
+    pub reworded: Option<String>,
     pub role: Role,
     pub input: Vec<String>,
     pub ready: Option<String>,
@@ -61,6 +63,7 @@ impl Planned {
             wording,
             parsed,
             role,
+            reworded: None,
             input: Vec::new(),
             ready: None,
             port: None,
@@ -77,16 +80,20 @@ impl Planned {
     }
 
     pub fn asked(page: &Arc<Page>, ask: Ask, subject: &Subject<'_>) -> Self {
+        let text = ask.passage.text().to_owned();
+        Self::asked_as(page, ask, text, subject)
+    }
+
+    /// `text` is what the passage should say.
+    pub fn asked_as(page: &Arc<Page>, ask: Ask, text: String, subject: &Subject<'_>) -> Self {
         let command = match ask.wish {
             Wish::Answer(_) => ":".to_owned(),
-            _ => Quote::command_of(&ask.wish.template(), ask.passage.text()),
+            _ => Quote::command_of(&ask.wish.template(), &text),
         };
-        Self::new(
-            page,
-            Wording::Asked(ask),
-            parse(&command, subject),
-            Role::Side,
-        )
+        Self {
+            reworded: (text != ask.passage.text()).then_some(text),
+            ..Self::new(page, Wording::Asked(ask), parse(&command, subject), Role::Side)
+        }
     }
 
     pub fn added(page: &Arc<Page>, command: &str, subject: &Subject<'_>) -> Self {

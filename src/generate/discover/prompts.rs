@@ -24,7 +24,7 @@ pub(super) fn answer_to(prompt: &str) -> &'static str {
         (regex!(r"(?i)e-?mail"), "admin@example.org"),
         (regex!(r"(?i)user|login"), "admin"),
         // It offers a default.
-        (regex!(r"\[.*\]"), ""),
+        (regex!(r"(?i)\[.*\]|default"), ""),
     ];
     answers
         .iter()

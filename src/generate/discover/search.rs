@@ -6,6 +6,7 @@ use super::checks;
 use super::draft::{self, draft};
 use super::manual::Manual;
 use super::plan::Candidate;
+use super::planned::Planned;
 use super::trial::{Followed, Stuck, Trial, last_lines};
 use super::{GivenUp, Reason};
 use crate::Result;
@@ -79,6 +80,7 @@ fn stuck_at(
         untried,
         refused,
     }: &Stuck,
+    left_out: &[Planned],
 ) -> GivenUp {
     let (reason, what) = match exit_code {
         Some(code) => (Reason::StepFailed, format!("failed with exit code {code}")),
@@ -94,6 +96,11 @@ fn stuck_at(
             .map(|refusal| format!("the gate refused {refusal}")),
     );
     lines.extend(last_lines(output).lines().map(|line| format!("| {line}")));
+    lines.extend(
+        left_out
+            .iter()
+            .map(|step| format!("before it, this failed and was left out: {}", step.place())),
+    );
     lines.extend(
         untried
             .iter()
@@ -176,13 +183,16 @@ impl Search<'_> {
             released: self.released,
             task: self.task,
             repairs_left: MOST_REPAIRS,
+            stored: None,
             has_package_lists: project
                 .recipe
                 .prerequisites
                 .iter()
                 .any(|command| command.ends_with("apt-get update")),
         };
-        let found = match trial.follow().await {
+        let followed = trial.follow().await;
+        let stored = trial.stored;
+        let found = match followed {
             Ok(Followed::StartAgain) => return Ok(None),
             Ok(Followed::Stuck(stuck)) => {
                 let lean = draft::image(candidate, self.subject);
@@ -190,13 +200,12 @@ impl Search<'_> {
                 if !self.may_repair && candidate.image.is_none() {
                     candidate.image = Some(draft::full_image(candidate, self.subject));
                 }
-                return Ok(
-                    (lean == draft::image(candidate, self.subject)).then(|| Err(stuck_at(&stuck)))
-                );
+                return Ok((lean == draft::image(candidate, self.subject))
+                    .then(|| Err(stuck_at(&stuck, &candidate.already_broken))));
             }
             Ok(Followed::ToTheEnd) => {
                 self.task.stage("looking for its check", 0);
-                checks::find(&mut episode, self.subject, candidate, self.check).await
+                checks::find(&mut episode, self.subject, candidate, stored, self.check).await
             }
             Err(trouble) => Err(trouble),
         };

@@ -369,6 +369,8 @@ impl<'a> Sequel<'a> {
         let is_repeat = self.steps.iter().chain(own).any(|earlier| {
             earlier.is_same_as(&step)
                 || step.answer().is_none() && earlier.parsed.text() == step.parsed.text()
+                || exported(&step)
+                    .is_some_and(|name| name != "PATH" && Some(name) == exported(earlier))
         });
         let role = match (&step.wording, step.wish()) {
             _ if is_repeat => None,
@@ -389,6 +391,17 @@ impl<'a> Sequel<'a> {
             self.steps.push(step);
         }
     }
+}
+
+/// The variable that it sets. A second value is one to choose instead.
+fn exported(step: &Planned) -> Option<&str> {
+    Some(
+        step.parsed
+            .text()
+            .strip_prefix("export ")?
+            .split_once('=')?
+            .0,
+    )
 }
 
 fn is_inline(step: &Planned) -> bool {

@@ -8,11 +8,13 @@ use std::time::Duration;
 
 use regex::regex;
 
+use super::checks;
 use super::manual::Manual;
 use super::mending::Mended;
 use super::plan::Candidate;
 use super::planned::{Planned, Role};
 use super::prompts;
+use crate::ecosystem::promises::FoundPromise;
 use crate::ecosystem::{Purpose, Remedy, Subject};
 use crate::execute::Episode;
 use crate::progress::Task;
@@ -66,6 +68,8 @@ pub(super) struct Trial<'a> {
     pub task: &'a Task,
     pub repairs_left: usize,
     pub has_package_lists: bool,
+    /// What the databases held before the first test ran.
+    pub stored: Option<Vec<FoundPromise>>,
 }
 
 impl Trial<'_> {
@@ -83,7 +87,7 @@ impl Trial<'_> {
         let mut command = self.project.recipe.fill(step.parsed.text());
         let answers = [told, &step.input].concat();
         if !answers.is_empty() {
-            command = commands::answering(&command, &answers);
+            command = commands::answering_briefly(&command, &answers);
         }
         if let Some(ready) = step.ready.as_ref().filter(|_| step.port.is_none()) {
             return self.shell(&commands::serving(&command, ready)).await;
@@ -123,7 +127,7 @@ impl Trial<'_> {
                 {
                     // With no answer at all, the terminal shows the first prompt.
                     let asking =
-                        commands::answering(&self.project.recipe.fill(step.parsed.text()), &[]);
+                        commands::answering_briefly(&self.project.recipe.fill(step.parsed.text()), &[]);
                     match prompts::unanswered(&self.shell(&asking).await?.1) {
                         Some(prompt) => prompt,
                         None => return Ok((code, output)),
@@ -262,6 +266,11 @@ impl Trial<'_> {
                 .any(|done| done.is_same_as(&step) || starts_it_again(&step, done))
             {
                 continue;
+            }
+            if step.role == Role::Test && self.stored.is_none() {
+                self.stored = checks::stored_data(self.episode, &self.project.workspace.root)
+                    .await
+                    .ok();
             }
             self.episode.take_traffic();
             let (step, ended) = match self.settle(step.clone(), &told).await {

@@ -6,7 +6,7 @@ ports() {
     # Ports from 32768 up are the system's choice, and differ from run to run.
     awk '$4 == "0A" { sub(".*:", "", $2); if ($2 < "8000") print $2 }' /proc/net/tcp /proc/net/tcp6 2>/dev/null | sort -u
 }
-before=$(ports) log=$(mktemp)
+before=$(ports) log=$(mktemp) processes=(/proc/[0-9]*)
 # shellcheck disable=SC2016
 (eval "$1"; code=$?; wait; exit $code) >"$log" 2>&1 </dev/null &
 job=$! SECONDS=0 code=
@@ -14,7 +14,12 @@ set +m
 until [[ $code ]]; do
     kill -0 $job 2>/dev/null || { wait $job; code=$?; }
     sleep 0.3
-    port=$(comm -13 <(echo "$before") <(ports) | head -1)
+    # A daemon opens its port a while after its starter has returned.
+    for _ in {1..20}; do
+        port=$(comm -13 <(echo "$before") <(ports) | head -1) now=(/proc/[0-9]*)
+        if [[ $port || ! $3 || $code != 0 ]] || ((${#now[@]} <= ${#processes[@]})); then break; fi
+        sleep 0.2
+    done
     if [[ $3 && $port && ${code:-0} == 0 ]]; then
         printf '\nlistens on port %d\n' "0x$port" >>"$log.port" && code=0
     elif [[ ! $code ]] && ((SECONDS >= $2)); then

@@ -19,7 +19,7 @@ while true; do
         continue
     elif (($#)); then
         printf '%s\n' "$1" >&"$__to" && shift && __line=''
-    elif ((__pauses > 25)); then
+    elif ((__pauses > ${__most_pauses:-25})); then
         printf '\nthe prompt "%s" has no answer\n' "$__line" && kill -KILL "$__asker"
         exit 1
     fi

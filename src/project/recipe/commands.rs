@@ -22,6 +22,11 @@ pub(crate) fn answering(command: &str, answers: &[String]) -> String {
     format!("(set -- {} {answers}\n{script})", quote(command))
 }
 
+/// As [`answering`], for a trial that runs the command again for each prompt, and so waits less for it.
+pub(crate) fn answering_briefly(command: &str, answers: &[String]) -> String {
+    format!("(__most_pauses=6; {})", answering(command, answers))
+}
+
 /// A chain of commands up to and with its last `&&`, and the rest.
 fn split_chain(command: &str) -> (&str, &str) {
     let is_whole = |at: &usize| {
