@@ -67,6 +67,11 @@ pub(super) fn of(failure: &Failure<'_>) -> Vec<Remedy> {
             let best = known
                 .filter(|declared| *declared == package || has_it(declared))
                 .min_by_key(|declared| declared.len());
+            // All that it declares at once, where nothing has installed the project.
+            let is_declared = best.is_some_and(|name| !COMMON_TOOLS.contains(&name));
+            if is_declared && packaging::is_packaged(subject.facts) && !earlier.iter().any(|step| step.has(Purpose::Install)) {
+                remedies.push(install("-e ."));
+            }
             remedies.extend(best.map(install));
         }
     }

@@ -96,6 +96,7 @@ fn of_known_messages(output: &str) -> Vec<Remedy> {
             ),
             "python3-dev",
         ),
+        (regex!("No time zone found with key|/usr/share/zoneinfo\\S*: No such"), "tzdata"),
         // The package with these files only looks for a client.
         (
             regex!(r"\b(?:psql|createdb|createuser): (?:command )?not found"),

@@ -248,7 +248,10 @@ impl Trial<'_> {
         let (mut ask, Some(Wish::Software(mut named))) = (ask.clone(), step.wish().cloned()) else {
             return Ok(Mended::No);
         };
-        let mut text = step.reworded.clone().unwrap_or_else(|| ask.passage.text().to_owned());
+        let mut text = step
+            .reworded
+            .clone()
+            .unwrap_or_else(|| ask.passage.text().to_owned());
         for (words, packages) in named.iter_mut().filter(|(_, packages)| packages == old) {
             if words == old && !new.is_empty() {
                 if !self.may_repair {

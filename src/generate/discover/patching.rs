@@ -59,7 +59,11 @@ impl<'a> Rewritten<'a> {
                 (Wording::Typed(written, _), _) if written.text() != step.parsed.text() => {
                     splices.push(page.document.replace(written, step.parsed.text()))
                 }
-                (Wording::Asked(ask), _) => splices.extend(step.reworded.iter().map(|text| page.document.replace(&ask.passage, text))),
+                (Wording::Asked(ask), _) => splices.extend(
+                    step.reworded
+                        .iter()
+                        .map(|text| page.document.replace(&ask.passage, text)),
+                ),
                 _ => {}
             }
         }
@@ -118,8 +122,13 @@ impl<'a> Rewritten<'a> {
             Wording::Asked(ask) => {
                 let span = carried(&ask.passage);
                 // Without a repair that was put in right before it.
-                let before = self.insertions().into_iter().find(|lines| lines.start == span.start);
-                let passage = self.document.passage(before.map_or(span.start, |lines| lines.end)..span.end)?;
+                let before = self
+                    .insertions()
+                    .into_iter()
+                    .find(|lines| lines.start == span.start);
+                let passage = self
+                    .document
+                    .passage(before.map_or(span.start, |lines| lines.end)..span.end)?;
                 let mut quote = Quote::of_passage(&passage, &self.document);
                 match ask.wish {
                     Wish::Answer(_) => quote.answer = Some(ask.wish.template()),

@@ -44,7 +44,7 @@ pub(super) struct Planned {
     pub ready: Option<String>,
     /// On which its own server listens.
     pub port: Option<u16>,
-    /// The tests that it was put in for, if those are no step after all.
+    /// The step that it was put in for, if that one was left out after all.
     pub made_for: Option<Arc<Planned>>,
 }
 
@@ -92,7 +92,12 @@ impl Planned {
         };
         Self {
             reworded: (text != ask.passage.text()).then_some(text),
-            ..Self::new(page, Wording::Asked(ask), parse(&command, subject), Role::Side)
+            ..Self::new(
+                page,
+                Wording::Asked(ask),
+                parse(&command, subject),
+                Role::Side,
+            )
         }
     }
 

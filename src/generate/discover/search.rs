@@ -334,7 +334,7 @@ impl Search<'_> {
             reason: Reason::NoCheck,
             detail,
         };
-        // Repairs for tests that are no step stay only if the strongest check needs them.
+        // Repairs for steps that were left out stay only if the strongest check needs them.
         let with_repairs = checks
             .first()
             .filter(|_| has_doubts)

@@ -315,7 +315,9 @@ impl<'a> Sequel<'a> {
             _ if is_test => {
                 let is_first = self.steps.iter().all(|earlier| earlier.role != Role::Test);
                 let is_quick = parsed.toolset.is_none_or(|own| !own.only_runs_tests);
-                return (is_installed && is_first && is_quick).then_some(Role::Test);
+                // Straight after `configure`, it is also what builds the project.
+                let builds = self.steps.last().is_some_and(|last| last.parsed.purpose == Purpose::Configure && !last.parsed.has(Purpose::Build));
+                return (is_installed && is_first && is_quick).then_some(if builds { Role::Side } else { Role::Test });
             }
             Purpose::Enter => parsed
                 .calls

@@ -126,8 +126,10 @@ impl Trial<'_> {
                     && prompts::wanted_a_terminal(&output) =>
                 {
                     // With no answer at all, the terminal shows the first prompt.
-                    let asking =
-                        commands::answering_briefly(&self.project.recipe.fill(step.parsed.text()), &[]);
+                    let asking = commands::answering_briefly(
+                        &self.project.recipe.fill(step.parsed.text()),
+                        &[],
+                    );
                     match prompts::unanswered(&self.shell(&asking).await?.1) {
                         Some(prompt) => prompt,
                         None => return Ok((code, output)),
@@ -153,7 +155,8 @@ impl Trial<'_> {
             0,
         );
         let (mut tried, mut untried): (Vec<Remedy>, _) = (Vec::new(), Vec::new());
-        let mut latest: Option<(Remedy, usize)> = None;
+        // The complaint that the last repair was made for, and where that repair begins.
+        let mut latest: Option<(String, usize)> = None;
         loop {
             if !step.packages().is_empty() {
                 self.get_package_lists().await?;
@@ -174,10 +177,8 @@ impl Trial<'_> {
                 Vec::new()
             };
             // The same complaint again shows that the last repair was beside the point.
-            if let Some((_, from)) = latest
-                .take()
-                .filter(|(remedy, _)| remedies.contains(remedy))
-            {
+            let complaint = format!("{remedies:?}{}", regex!(r"\d+|/tmp/\S+").replace_all(&last_lines(&output), ""));
+            if let Some((_, from)) = latest.take().filter(|(earlier, _)| *earlier == complaint) {
                 self.candidate.steps.truncate(from);
             }
             let traffic = self.episode.take_traffic();
@@ -191,7 +192,7 @@ impl Trial<'_> {
                 tried.push(remedy.clone());
                 let from = self.candidate.steps.len();
                 match Box::pin(self.apply(&remedy, &mut step)).await? {
-                    Mended::InPlace => latest = Some((remedy, from)),
+                    Mended::InPlace => latest = Some((complaint.clone(), from)),
                     Mended::ForANewContainer => return Ok(Settled::StartAgain(Box::new(step))),
                     Mended::NotAllowed(what) => untried.push(what),
                     Mended::No => self.candidate.steps.truncate(from),
@@ -221,12 +222,9 @@ impl Trial<'_> {
             refused,
             ..
         } = stuck;
-        match step.role {
-            // The check runs those of the tests that pass, and may need them.
-            Role::Test => self.candidate.steps[from..]
-                .iter_mut()
-                .for_each(|repair| repair.made_for = Some(Arc::new(step.clone()))),
-            _ => self.candidate.steps.truncate(from),
+        // They took it further, so a later step or the check may need them.
+        for repair in &mut self.candidate.steps[from..] {
+            repair.made_for = Some(Arc::new(step.clone()));
         }
         let is_as_written = step.wish().is_none()
             && step

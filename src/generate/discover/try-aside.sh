@@ -1,6 +1,6 @@
 # shellcheck shell=bash
 # Runs $1 apart from the shell for at most $2 seconds. With $3 set, a new port that opens ends the
-# wait: the command is a server, and goes on running.
+# wait: the command is a server, and goes on running. So does a long silence, which is a client's.
 set +eu -m
 ports() {
     # Ports from 32768 up are the system's choice, and differ from run to run.
@@ -22,7 +22,7 @@ until [[ $code ]]; do
     done
     if [[ $3 && $port && ${code:-0} == 0 ]]; then
         printf '\nlistens on port %d\n' "0x$port" >>"$log.port" && code=0
-    elif [[ ! $code ]] && ((SECONDS >= $2)); then
+    elif [[ ! $code ]] && { ((SECONDS >= $2)) || [[ $3 && -z $(find "$log" -newermt '-20 seconds') ]]; }; then
         { kill -KILL -- -$job && wait $job; } 2>/dev/null
         code=124
     elif [[ $3 && ! $code && -z $(find "$log" -newermt '-5 seconds') ]] && grep -q '^Traceback' "$log"; then
