@@ -119,7 +119,9 @@ pub(super) fn add_needs(steps: &[&ParsedStep], facts: &Facts, image: &str, needs
     let mut calls = steps.iter().flat_map(|step| &step.calls);
     if let Some(minor) = minor_in(image).filter(|_| calls.any(|call| call.tool == "virtualenv")) {
         // It would take the Python that it is installed in.
-        needs.env.insert("VIRTUALENV_PYTHON".to_owned(), format!("python3.{minor}"));
+        needs
+            .env
+            .insert("VIRTUALENV_PYTHON".to_owned(), format!("python3.{minor}"));
     }
     if facts.has_file(".python-version") && steps.iter().any(|step| step.text().contains("uv ")) {
         // uv would fetch the pinned version from outside the package hosts.

@@ -96,7 +96,10 @@ fn of_known_messages(output: &str) -> Vec<Remedy> {
             ),
             "python3-dev",
         ),
-        (regex!("No time zone found with key|/usr/share/zoneinfo\\S*: No such"), "tzdata"),
+        (
+            regex!("No time zone found with key|/usr/share/zoneinfo\\S*: No such"),
+            "tzdata",
+        ),
         // The package with these files only looks for a client.
         (
             regex!(r"\b(?:psql|createdb|createuser): (?:command )?not found"),
@@ -229,6 +232,9 @@ pub(super) fn of(failure: &Failure<'_>) -> Vec<Remedy> {
             .then_some(Remedy::OrdinaryUser),
     );
     remedies.extend(of_own_files(failure));
+    let started = failure.step.calls.iter().filter_map(Service::started_by);
+    let absent = started.filter(|_| output.contains("unrecognized service"));
+    remedies.extend(absent.map(|service| Remedy::Packages(service.package.to_owned())));
     remedies.extend(of_services(output));
     remedies.extend(of_locales(output));
     remedies.extend(of_known_messages(output));

@@ -90,9 +90,13 @@ fn place_steps(recipe: &mut Recipe, steps: &mut Vec<Planned>, subject: &Subject<
                 format!("cd {}", shell::quote(&format!("{folder}/{home}"))),
             );
         }
-        if step.wish().is_none() && step.parsed.text().ends_with(" ...") {
-            recipe.placeholders.insert(" ...".to_owned(), String::new());
-        }
+        // What a reader may add, or leave out.
+        let optional =
+            regex::regex!(r" \.\.\.$| \[--?[a-zA-Z][^\]]*\]").find_iter(step.parsed.text());
+        let optional = optional
+            .filter(|_| step.wish().is_none())
+            .map(|found| (found.as_str().to_owned(), String::new()));
+        recipe.placeholders.extend(optional);
     }
     recipe.placeholders.extend(given);
 }

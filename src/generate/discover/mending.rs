@@ -14,6 +14,8 @@ use crate::sandbox::Trouble;
 /// How many of the documents' installs are asked whether they bring a package along.
 const MOST_SIMULATIONS: usize = 6;
 
+const STALE_DAYS: i64 = 3 * 365;
+
 pub(super) enum Mended {
     /// The step is worth running again.
     InPlace,
@@ -313,20 +315,26 @@ impl Trial<'_> {
                 base.user = User::Ordinary;
                 Mended::ForANewContainer
             }
-            Remedy::OlderIndex if base.as_of.is_some_and(|day| day > self.released) => {
-                match self.may_repair {
-                    true => {
-                        base.as_of = Some(self.released);
+            Remedy::OlderIndex => {
+                // An example may have been stale already when the project was released.
+                let days = [self.released, self.released.plus(-STALE_DAYS)];
+                match days
+                    .into_iter()
+                    .find(|day| base.as_of.is_some_and(|now| now > *day))
+                {
+                    Some(day) if self.may_repair => {
+                        base.as_of = Some(day);
                         Mended::ForANewContainer
                     }
-                    false => Mended::NotAllowed(format!("set `as_of = \"{}\"`", self.released)),
+                    Some(day) => Mended::NotAllowed(format!("set `as_of = \"{day}\"`")),
+                    None => Mended::No,
                 }
             }
             Remedy::Image(name) if self.candidate.image.is_none() => {
                 self.candidate.image = Some(name.clone());
                 Mended::ForANewContainer
             }
-            Remedy::OrdinaryUser | Remedy::OlderIndex | Remedy::Image(_) => Mended::No,
+            Remedy::OrdinaryUser | Remedy::Image(_) => Mended::No,
         })
     }
 }

@@ -316,8 +316,14 @@ impl<'a> Sequel<'a> {
                 let is_first = self.steps.iter().all(|earlier| earlier.role != Role::Test);
                 let is_quick = parsed.toolset.is_none_or(|own| !own.only_runs_tests);
                 // Straight after `configure`, it is also what builds the project.
-                let builds = self.steps.last().is_some_and(|last| last.parsed.purpose == Purpose::Configure && !last.parsed.has(Purpose::Build));
-                return (is_installed && is_first && is_quick).then_some(if builds { Role::Side } else { Role::Test });
+                let builds = self.steps.last().is_some_and(|last| {
+                    last.parsed.purpose == Purpose::Configure && !last.parsed.has(Purpose::Build)
+                });
+                return (is_installed && is_first && is_quick).then_some(if builds {
+                    Role::Side
+                } else {
+                    Role::Test
+                });
             }
             Purpose::Enter => parsed
                 .calls

@@ -177,7 +177,10 @@ impl Trial<'_> {
                 Vec::new()
             };
             // The same complaint again shows that the last repair was beside the point.
-            let complaint = format!("{remedies:?}{}", regex!(r"\d+|/tmp/\S+").replace_all(&last_lines(&output), ""));
+            let complaint = format!(
+                "{remedies:?}{}",
+                regex!(r"\d+|/tmp/\S+").replace_all(&last_lines(&output), "")
+            );
             if let Some((_, from)) = latest.take().filter(|(earlier, _)| *earlier == complaint) {
                 self.candidate.steps.truncate(from);
             }
@@ -297,7 +300,27 @@ impl Trial<'_> {
             }
         }
         self.candidate.steps.extend(ahead);
+        if matches!(followed, Ok(Followed::ToTheEnd)) {
+            without_unused_settings(&mut self.candidate.steps);
+        }
         followed
+    }
+}
+
+/// Leaves out the variables and files at the end that were set for a step which was left out.
+fn without_unused_settings(steps: &mut Vec<Planned>) {
+    while let [earlier @ .., last] = &steps[..] {
+        let only_sets = last
+            .parsed
+            .calls
+            .iter()
+            .all(|call| matches!(call.tool.as_str(), "export" | "cd"));
+        let is_beside =
+            |step: &Planned| step.page.path == last.page.path && step.section() == last.section();
+        if !only_sets || last.role == Role::Main || earlier.iter().any(is_beside) {
+            return;
+        }
+        steps.pop();
     }
 }
 

@@ -16,7 +16,7 @@ use crate::ecosystem::{Purpose, Service, Subject, software};
 /// Headings of what is not the ordinary way to set a checkout up.
 pub(super) fn other_matters() -> &'static Regex {
     regex!(
-        r"(?i)docker|windows|mac ?os|os ?x|android|\bios\b|bsd|fedora|centos|alpine|releas(e|ing)\b|\bdocs\b|documentation|lint|format|style|troubleshoot|problem|upgrad|uninstall|production|deploy|debug|optional|advanced|custom|non-standard|\boptions\b|coverage|cross|faq|benchmark|profil|leak|fuzz|translat|pull request|commit|packaging|backup|history|change"
+        r"(?i)docker|windows|mac ?os|os ?x|android|\bios\b|bsd|fedora|centos|alpine|releasing|release (?:process|checklist|procedure|notes)|(?:mak|cut|creat|prepar)\w* (?:a )?(?:new )?release|\bdocs\b|documentation|lint|format|style|troubleshoot|problem|upgrad|uninstall|production|deploy|debug|optional|advanced|custom|non-standard|\boptions\b|coverage|cross|faq|benchmark|profil|leak|fuzz|translat|pull request|commit|packaging|backup|history|change"
     )
 }
 

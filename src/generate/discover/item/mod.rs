@@ -96,7 +96,7 @@ fn purpose_by_heading(headings: &[String]) -> Option<Purpose> {
     let rules = [
         (
             regex!(r"releas(e|ing)\b|deploy|publish"),
-            regex!("install|build|source"),
+            regex!(r"install|build|source|tarball|archive|\bfrom\b|download"),
             Purpose::Release,
         ),
         (
