@@ -4,10 +4,17 @@ use std::path::Path;
 use std::sync::{Arc, Mutex};
 use std::time::SystemTime;
 
+use super::Adder;
+use super::GivenUp;
+use super::RecipeSummary;
 use super::carry::{carry, with_newcomers};
-use super::manual::Manual;
-use super::search::Search;
-use super::{Adder, GivenUp, RecipeSummary, documents, draft, plan, recipe_files, release_day};
+use super::planning::draft;
+use super::planning::plan;
+use super::reading::documents;
+use super::reading::manual::Manual;
+use super::recipe_files;
+use super::release_day;
+use super::trying::search::Search;
 use crate::ecosystem::{self, Subject};
 use crate::execute::{Outcome, Stage};
 use crate::fault::Quote;
@@ -122,7 +129,7 @@ async fn prove_counting(
             progress::note(format_args!("the check now expects `{count}`"));
             recipe.check.expect = Some(count);
         }
-        _ => return Ok(Err(super::search::given_up(&run, &project))),
+        _ => return Ok(Err(super::trying::search::given_up(&run, &project))),
     }
     search.prove(recipe).await
 }

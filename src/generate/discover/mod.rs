@@ -1,47 +1,29 @@
 //! Finds the working path through a project's documents, and writes it down as a proven recipe.
 
-mod advice;
-mod adviser;
-mod asks;
-mod author;
 mod bump;
 mod carry;
-mod checks;
-mod documents;
-mod draft;
-mod item;
-mod links;
 mod list;
-mod manual;
-mod mending;
 mod outcome;
-mod patching;
-mod placement;
-mod plan;
-mod planned;
-mod prompts;
+mod planning;
+mod reading;
 mod recipe_files;
 mod release_day;
-mod repair;
-mod route;
-mod search;
-mod sequel;
-mod style;
-mod trial;
-mod whole;
+mod trying;
 
 use std::path::Path;
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, SystemTime};
 
 use crate::text::day::Day;
-pub(crate) use adviser::Adviser;
-pub(crate) use item::{Item, classify};
 pub(crate) use list::{Wanted, read_list};
-use manual::Manual;
 pub(crate) use outcome::{GivenUp, Reason, RecipeSummary};
-pub(crate) use plan::{AllowedEdits, summaries};
-use search::{Failed, Search};
+pub(crate) use planning::dry_run::summaries;
+pub(crate) use planning::plan::AllowedEdits;
+use planning::{draft, plan};
+pub(crate) use reading::item::{Item, classify};
+use reading::manual::Manual;
+pub(crate) use trying::adviser::Adviser;
+use trying::search::{Failed, Search};
 
 use crate::ecosystem::Subject;
 use crate::execute::Conditions;

@@ -1,0 +1,239 @@
+//! What `add` asks of a model: the next procedure to try, and promises. Running them decides.
+
+use std::time::Duration;
+
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use super::search::Search;
+use crate::execute::{Round, Stage};
+use crate::fault::Step;
+use crate::generate::discover::GivenUp;
+use crate::generate::discover::Reason;
+use crate::generate::discover::planning::advice::{Advice, unknown_packages};
+use crate::model::prompts::Prompts;
+use crate::model::{Message, Model, NoReply};
+use crate::project::recipe::{Check, Promise, Recipe};
+use crate::{Result, progress};
+
+const MOST_BYTES_PER_DOCUMENT: usize = 40_000;
+const MOST_DOCUMENT_BYTES: usize = 120_000;
+const MOST_FILES: usize = 200;
+const MOST_BYTES_PER_MANIFEST: usize = 4000;
+const MOST_PROMISES: usize = 4;
+/// Each is a run.
+const MOST_STEPS_LEFT_OUT: usize = 4;
+
+pub(crate) struct Adviser {
+    pub model: Model,
+    pub prompts: Prompts,
+    /// How many procedures it may propose for one project.
+    pub rounds: usize,
+}
+
+#[derive(Deserialize)]
+struct Drafted {
+    promises: Vec<Promise>,
+}
+
+/// The project as a model is shown it. `first` are the documents that it must see.
+fn material(search: &Search<'_>, first: &[&str]) -> Value {
+    let facts = search.subject.facts;
+    let mut pages = Vec::from_iter(&search.manual.pages);
+    pages.sort_by_key(|page| {
+        (
+            !first.contains(&page.path.as_str()),
+            page.items.is_empty() && page.asks.is_empty(),
+        )
+    });
+    let mut room = MOST_DOCUMENT_BYTES;
+    let documents = pages.into_iter().filter_map(|page| {
+        let text = &page.published[..page.published.floor_char_boundary(room.min(MOST_BYTES_PER_DOCUMENT))];
+        room -= text.len();
+        (!text.is_empty()).then(|| json!({"path": page.path, "lines": Vec::from_iter(text.lines()), "is_cut": text.len() < page.published.len()}))
+    });
+    let mut files = Vec::from_iter(facts.paths());
+    files.sort_by_key(|path| path.matches('/').count());
+    files.truncate(MOST_FILES);
+    let names = crate::ecosystem::conventions()
+        .flat_map(|names| names.build_files)
+        .filter(|name| facts.has_file(name));
+    let manifests = names.map(|name| {
+        (
+            name,
+            &facts.text(name)[..facts
+                .text(name)
+                .floor_char_boundary(MOST_BYTES_PER_MANIFEST)],
+        )
+    });
+    json!({"project": search.subject.name, "documents": Vec::from_iter(documents), "files": files, "manifests": Vec::from_iter(manifests)})
+}
+
+impl Adviser {
+    /// `None` if the reply cannot be used, or the tokens are spent.
+    async fn ask<T: serde::de::DeserializeOwned>(
+        &self,
+        messages: &mut Vec<Message>,
+        prompt: String,
+    ) -> Result<Option<T>> {
+        messages.push(Message::User(prompt));
+        match self.model.ask(messages).await {
+            Ok(Ok(answer)) => return Ok(Some(answer)),
+            Ok(Err(unusable)) => {
+                progress::note(format_args!("the model's reply cannot be used: {unusable}"))
+            }
+            Err(NoReply::OverBudget) => progress::note("the token budget is spent"),
+            Err(no_reply) => return Err(no_reply.into()),
+        }
+        Ok(None)
+    }
+
+    /// The first of the model's procedures that is proven, with the promises that it drafted.
+    async fn find(
+        &self,
+        search: &Search<'_>,
+        base: &Recipe,
+        budget: Duration,
+    ) -> Result<Option<(Recipe, Vec<Promise>)>> {
+        let failures = search.failures();
+        let mut values = material(search, &[]);
+        values["may_repair"] = search.may_repair.into();
+        values["released"] = search.released.to_string().into();
+        values["failures"] = json!(Vec::from_iter(failures.iter().take(3).map(|failed| {
+            json!({"steps": failed.draft.as_ref().map(|draft| Vec::from_iter(draft.steps.iter().map(|step| &step.text))), "detail": failed.given_up.detail})
+        })));
+        let (mut messages, mut prompt) = (Vec::new(), self.prompts.render("add.md", values)?);
+        for round in 1..=self.rounds {
+            search.task.stage(
+                format_args!("asking the model, round {round} of {}", self.rounds),
+                0,
+            );
+            let Some(advice) = self.ask::<Advice>(&mut messages, prompt).await? else {
+                break;
+            };
+            if advice.steps.is_empty() {
+                let detail = format!("the model gave up: {}", advice.reason.unwrap_or_default());
+                search.note(
+                    GivenUp {
+                        reason: Reason::NoSteps,
+                        detail,
+                    },
+                    None,
+                )?;
+                break;
+            }
+            let outcome =
+                match advice.candidate(search.manual, base, search.subject, search.may_repair) {
+                    Err(flaw) => flaw,
+                    Ok(candidate) => {
+                        match tokio::time::timeout(budget, search.first_proven(vec![candidate]))
+                            .await
+                        {
+                            Err(_) => format!("it took more than {} seconds", budget.as_secs()),
+                            Ok(found) => match found? {
+                                Some(recipe) => return Ok(Some((recipe, advice.promises))),
+                                None => search
+                                    .failures()
+                                    .pop()
+                                    .map_or(String::new(), |failed| failed.given_up.detail),
+                            },
+                        }
+                    }
+                };
+            progress::note(format_args!(
+                "round {round}: {}",
+                outcome.lines().take(2).collect::<String>()
+            ));
+            prompt = self
+                .prompts
+                .render("add-again.md", json!({"outcome": outcome}))?;
+        }
+        Ok(None)
+    }
+
+    async fn draft_promises(&self, search: &Search<'_>, recipe: &Recipe) -> Result<Vec<Promise>> {
+        let project = search.project(recipe.clone())?;
+        let documents = Vec::from_iter(
+            recipe
+                .further_documents()
+                .into_iter()
+                .chain([recipe.document.as_str()]),
+        );
+        let mut values = material(search, &documents);
+        values["steps"] = json!(Vec::from_iter(
+            project.procedure.original_steps().iter().map(Step::text)
+        ));
+        values["check"] = json!(recipe.check);
+        let drafted: Option<Drafted> = self
+            .ask(&mut Vec::new(), self.prompts.render("promises.md", values)?)
+            .await?;
+        Ok(drafted.map_or(Vec::new(), |drafted| drafted.promises))
+    }
+
+    /// `found` is what the search proved on its own, if anything.
+    pub(crate) async fn go_on(
+        &self,
+        search: &Search<'_>,
+        base: &Recipe,
+        found: Option<Recipe>,
+        budget: Duration,
+    ) -> Result<Option<Recipe>> {
+        let (recipe, drafted) = match found {
+            Some(recipe) if search.check.is_some() => return Ok(Some(recipe)),
+            Some(recipe) => (recipe.clone(), self.draft_promises(search, &recipe).await?),
+            None => match self.find(search, base, budget).await? {
+                Some(advised) => advised,
+                None => return Ok(None),
+            },
+        };
+        let mut promised = recipe.clone();
+        for promise in drafted.into_iter().take(MOST_PROMISES) {
+            let is_sound = !promise.goal.trim().is_empty()
+                && !promise.goal.contains('\n')
+                && !promise.run.trim().is_empty()
+                && unknown_packages(&promise.run, search.manual, search.subject).is_empty();
+            match is_sound && is_earned(search, &recipe, &promise).await? {
+                true => promised.check.promises.push(promise),
+                false => progress::note(format_args!(
+                    "left out, since no run bears it out: {}",
+                    promise.goal
+                )),
+            }
+        }
+        Ok(Some(search.prove(promised).await?.unwrap_or(recipe)))
+    }
+}
+
+/// Whether the procedure keeps the promise, and a run without one of its steps gets to the check and does not.
+async fn is_earned(search: &Search<'_>, recipe: &Recipe, promise: &Promise) -> Result<bool> {
+    search
+        .task
+        .stage(format_args!("trying the promise: {}", promise.goal), 0);
+    let check = Check {
+        run: ":".to_owned(),
+        expect: None,
+        promises: vec![promise.clone()],
+        ..recipe.check.clone()
+    };
+    let project = search.project(Recipe {
+        check,
+        ..recipe.clone()
+    })?;
+    let (executor, steps) = (
+        search.executor(&project).await?,
+        project.procedure.original_steps(),
+    );
+    if executor.prove_recipe().await?.is_err() {
+        return Ok(false);
+    }
+    // The last steps first: nothing later misses them, and they have snapshots before them.
+    for index in (0..steps.len()).rev().take(MOST_STEPS_LEFT_OUT) {
+        let others = [&steps[..index], &steps[index + 1..]].concat();
+        if executor.run(&others, Round::First).await?.failed_at() == Some(Stage::Check) {
+            return Ok(true);
+        }
+    }
+    // Without them all, where each needs the one before.
+    let half = &steps[..steps.len() / 2];
+    Ok(executor.run(half, Round::First).await?.failed_at() == Some(Stage::Check))
+}
