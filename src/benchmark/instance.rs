@@ -210,6 +210,8 @@ impl Instance {
     /// The document that `name` means, as its steps name it: its path, a longer path to it, or an
     /// end of its path that no other has.
     pub fn document_named(&self, name: Option<&str>) -> Option<Option<&str>> {
+        // With one document the task asks for no file, so an agent may mean anything by it.
+        let name = name.filter(|_| !self.further_documents.is_empty());
         let Some(name) = name.map(|name| name.trim().replace('\\', "/").to_lowercase()) else {
             return Some(None);
         };

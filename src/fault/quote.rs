@@ -70,6 +70,11 @@ impl Quote {
             .unwrap_or(whole)
     }
 
+    /// Whether `template` can be that of a passage that reads `text`.
+    pub fn follows(template: &str, text: &str) -> bool {
+        template::flaw(template, text).is_none()
+    }
+
     /// What `template` runs for a passage that reads `text`.
     pub fn command_of(template: &str, text: &str) -> String {
         template::fill(template, text, text, template::Filling::ShellWords)

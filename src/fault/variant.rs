@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use similar::TextDiff;
+
 use super::{Edit, Fault, Passage, Place, Procedure, Step};
 use crate::text::document::{Command, Document, Splice};
 
@@ -107,8 +109,16 @@ impl Variant {
             }
             let first = steps.len();
             steps.extend(replacement.iter().map(|text| step.with_text(text.clone())));
-            // The last is the step itself, with its prompts and its service.
-            if let Some(last) = steps[first..].last_mut() {
+            // The one most like the step has its prompts and its service.
+            let likeness = |fix: &&mut Step| {
+                (TextDiff::from_words(step.text(), fix.text()).ratio() * 1000.0) as u32
+            };
+            let is_special = step.ready.is_some() || !step.input.is_empty();
+            if let Some(last) = steps[first..]
+                .iter_mut()
+                .filter(|_| is_special)
+                .max_by_key(likeness)
+            {
                 (last.input, last.ready) = (step.input.clone(), step.ready.clone());
             }
         }

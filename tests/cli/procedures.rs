@@ -219,7 +219,7 @@ fn a_model_proposes_and_runs_decide() {
     let folder = json!({"line": 4, "text": "folder, data", "run": "mkdir {{data}}"});
     let promise = |goal: &str, run: &str| json!({"goal": goal, "run": run});
     let replies = [
-        json!({"steps": [{"line": 3, "text": "uv sync", "run": "uv pip install made-up-by-the-model {{sync}}"}]}),
+        json!({"steps": [{"line": 3, "text": "uv sync", "run": "uv pip install NAME {{sync}}"}], "placeholders": {"NAME": "made-up-by-the-model"}}),
         json!({"steps": [sync, folder], "promises": [promise("It has its folder.", "test -d data"), promise("It always holds.", "true"), promise("It never holds.", "false")]}),
     ];
     let model = MockModel::scripted(&mut place, "OPENAI", replies.map(says));

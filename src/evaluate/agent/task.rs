@@ -46,6 +46,7 @@ pub(crate) fn statement(project: &Project, faulty: &str) -> Value {
         "parts": Vec::from_iter(parts),
         "has_several_documents": !recipe.further_documents().is_empty(),
         "has_worded_steps": recipe.steps.iter().any(Quote::is_worded),
+        "has_services": !recipe.probes().is_empty(),
         "is_root": recipe.user == User::Root,
         "goals": Vec::from_iter(recipe.check.promises.iter().map(|promise| &promise.goal)),
         "start": project.workspace.start,

@@ -231,6 +231,12 @@ impl Fixing<'_> {
             .filter(|_| !tests.is_empty())
             .map(|model| {
                 let at = after.map_or(0, |at| at + 1);
+                // Answers belong to the command before them.
+                let at = at
+                    + fixed[at..]
+                        .iter()
+                        .take_while(|step| step.answer.is_some())
+                        .count();
                 fixed.insert(at, model.with_text(tests.join(" && ")));
                 at
             });

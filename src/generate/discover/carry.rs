@@ -11,6 +11,9 @@ use crate::text::document::{Command, Document, Format};
 /// How alike two commands have to be to count as one that was reworded.
 const LEAST_LIKENESS: f32 = 0.6;
 
+/// How many of the nearest lines that could hold a step are read.
+const MOST_PLACES: usize = 50;
+
 /// What became of each part that did not stay as it was, for the maintainer.
 pub(super) type Notes = Vec<String>;
 
@@ -94,7 +97,10 @@ fn carried_quote(
         .text()
         .lines()
         .zip(1..)
-        .filter(|(text, _)| text.contains(first_word));
+        .filter(|(text, _)| match quote.is_worded() {
+            true => text.contains(first_word),
+            false => text.contains(quote.text.trim().lines().next().unwrap_or("")),
+        });
     let mut lines = Vec::from_iter(
         lines
             .map(|(_, line)| line)
@@ -108,6 +114,7 @@ fn carried_quote(
     };
     if let Some(line) = lines
         .into_iter()
+        .take(MOST_PLACES)
         .find(|line| at(*line).find(document, &commands).is_ok())
     {
         return Some(Quote {

@@ -24,7 +24,11 @@ pub(crate) fn without_invented_packages(variant: &Variant) -> Vec<Step> {
                     .for_each(|(word, _)| text.replace_range(word.range.clone(), ""));
             }
         }
-        step.with_text(text)
+        Step {
+            run: Some(text),
+            invented: Default::default(),
+            ..step.clone()
+        }
     };
     variant.steps.iter().map(absent).collect()
 }

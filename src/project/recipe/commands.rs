@@ -1,6 +1,7 @@
 //! Steps as plain shell commands, which need nothing of breakme's to run. No I/O.
 
 use super::Recipe;
+use crate::ecosystem::{self, Purpose, Service};
 use crate::fault::Step;
 use crate::text::shell::{self, quote};
 
@@ -40,6 +41,23 @@ fn split_chain(command: &str) -> (&str, &str) {
 /// Starts `command`, which may or may not return, and waits until `ready` succeeds. Of a chain
 /// only the last is the service, so that an install before it may take its time.
 pub(crate) fn serving(command: &str, ready: &str) -> String {
+    let calls = ecosystem::calls(command);
+    if let [earlier @ .., last] = &calls[..]
+        && earlier
+            .iter()
+            .any(|call| Service::started_by(call).is_some())
+        && Service::started_by(last).is_none()
+        && last.intent.purpose != Purpose::Blocking
+    {
+        // The system starts it and returns, and what follows is ordinary work.
+        let complaint = quote(&format!(
+            "the service was not ready after {READY_SECONDS} seconds: {ready}"
+        ));
+        return format!(
+            "{{ {command}\n}} && {{ {} || {{ echo {complaint}; false; }}; }}",
+            awaiting(ready, READY_SECONDS)
+        );
+    }
     let (before, service) = split_chain(command);
     format!("{before}{}", serving_alone(service, ready))
 }

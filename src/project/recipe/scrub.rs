@@ -1,6 +1,6 @@
 //! Removes second copies of the document, which would give every answer away. No I/O.
 
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashSet};
 
 /// A line this long is rarely the same by chance.
 const DISTINCTIVE_LINE: usize = 25;
@@ -8,7 +8,8 @@ const DISTINCTIVE_LINE: usize = 25;
 pub(super) struct Scrubber<'a> {
     /// Each document's path and distinctive lines.
     documents: Vec<(&'a str, HashSet<&'a str>)>,
-    steps: Vec<&'a str>,
+    /// By document.
+    steps: BTreeMap<Option<&'a str>, Vec<&'a str>>,
 }
 
 fn distinctive(text: &str) -> impl Iterator<Item = &str> {
@@ -37,13 +38,17 @@ fn headers_only(metadata: &str) -> String {
 }
 
 impl<'a> Scrubber<'a> {
-    /// `documents` are paths and texts.
-    pub fn new(documents: &[(&'a str, &'a str)], steps: impl Iterator<Item = &'a str>) -> Self {
-        let mut steps: Vec<&str> = steps
-            .filter_map(|step| step.lines().next())
-            .filter(|step| step.contains([' ', '/']))
-            .collect();
-        steps.dedup();
+    /// `documents` are paths and texts, and each of `written` is a step's file and text.
+    pub fn new(
+        documents: &[(&'a str, &'a str)],
+        written: impl Iterator<Item = (Option<&'a str>, &'a str)>,
+    ) -> Self {
+        let mut steps: BTreeMap<_, Vec<&str>> = BTreeMap::new();
+        for (file, text) in written {
+            let first_line = text.lines().next().filter(|line| line.contains([' ', '/']));
+            steps.entry(file).or_default().extend(first_line);
+        }
+        steps.values_mut().for_each(Vec::dedup);
         Self {
             documents: documents
                 .iter()
@@ -90,16 +95,15 @@ impl<'a> Scrubber<'a> {
             }
         }
         // A translation, or a page of the manual, shares the commands alone.
-        let quoted = self
-            .steps
-            .iter()
-            .filter(|step| text.contains(**step))
-            .count();
-        let repeats_steps = quoted >= 2 && quoted * 2 >= self.steps.len()
-            || quoted > 0 && file_name(path).starts_with("readme");
-        repeats_steps.then(|| {
+        let are_repeated = |steps: &&Vec<&str>| {
+            let quoted = steps.iter().filter(|step| text.contains(**step)).count();
+            quoted >= 2 && quoted * 2 >= steps.len()
+                || quoted > 0 && file_name(path).starts_with("readme")
+        };
+        let repeated = Vec::from_iter(self.steps.values().filter(are_repeated).flatten());
+        (!repeated.is_empty()).then(|| {
             text.split_inclusive('\n')
-                .filter(|line| !self.steps.iter().any(|step| line.contains(step)))
+                .filter(|line| !repeated.iter().any(|step| line.contains(**step)))
                 .collect()
         })
     }
@@ -114,7 +118,14 @@ mod tests {
     fn scrub(path: &str, text: &str) -> Option<String> {
         let scrubber = Scrubber::new(
             &[("README.md", README)],
-            ["cd kelp", "pip install ."].into_iter(),
+            [
+                (None, "cd kelp"),
+                (None, "pip install ."),
+                (Some("b.md"), "make a"),
+                (Some("b.md"), "make b"),
+                (Some("c.md"), "make c"),
+            ]
+            .into_iter(),
         );
         scrubber
             .scrub(path, text)
@@ -141,6 +152,10 @@ mod tests {
         assert_eq!(
             scrub("README.de.md", "So:\n$ cd kelp\n$ pip install .\n").unwrap(),
             "So:\n"
+        );
+        assert_eq!(
+            scrub("fr/b.md", "Puis :\nmake a\nmake b\n").unwrap(),
+            "Puis :\n"
         );
         assert_eq!(scrub("CHANGES.md", "`pip install .` works again\n"), None);
         assert_eq!(scrub("ci.sh", "cd kelp\npip install .\n"), None);

@@ -181,7 +181,13 @@ impl Workspace {
         let real = |path: &str| checkout.resolve(path).unwrap_or_else(|| path.to_owned());
         let documents = Vec::from_iter(files.iter().map(|(path, _)| real(path)));
         let steps = || procedure.steps().iter().map(|step| step.text());
-        let scrubber = Scrubber::new(&files, steps());
+        let scrubber = Scrubber::new(
+            &files,
+            procedure
+                .steps()
+                .iter()
+                .map(|step| (step.file(), step.text())),
+        );
         let all: Vec<&Entry> = checkout
             .entries
             .iter()

@@ -17,8 +17,22 @@ use crate::text::sheet;
 
 /// Of a [`Row`]: those that a sheet has, and the rest.
 const SHORT_COLUMNS: [&str; 6] = ["id", "repo", "split", "origin", "source", "document_path"];
-const OTHER_COLUMNS: [&str; 4] = ["source_sha256", "document", "task", "canary"];
-const LABEL_COLUMNS: [&str; 6] = ["type", "mutator", "line", "description", "fix", "drop_line"];
+const OTHER_COLUMNS: [&str; 5] = [
+    "source_sha256",
+    "document",
+    "further_documents",
+    "task",
+    "canary",
+];
+const LABEL_COLUMNS: [&str; 7] = [
+    "type",
+    "mutator",
+    "file",
+    "line",
+    "description",
+    "fix",
+    "drop_line",
+];
 
 /// Whether an export has the answers in it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -37,7 +51,9 @@ struct Row<'a> {
     origin: Option<Origin>,
     split: Split,
     document_path: &'a str,
-    document: String,
+    document: &'a str,
+    /// The text of each by its path, as JSON.
+    further_documents: String,
     task: &'a str,
     canary: &'static str,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -49,6 +65,8 @@ struct Label<'a> {
     #[serde(rename = "type")]
     error_type: ErrorType,
     mutator: &'a str,
+    /// Empty for the first document.
+    file: &'a str,
     line: usize,
     description: &'a str,
     fix: &'a str,
@@ -59,6 +77,7 @@ struct Label<'a> {
 impl<'a> From<&'a LocatedFault> for Label<'a> {
     fn from(
         LocatedFault {
+            file,
             line,
             drop_line,
             fault,
@@ -68,6 +87,7 @@ impl<'a> From<&'a LocatedFault> for Label<'a> {
         Self {
             error_type: fault.error_type,
             mutator: &fault.mutator,
+            file: file.as_deref().unwrap_or(""),
             line: line.unwrap_or(0),
             description: &fault.description,
             fix: &fault.fix,
@@ -88,6 +108,9 @@ async fn rows(
         let project = dataset.project(repo, engine).await?;
         let task = agent::task_statement(&project, &Prompts::load(None)?)?;
         for instance in instances {
+            let faulty = instance.faulty_document(&project)?;
+            let documents = crate::text::document::pages::files(&instance.document, &faulty);
+            let further = std::collections::BTreeMap::from_iter(documents[1..].iter().copied());
             rows.push(json!(Row {
                 id: &instance.id,
                 repo,
@@ -96,7 +119,8 @@ async fn rows(
                 origin: instance.origin,
                 split: instance.attributes.split.unwrap_or(Split::Test),
                 document_path: &instance.document,
-                document: instance.faulty_document(&project)?,
+                document: documents[0].1,
+                further_documents: json!(further).to_string(),
                 task: &task,
                 canary: CANARY,
                 faults: (gold == Gold::Included).then(|| instance

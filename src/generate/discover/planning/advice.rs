@@ -142,15 +142,28 @@ impl Advice {
             .iter()
             .map(|step| step.planned(manual, first, subject, may_repair));
         let steps = steps.collect::<Result<Vec<_>, _>>()?;
+        let is_odd_answer = |(at, step): (usize, &AdvisedStep)| {
+            step.answer.is_some()
+                && (at == 0 || step.run.is_some() || step.ready.is_some() || !step.input.is_empty())
+        };
+        if self.steps.iter().enumerate().any(is_odd_answer) || self.placeholders.contains_key("") {
+            return Err("an answer follows its command and has no run, ready or input, and a placeholder is not empty".to_owned());
+        }
         if steps.last().is_some_and(|last| last.written().is_none()) {
             return Err("an added step has to stand before one of the documents' own".to_owned());
         }
-        let commands = steps
-            .iter()
-            .map(|step| step.parsed.text())
-            .chain(self.placeholders.values().map(String::as_str));
+        let filling = Recipe {
+            placeholders: self.placeholders.clone(),
+            ..base.clone()
+        };
+        let commands = steps.iter().flat_map(|step| {
+            step.ready
+                .as_deref()
+                .into_iter()
+                .chain([step.parsed.text()])
+        });
         if let Some(name) = commands
-            .flat_map(|command| unknown_packages(command, manual, subject))
+            .flat_map(|command| unknown_packages(&filling.fill(command), manual, subject))
             .next()
         {
             return Err(format!(

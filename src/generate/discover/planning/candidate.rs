@@ -17,6 +17,8 @@ pub(crate) struct Candidate {
     pub tests: Vec<Item>,
     /// In place of the leanest image, which has not worked.
     pub image: Option<String>,
+    /// An earlier `as_of` has been tried, and did not work.
+    pub keeps_its_day: bool,
     /// Higher is fuller, and likelier to work. Below zero it cannot work.
     pub promise: i32,
 }
@@ -35,6 +37,7 @@ impl Candidate {
             already_broken: Vec::new(),
             toolset,
             image: None,
+            keeps_its_day: false,
             promise: 0,
         }
     }

@@ -15,6 +15,8 @@ use crate::generate::discover::reading::links::Link;
 use crate::generate::discover::reading::manual::{Manual, Page};
 use crate::text::document::Command;
 
+/// How many of a page's listings are searched for the project's own programs.
+const MOST_LISTINGS: usize = 200;
 const MOST_USES: usize = 8;
 /// A longer run of uses is a list of examples.
 const MOST_USES_IN_A_SECTION: usize = 6;
@@ -72,7 +74,13 @@ fn uses_the_project(call: &Call, subject: &Subject<'_>) -> bool {
 
 /// The commands of `page` that call the project's own programs, and that nothing else gives away as commands.
 fn unmarked_uses(page: &Arc<Page>, subject: &Subject<'_>) -> Vec<Planned> {
-    let listings = Vec::from_iter(page.document.listings().iter().map(Command::span));
+    let listings = Vec::from_iter(
+        page.document
+            .listings()
+            .iter()
+            .take(MOST_LISTINGS)
+            .map(Command::span),
+    );
     let is_known = |command: &Command| {
         page.items
             .iter()

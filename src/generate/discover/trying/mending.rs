@@ -316,6 +316,7 @@ impl Trial<'_> {
                 base.user = User::Ordinary;
                 Mended::ForANewContainer
             }
+            Remedy::OlderIndex if self.candidate.keeps_its_day => Mended::No,
             Remedy::OlderIndex => {
                 // An example may have been stale already when the project was released.
                 let days = [self.released, self.released.plus(-STALE_DAYS)];

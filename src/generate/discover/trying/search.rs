@@ -20,7 +20,7 @@ use crate::sandbox::{Engine, Limit, Trouble};
 use crate::text::day::Day;
 
 /// How many containers one candidate may take before its proof.
-const MOST_STARTS: usize = 5;
+const MOST_STARTS: usize = 6;
 const MOST_REPAIRS: usize = 12;
 /// A procedure of fewer steps is worth comparing with the next candidate.
 const FULL_STEPS: usize = 6;
@@ -222,6 +222,7 @@ impl Search<'_> {
             reason: Reason::StepFailed,
             detail: format!("its steps had not all passed after {MOST_STARTS} starts"),
         };
+        let first_day = candidate.base.as_of;
         for start in 1..=MOST_STARTS {
             let project =
                 match draft(&mut candidate, self.subject).and_then(|recipe| self.project(recipe)) {
@@ -234,6 +235,10 @@ impl Search<'_> {
             match self.follow(&mut candidate, &project).await? {
                 Some(Ok(checks)) => return Ok(Some(Explored { candidate, checks })),
                 Some(Err(trouble)) if trouble.reason == Reason::Infrastructure && start < 3 => {}
+                // An earlier day, taken for one step, has cost the whole procedure.
+                Some(Err(_)) if candidate.base.as_of != first_day => {
+                    (candidate.base.as_of, candidate.keeps_its_day) = (first_day, true);
+                }
                 Some(Err(stuck)) => {
                     failure = stuck;
                     break;

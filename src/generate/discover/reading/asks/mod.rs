@@ -8,6 +8,7 @@ use regex::{Regex, regex};
 
 use crate::ecosystem::services::Database;
 use crate::ecosystem::{Service, Subject, debian, software};
+use crate::fault::Quote;
 use crate::text::document::{Command, Document};
 use crate::text::shell::quote;
 
@@ -111,7 +112,16 @@ fn marked<'a>(pattern: &Regex, text: &'a str) -> Option<regex::Match<'a>> {
     pattern.captures(text)?.iter().skip(1).flatten().next()
 }
 
-fn database(sentence: &str, page: &str) -> Option<(Range<usize>, Wish)> {
+fn servers_in(text: &str) -> Vec<&'static Service> {
+    let mentions = software::mentions(text).into_iter();
+    let mut servers =
+        Vec::from_iter(mentions.filter_map(|mention| Service::in_package(&mention.packages)));
+    servers.dedup();
+    servers
+}
+
+/// `on_the_page` are the servers to choose from if the sentence names none.
+fn database(sentence: &str, on_the_page: &[&'static Service]) -> Option<(Range<usize>, Wish)> {
     let name = marked(
         regex!(
             r"(?i)database\s+(?:(?:called|named)\s+[`*\x22']*|[`*\x22']+)([\w-]+)|[`*]([\w-]+)[`*]+\s+database"
@@ -127,8 +137,9 @@ fn database(sentence: &str, page: &str) -> Option<(Range<usize>, Wish)> {
         sentence,
     );
     let is_asked = regex!(r"(?i)creat|need|requir|against|exist|make|set up").is_match(sentence);
-    let engines = [sentence, page].into_iter().flat_map(software::mentions);
-    let engines = engines.filter_map(|mention| Service::in_package(&mention.packages));
+    let engines = servers_in(sentence)
+        .into_iter()
+        .chain(on_the_page.iter().copied());
     let slots = [Some(name), owner, password].map(|found| found.map(|found| slot(found.as_str())));
     let described = Database {
         name: slots[0].as_ref()?,
@@ -150,7 +161,7 @@ fn database(sentence: &str, page: &str) -> Option<(Range<usize>, Wish)> {
 
 fn variable(sentence: &str) -> Option<(Range<usize>, Wish)> {
     let pattern = regex!(
-        r"(?:(?i:set|point|export)\b[^`.]*(?::envvar:)?`+\$?([A-Z][A-Z0-9_]+)`+[^`.]*?\b(?:to|at)|`+([A-Z][A-Z0-9_]+)`+[^`.]*\bset to)\s+`+([^`{}<>]+)`"
+        r"(?:(?i:set|point|export)\b[^`.]*(?::envvar:)?`+\$?([A-Z][A-Z0-9_]+)`+[^`.]*?\b(?:to|at)|`+([A-Z][A-Z0-9_]+)`+[^`.]*\bset to)\s+`+([^`{}<>$~]+)`"
     );
     let found = pattern.captures(sentence)?;
     let (name, value) = (found.get(1).or(found.get(2))?, found.get(3)?);
@@ -229,7 +240,7 @@ pub(crate) fn find(document: &Document, subject: &Subject<'_>) -> Vec<Ask> {
     );
     parts.sort_by_key(|(part, _)| part.span().start);
     parts.truncate(MOST_PARTS);
-    let mut asks = Vec::new();
+    let (mut asks, servers) = (Vec::new(), servers_in(document.text()));
     for (part, is_listing) in parts
         .iter()
         .filter(|(part, _)| !is_set_aside(document, part))
@@ -240,7 +251,7 @@ pub(crate) fn find(document: &Document, subject: &Subject<'_>) -> Vec<Ask> {
         }
         for sentence in sentences(part.text()) {
             let words = &part.text()[sentence.clone()];
-            let wishes = database(words, document.text())
+            let wishes = database(words, &servers)
                 .into_iter()
                 .chain(variable(words))
                 .chain(answers(words));
@@ -261,6 +272,7 @@ pub(crate) fn find(document: &Document, subject: &Subject<'_>) -> Vec<Ask> {
         }
     }
     asks.extend(requirements::find(document, &parts, subject));
+    asks.retain(|ask| Quote::follows(&ask.wish.template(), ask.passage.text()));
     asks.sort_by_key(|ask| ask.passage.span().start);
     asks.dedup_by(|later, earlier| later.passage.span().start < earlier.passage.span().end);
     asks
