@@ -70,7 +70,7 @@ fn a_chain_that_also_tests_cleans_or_computes_a_value_is_a_step() {
     assert_whole(C, "./configure && make && make check && sudo make install");
     assert_whole(C, "./configure\nmake clean && make -j$(nproc)");
     assert_whole(PYTHON, "pip install -e . && pytest");
-    assert_route(C, &block("make\ncd vendor && make test"), "make");
+    assert_whole(C, "make\ncd vendor && make test");
 }
 
 #[test]

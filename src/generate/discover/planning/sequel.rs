@@ -333,6 +333,16 @@ impl<'a> Sequel<'a> {
                 .calls
                 .iter()
                 .all(|call| self.subject.facts.has_folder(call.verb()) || call.verb() == ".."),
+            // A route has taken the plain assignments that its steps use.
+            Purpose::Prepare
+                if parsed.calls.is_empty() || regex!(r"^\w+=\S*$").is_match(parsed.text()) =>
+            {
+                let name = parsed.text().split('=').next().unwrap_or("");
+                let later = &step.page.document.text()[step.offset()..];
+                [format!("${name}"), format!("${{{name}")]
+                    .iter()
+                    .any(|used| later.contains(used))
+            }
             Purpose::Prepare => {
                 !parsed
                     .text()

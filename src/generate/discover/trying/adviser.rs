@@ -6,14 +6,15 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::search::Search;
-use crate::execute::{Round, Stage};
+use crate::execute::{Executor, Round};
 use crate::fault::Step;
 use crate::generate::discover::GivenUp;
 use crate::generate::discover::Reason;
 use crate::generate::discover::planning::advice::{Advice, unknown_packages};
 use crate::model::prompts::Prompts;
 use crate::model::{Message, Model, NoReply};
-use crate::project::recipe::{Check, Promise, Recipe};
+use crate::project::recipe::{Promise, Recipe};
+use crate::text::shell::quote;
 use crate::{Result, progress};
 
 const MOST_BYTES_PER_DOCUMENT: usize = 40_000;
@@ -21,8 +22,7 @@ const MOST_DOCUMENT_BYTES: usize = 120_000;
 const MOST_FILES: usize = 200;
 const MOST_BYTES_PER_MANIFEST: usize = 4000;
 const MOST_PROMISES: usize = 4;
-/// Each is a run.
-const MOST_STEPS_LEFT_OUT: usize = 4;
+const MOST_SHORTER_RUNS: usize = 3;
 
 pub(crate) struct Adviser {
     pub model: Model,
@@ -186,13 +186,18 @@ impl Adviser {
                 None => return Ok(None),
             },
         };
+        let executor = search.executor(&search.project(recipe.clone())?).await?;
+        executor.prove_recipe().await?.ok();
         let mut promised = recipe.clone();
         for promise in drafted.into_iter().take(MOST_PROMISES) {
+            search
+                .task
+                .stage(format_args!("trying the promise: {}", promise.goal), 0);
             let is_sound = !promise.goal.trim().is_empty()
                 && !promise.goal.contains('\n')
                 && !promise.run.trim().is_empty()
                 && unknown_packages(&promise.run, search.manual, search.subject).is_empty();
-            match is_sound && is_earned(search, &recipe, &promise).await? {
+            match is_sound && is_earned(&executor, &promise).await? {
                 true => promised.check.promises.push(promise),
                 false => progress::note(format_args!(
                     "left out, since no run bears it out: {}",
@@ -204,36 +209,40 @@ impl Adviser {
     }
 }
 
-/// Whether the procedure keeps the promise, and a run without one of its steps gets to the check and does not.
-async fn is_earned(search: &Search<'_>, recipe: &Recipe, promise: &Promise) -> Result<bool> {
-    search
-        .task
-        .stage(format_args!("trying the promise: {}", promise.goal), 0);
-    let check = Check {
-        run: ":".to_owned(),
-        expect: None,
-        promises: vec![promise.clone()],
-        ..recipe.check.clone()
+/// Whether the procedure keeps the promise, and a run without some of its steps gets as far and does not.
+async fn is_earned(executor: &Executor, promise: &Promise) -> Result<bool> {
+    let steps = executor.project.procedure.original_steps();
+    let Some(last) = steps.last() else {
+        return Ok(false);
     };
-    let project = search.project(Recipe {
-        check,
-        ..recipe.clone()
-    })?;
-    let (executor, steps) = (
-        search.executor(&project).await?,
-        project.procedure.original_steps(),
-    );
-    if executor.prove_recipe().await?.is_err() {
+    // As a further step, it shares the recipe's snapshots. The proof then asks it as a check does.
+    let asking = last.with_text(format!(
+        "(cd {} && {})",
+        quote(&executor.project.workspace.root),
+        promise.command()
+    ));
+    let run = async |steps: &[Step]| {
+        executor
+            .run(
+                &[steps, std::slice::from_ref(&asking)].concat(),
+                Round::First,
+            )
+            .await
+    };
+    if !run(&steps).await?.passed() {
         return Ok(false);
     }
-    // The last steps first: nothing later misses them, and they have snapshots before them.
-    for index in (0..steps.len()).rev().take(MOST_STEPS_LEFT_OUT) {
-        let others = [&steps[..index], &steps[index + 1..]].concat();
-        if executor.run(&others, Round::First).await?.failed_at() == Some(Stage::Check) {
+    // Ever fewer of the steps, each of which has passed after those before it.
+    let mut lengths = Vec::from_iter(
+        (0..steps.len())
+            .rev()
+            .step_by(steps.len().div_ceil(MOST_SHORTER_RUNS)),
+    );
+    lengths.retain(|length| *length > 0 && steps[*length].answer.is_none());
+    for length in lengths.into_iter().chain([0]) {
+        if run(&steps[..length]).await?.failed_step() == Some(length) {
             return Ok(true);
         }
     }
-    // Without them all, where each needs the one before.
-    let half = &steps[..steps.len() / 2];
-    Ok(executor.run(half, Round::First).await?.failed_at() == Some(Stage::Check))
+    Ok(false)
 }
