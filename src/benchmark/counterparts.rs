@@ -48,7 +48,7 @@ impl<'a> FaultChanges<'a> {
         {
             if (&was.mutator, was.error_type) == (&now.mutator, now.error_type) {
                 let likeness =
-                    (TextDiff::from_chars(&wording(was), &wording(now)).ratio() * 1000.0) as u32;
+                    (TextDiff::from_chars(wording(was), wording(now)).ratio() * 1000.0) as u32;
                 pairs.extend((likeness >= LEAST_LIKENESS).then_some((likeness, was, now)));
             }
         }

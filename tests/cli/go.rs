@@ -44,7 +44,7 @@ fn a_go_project_is_added_broken_and_solved() {
     let added = place.breakme("add depth --json").json();
     assert_eq!(
         (&added["image"], added["steps"].as_array().unwrap().len()),
-        (&json!("breakme:go"), 5)
+        (&json!("breakme:go"), 6)
     );
     assert!(
         added["check"]

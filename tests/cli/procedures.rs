@@ -32,6 +32,7 @@ fn texts(list: &Value) -> Vec<&str> {
 #[test]
 fn the_web_application_is_found_broken_and_solved() {
     let place = place_with_docker!();
+    std::fs::create_dir(place.path("repos")).unwrap();
     place.copy("repos/apps/berthbook", "repos/berthbook");
     let added = place.breakme("add repos/berthbook --json").json();
     let without_pins = |recipe: &str| {

@@ -69,7 +69,7 @@ pub(super) fn of(failure: &Failure<'_>) -> Vec<Remedy> {
         .iter()
         .chain([step])
         .flat_map(|step| step.calls.iter().map(|call| (call, step.text())));
-    let installer = calls.filter(|(call, _)| call.is("pip", "install")).last();
+    let installer = calls.rev().find(|(call, _)| call.is("pip", "install"));
     let pip = installer.map_or("pip", |(call, text)| call.invocation(text));
     let install = |what: &str| Remedy::Run(format!("{pip} install {what}"));
     let mut remedies = Vec::new();

@@ -171,13 +171,13 @@ impl Advice {
                 shell::quote(&name)
             ));
         }
-        let toolsets = steps
+        let mut toolsets = steps
             .iter()
             .filter(|step| step.parsed.purpose.is_setup())
             .filter_map(|step| step.parsed.toolset);
         let usual = ecosystem::owner_of(subject.facts).usual_toolset();
         let toolset = toolsets
-            .last()
+            .next_back()
             .or(usual)
             .ok_or("no step builds or installs the checkout")?;
         let base = Recipe {

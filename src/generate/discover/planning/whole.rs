@@ -201,7 +201,7 @@ fn without_repeats(steps: Vec<Planned>, subject: &Subject<'_>) -> Vec<Planned> {
 }
 
 /// A reader reads a section before following it, so what it asks for comes before its commands.
-fn with_needs_first(steps: &mut Vec<Planned>) {
+fn with_needs_first(steps: &mut [Planned]) {
     for at in 0..steps.len() {
         if matches!(
             steps[at].wish(),
