@@ -21,18 +21,22 @@ pub(crate) struct Procedure {
     already_broken: Vec<Command>,
 }
 
-/// A reader may go from section to section in any order, and reads each before typing its commands
-/// from the top.
-fn is_in_order(document: &Document, steps: &[Command], quotes: &[Quote]) -> bool {
-    steps.iter().enumerate().all(|(at, later)| {
-        steps[..at].iter().zip(quotes).all(|(earlier, quote)| {
-            let is_elsewhere = quote.is_worded()
-                || quotes[at].is_worded()
-                || earlier.file() != later.file()
-                || document.section(earlier) != document.section(later);
-            earlier.span().end <= later.span().start
-                || is_elsewhere && later.span().end <= earlier.span().start
-        })
+/// The first two steps that overlap or are out of order, as indices. A reader may go from section to
+/// section in any order, and reads each before typing its commands from the top.
+fn misordered(document: &Document, steps: &[Command], quotes: &[Quote]) -> Option<(usize, usize)> {
+    steps.iter().enumerate().find_map(|(at, later)| {
+        let before = steps[..at]
+            .iter()
+            .zip(quotes)
+            .position(|(earlier, quote)| {
+                let is_elsewhere = quote.is_worded()
+                    || quotes[at].is_worded()
+                    || earlier.file() != later.file()
+                    || document.section(earlier) != document.section(later);
+                later.span().start < earlier.span().end
+                    && !(is_elsewhere && later.span().end <= earlier.span().start)
+            })?;
+        Some((before, at))
     })
 }
 
@@ -53,10 +57,12 @@ impl Procedure {
         };
         let all = |quotes: &[Quote]| quotes.iter().map(find).collect::<Result<Vec<_>>>();
         let (steps, already_broken) = (all(quotes)?, all(already_broken)?);
-        if !is_in_order(&document, &steps, quotes) {
-            return Err(Error::input(
-                "the recipe must list its steps once each, and the commands of one section in the document's order; a patch can move one",
-            )
+        if let Some((earlier, later)) = misordered(&document, &steps, quotes) {
+            return Err(Error::input(format!(
+                "steps {} and {} overlap or are out of order: the recipe must list its steps once each, and the commands of one section in the document's order; a patch can move one",
+                earlier + 1,
+                later + 1
+            ))
             .at(path));
         }
         Ok(Self {
@@ -151,5 +157,20 @@ impl Procedure {
             true => self.steps[index].span(),
             false => self.document.region(&self.steps[index]),
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn steps_out_of_order_are_named() {
+        let text = "```sh\n./configure\nmake\nmake install\n```\n";
+        let quotes = [(2, "./configure"), (4, "make install"), (3, "make")].map(|(line, text)| {
+            serde_json::from_value(serde_json::json!({"line": line, "text": text})).unwrap()
+        });
+        let error = Procedure::new("README.md", text.into(), &quotes, &[]).unwrap_err();
+        assert!(error.to_string().contains("steps 2 and 3"), "{error}");
     }
 }
