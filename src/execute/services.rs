@@ -90,7 +90,7 @@ impl Services {
         let mut own = episode.shell.open_own().await?;
         let running = Process::roots(&own.strays().await?);
         if !running.is_subset(&self.processes) {
-            // No step says how to start it again.
+            tracing::debug!("no snapshot: no step says how to start a running process again");
             return Ok(false);
         }
         for (state, _, ready) in among(done) {

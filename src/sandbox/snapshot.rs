@@ -40,6 +40,7 @@ impl Session {
         let deadline = Instant::now() + TIME_TO_END;
         while !self.strays().await?.is_empty() {
             if Instant::now() > deadline {
+                tracing::debug!("no snapshot: a process does not end");
                 return Ok(false);
             }
             tokio::time::sleep(Duration::from_millis(50)).await;
@@ -78,12 +79,15 @@ impl Session {
             if let LogOutput::StdOut { message } = chunk? {
                 size += message.len() as u64;
                 if size > most_bytes {
+                    tracing::debug!(most_bytes, "no snapshot: it is too large to pay");
                     return Ok(false);
                 }
                 file.write_all(&message).map_err(Trouble::disk)?;
             }
         }
-        Ok(container.exit_code(&exec).await? == 0)
+        let exit_code = container.exit_code(&exec).await?;
+        tracing::debug!(size, exit_code, "a snapshot was written");
+        Ok(exit_code == 0)
     }
 
     /// Takes over the files of a saved state. The container must be new, and this shell root's.

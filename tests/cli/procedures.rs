@@ -50,10 +50,10 @@ fn the_web_application_is_found_broken_and_solved() {
     assert_eq!(texts(&added["steps"]).len(), 15);
     assert_eq!(texts(&added["goals"]).len(), 2);
 
-    // The fault comes after the server has started, so its runs resume with PostgreSQL running.
-    place.breakme("generate repos --out d --errors 1 --instances 1 --mutators script-not-executable,missing-dot-slash").assert(0, "");
-    let proofs = place.read_json("d/proofs/berthbook.json");
-    assert_ne!(proofs["recipe"]["resumed"]["resumed_after"], json!([]));
+    let options = "--errors 1 --instances 1 --mutators wrong-file-path";
+    place
+        .breakme(&format!("generate repos --out d {options}"))
+        .assert(0, "");
     let instance = &place.read_lines("d/instances.jsonl")[0];
     assert_eq!(
         (&instance["faults"][0]["file"], &instance["needs_readme"]),

@@ -160,6 +160,7 @@ impl Executor {
         };
         if !run.passed() && (!taken.is_empty() || stops_a_service) {
             // Something that the steps need did not survive a snapshot, so this recipe has none.
+            tracing::debug!(outcome = ?run.outcome, log = run.log, "the recipe does not survive snapshots");
             return Ok(self
                 .run_with_retries(&Trial::fresh(steps), keys, Round::Repeat)
                 .await
