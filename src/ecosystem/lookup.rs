@@ -346,9 +346,36 @@ pub(crate) fn remedies(failure: &super::Failure<'_>) -> Vec<super::Remedy> {
             .rev()
             .flat_map(|ecosystem| ecosystem.remedies(failure)),
     );
-    // That one starts everything anew.
-    all.sort_by_key(|remedy| *remedy == super::Remedy::OlderIndex);
+    // An older index starts everything anew, and fewer tests would hide what the set-up lacks.
+    all.sort_by_key(|remedy| match remedy {
+        super::Remedy::OlderIndex => 1,
+        super::Remedy::FewerTests(_) => 2,
+        _ => 0,
+    });
     all
+}
+
+/// Those for the last of `steps`, in a project called kelp.
+#[cfg(test)]
+pub(crate) fn remedies_for(
+    files: &[(&str, &str)],
+    steps: &[&str],
+    output: &str,
+) -> Vec<super::Remedy> {
+    let facts = Facts::of(files);
+    let subject = &Subject {
+        name: "kelp",
+        facts: &facts,
+    };
+    let parse = |text: &&str| parse_step(Command::of_text(text), subject, owner_of(&facts));
+    let steps = Vec::from_iter(steps.iter().map(parse));
+    let (step, earlier) = steps.split_last().unwrap();
+    remedies(&super::Failure {
+        subject,
+        earlier: &Vec::from_iter(earlier),
+        step,
+        output,
+    })
 }
 
 /// The words of `output` that say how many tests passed, if any did.

@@ -30,8 +30,10 @@ pub(crate) use interface::{Walk, entered, is_stand_in, split_at_checkout};
 pub(crate) use lookup::{find_halves, is_nested_manifest, owner_of_package};
 
 pub(crate) use interface::{Failure, Remedy, Service};
+#[cfg(test)]
+use lookup::remedies_for;
 pub(crate) use lookup::{build_tools_of, remedies};
-pub(crate) use python::COMMON_TOOLS;
+pub(crate) use python::{COMMON_TOOLS, new_environment};
 pub(crate) use system::LEAN_IMAGE;
 pub(crate) use system::{debian, promises, services, software};
 

@@ -7,6 +7,7 @@ mod fault_counts;
 pub(crate) mod inject;
 mod model_injector;
 mod one_recipe;
+mod overview;
 mod prove;
 mod rerun;
 mod rounds;

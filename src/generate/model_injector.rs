@@ -4,12 +4,13 @@ use serde::Deserialize;
 use serde_json::json;
 
 use super::inject::Suggestion;
+use super::overview::{beginning, build_files, top_files};
+use crate::Result;
 use crate::fault::{Fault, Review, Step, Variant};
 use crate::model::prompts::Prompts;
 use crate::model::{Message, Model, NoReply, Unusable};
 use crate::project::recipe::Project;
 use crate::text::document::pages;
-use crate::{Result, ecosystem};
 
 /// How much of the document is shown around the steps.
 const CONTEXT_LINES: usize = 40;
@@ -31,10 +32,6 @@ struct Suggestions {
 pub(super) struct Conversation {
     messages: Vec<Message>,
     pub answer: Result<Result<Vec<Suggestion>, Unusable>, NoReply>,
-}
-
-fn beginning(text: &str, bytes: usize) -> &str {
-    &text[..text.floor_char_boundary(bytes)]
 }
 
 fn around_the_steps(project: &Project) -> String {
@@ -75,20 +72,13 @@ impl ModelInjector {
         known: &[Fault],
     ) -> Result<Conversation> {
         let facts = &project.checkout.facts;
-        let mut files: Vec<&str> = facts.paths().collect();
-        files.sort_by_key(|path| path.matches('/').count());
-        files.truncate(MOST_FILES);
-        let manifests = ecosystem::conventions()
-            .flat_map(|names| names.build_files)
-            .filter(|name| facts.has_file(name))
-            .take(2)
-            .map(|name| (name, beginning(facts.text(name), MOST_BYTES_PER_FILE)));
+        let manifests = build_files(facts, MOST_BYTES_PER_FILE).take(2);
         let values = json!({
             "count": count,
             "seed": self.model.settings.seed,
             "path": project.recipe.document,
             "document": beginning(&around_the_steps(project), MOST_DOCUMENT_BYTES),
-            "files": files,
+            "files": top_files(facts, MOST_FILES),
             "manifests": Vec::from_iter(manifests),
             "steps": Vec::from_iter(project.procedure.steps().iter().map(|step| step.text())),
             "known": Vec::from_iter(known.iter().map(|fault| format!("{}: {}", fault.error_type, fault.description))),

@@ -346,3 +346,72 @@ fn reading_starts_where_it_is_told_and_follows_includes() {
         (&json!("notes/steps.sh"), &json!("breakme:lean"))
     );
 }
+
+/// The steps that `add` would try first.
+fn planned(place: &Place, options: &str) -> Value {
+    place
+        .breakme(format!("add kelp --dry-run --json {options}").trim_end())
+        .json()["steps"]
+        .take()
+}
+
+#[test]
+fn the_tests_are_found_on_a_page_that_no_link_leads_to() {
+    let place = Place::without_engine();
+    program(
+        &place,
+        "# Kelp\n\n## Installing\n\nCreate a virtualenv, and then run:\n\n```sh\npip install -e .\n```\n",
+    );
+    place.write(
+        "kelp/CONTRIBUTING.md",
+        "# Helping\n\n## Style\n\n```sh\n./tidy\n```\n\n## Tests\n\nRedis must be running.\n\n```sh\nbehave\npytest\npytest -x\n```\n",
+    );
+    assert_eq!(
+        planned(&place, ""),
+        json!(["virtualenv", "pip install -e .", "Redis", "behave"])
+    );
+}
+
+#[test]
+fn a_repair_moves_a_user_s_procedure_to_the_checkout() {
+    let place = Place::without_engine();
+    let install = "# Kelp\n\n## Installing\n\n```sh\npip install 'kelp[web]==1.0'\n```\n";
+    program(&place, install);
+    place
+        .breakme("add kelp --dry-run --repair")
+        .assert(1, "published-only");
+    program(
+        &place,
+        &format!(
+            "{install}\n## Setting up\n\n```sh\nkelp init /path/to/site\nkelp migrate  # Windows: kelp.exe migrate\n```\n\n## Deploying\n\n### The built-in server\n\n```sh\nkelp serve\n```\n"
+        ),
+    );
+    place
+        .breakme("add kelp --dry-run")
+        .assert(1, "published-only");
+    assert_eq!(
+        planned(&place, "--repair"),
+        json!([
+            "pip install \".[web]\"",
+            "kelp init /path/to/site",
+            "kelp migrate",
+            "kelp serve"
+        ])
+    );
+}
+
+#[test]
+fn a_budget_that_runs_out_leaves_a_draft() {
+    let place = place_with_docker!();
+    program(&place, "# Kelp\n\n```sh\n./setup.sh /path/to/site\n```\n");
+    place.write("kelp/setup.sh", "#!/bin/sh\nsleep 600\n");
+    place.shell("chmod +x kelp/setup.sh");
+    place
+        .breakme("add kelp --budget 3")
+        .assert(1, "raise --budget");
+    let draft = place.read("repos/kelp.toml.draft");
+    assert!(
+        draft.contains("./setup.sh") && draft.contains("\"/path/to/\" = \"/workspace/\""),
+        "{draft}"
+    );
+}

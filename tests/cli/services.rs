@@ -88,7 +88,11 @@ fn a_run_goes_on_with_its_service_when_the_snapshot_is_too_large() {
     serve(&place, "shop", steps[1], "curl -f localhost:$PORT");
     let resumed = &place.prove("shop", &["--snapshot-mb=1"])["resumed"];
     assert_eq!(resumed["log"], "stopped", "{resumed}");
-    assert_ne!(resumed["resumed_after"], json!([3]));
+    let pauses = resumed["resumed_after"].as_array();
+    assert!(
+        !pauses.is_some_and(|after| after.contains(&json!(3))),
+        "{resumed}"
+    );
 }
 
 #[test]

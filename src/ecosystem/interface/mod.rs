@@ -163,6 +163,11 @@ pub(crate) trait Ecosystem: Sync {
         Vec::new()
     }
 
+    /// For a step that installs the published release: how it would install the checkout.
+    fn with_checkout(&self, _step: &ParsedStep, _subject: &Subject<'_>) -> Option<String> {
+        None
+    }
+
     /// What may help a step that has failed, the likeliest first.
     fn remedies(&self, _failure: &Failure<'_>) -> Vec<Remedy> {
         Vec::new()

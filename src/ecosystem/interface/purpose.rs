@@ -1,5 +1,7 @@
 //! What a command is for.
 
+use regex::regex;
+
 /// The set-up purposes come first, from the least to the most telling.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, strum::Display)]
 pub(crate) enum Purpose {
@@ -73,6 +75,13 @@ impl Purpose {
             "install" | "setup" | "install_dev" | "install-dev" => Self::Install,
             "autogen" | "bootstrap" | "buildconf" | "migrate" => Self::Prepare,
             _ if stem.contains("test") => Self::Test,
+            _ if regex!(
+                r"^(?:(?:quick|dev)[_-]?(?:install|setup)|setup[_-]?(?:dev|v?env)\w*)$"
+            )
+            .is_match(&stem) =>
+            {
+                Self::Install
+            }
             // The project's own helper scripts stand among set-up steps for a reason.
             _ if path.starts_with("scripts/") || path.starts_with("tools/") => Self::Prepare,
             _ => Self::Usage,

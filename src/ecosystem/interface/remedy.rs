@@ -47,6 +47,8 @@ pub(crate) enum Remedy {
     Run(String),
     /// The step should read like this.
     Rewrite(String),
+    /// The step should run only these tests, since others fail or take too long.
+    FewerTests(String),
     OrdinaryUser,
     /// The project is older than the language in the image. This one has an earlier release.
     Image(String),

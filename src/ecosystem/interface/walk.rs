@@ -120,6 +120,26 @@ impl<'a> Walk<'a> {
         names.join("/")
     }
 
+    /// Where `steps` leave the shell.
+    pub fn after(steps: &[&ParsedStep], subject: &'a Subject<'a>) -> Self {
+        let mut walk = Self::new(subject);
+        for step in steps {
+            walk.take(step);
+        }
+        walk
+    }
+
+    /// The way from the working folder to `path`, which starts at the root.
+    pub fn path_to(&self, path: &str) -> String {
+        let up = self.folder.split_terminator('/').map(|_| "..");
+        let names = Vec::from_iter(up.chain(path.split_terminator('/')));
+        if names.is_empty() {
+            ".".to_owned()
+        } else {
+            names.join("/")
+        }
+    }
+
     /// The way from `folder` to what `path` names from the working folder.
     pub fn path_from(&self, folder: &str, path: &str) -> String {
         if path.starts_with(['/', '~', '$']) {

@@ -276,7 +276,9 @@ fn of_tool(call: &Call) -> Option<Intent> {
                 Purpose::Test
             })
         },
-        ("unittest" | "nosetests", _) | ("hatch", "test") => plain(Purpose::Test),
+        ("unittest" | "nosetests" | "nose2" | "behave", _) | ("hatch", "test") => {
+            plain(Purpose::Test)
+        }
         ("pipx", "install") => Intent {
             packages: Package::listed_in(call, 1),
             ..plain(Purpose::Tools)

@@ -6,14 +6,14 @@ use regex::regex;
 
 use super::packaging;
 use super::toolsets::{PIP, TOX};
-use crate::ecosystem::interface::{Facts, Insertion, ParsedStep, Purpose};
+use crate::ecosystem::interface::{Facts, Insertion, ParsedStep, Purpose, Subject};
 use crate::text::patterns::captures;
 
-const TEST_NAMES: &[&str] = &["test", "tests", "testing", "dev"];
+pub(super) const TEST_NAMES: &[&str] = &["test", "tests", "testing", "dev"];
 const REQUIREMENTS: &str = "pip install -r requirements.txt";
 
 /// The requirements file that tox or CI installs for the tests, or one named for them.
-fn test_requirements(facts: &Facts) -> Option<String> {
+pub(super) fn test_requirements(facts: &Facts) -> Option<String> {
     let automation = facts
         .paths()
         .filter(|path| *path == "tox.ini" || path.starts_with(".github/workflows/"));
@@ -76,6 +76,11 @@ fn with_test_tools(facts: &Facts) -> Vec<String> {
     }
 }
 
+/// Makes an environment with the module called `tool`, and activates it.
+pub(crate) fn new_environment(tool: &str) -> String {
+    format!("python -m {tool} .venv && source .venv/bin/activate")
+}
+
 pub(super) fn usual(facts: &Facts) -> Vec<Vec<String>> {
     let environment = ["python -m venv .venv", "source .venv/bin/activate"].map(str::to_owned);
     let installs = match facts.has_any_file(&["setup.py", "pyproject.toml"]) {
@@ -129,4 +134,22 @@ pub(super) fn requirements_before_install(
         before,
         commands: vec![REQUIREMENTS.to_owned()],
     })
+}
+
+/// `step` with the checkout in place of the published release that it has pip install.
+pub(super) fn of_checkout(step: &ParsedStep, subject: &Subject<'_>) -> Option<String> {
+    let [call] = &step.calls[..] else {
+        return None;
+    };
+    let packages = &call.intent.packages;
+    let own = packages
+        .iter()
+        .find(|package| subject.is_named(&package.name))?;
+    let extras = regex!(r"\[[\w,. -]+\]").find(&own.word.value);
+    let mut text = step.text().to_owned();
+    text.replace_range(
+        own.word.range.clone(),
+        &extras.map_or(".".to_owned(), |extras| format!("\".{}\"", extras.as_str())),
+    );
+    (call.is("pip", "install") && packaging::is_packaged(subject.facts)).then_some(text)
 }

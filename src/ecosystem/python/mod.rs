@@ -45,6 +45,7 @@ const INSTALL_TARGETS: &[&str] = &[
     "deps",
 ];
 
+pub(crate) use installs::new_environment;
 pub(crate) use remedies::COMMON_TOOLS;
 
 pub(super) struct Python;
@@ -216,6 +217,10 @@ impl Ecosystem for Python {
             installs::requirements_before_install(steps, facts),
         ];
         Vec::from_iter(repairs.into_iter().flatten())
+    }
+
+    fn with_checkout(&self, step: &ParsedStep, subject: &super::Subject<'_>) -> Option<String> {
+        installs::of_checkout(step, subject)
     }
 
     fn remedies(&self, failure: &super::Failure<'_>) -> Vec<super::Remedy> {

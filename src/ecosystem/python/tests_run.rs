@@ -48,26 +48,33 @@ pub(super) fn challenge(call: &Call, check: &str) -> Option<String> {
     })
 }
 
+/// Without its parameters, an id stands for all its cases.
+fn failing_tests(output: &str) -> BTreeSet<String> {
+    let failure = regex!(r"(?mR)^(?:FAILED|ERROR|SUBFAIL\S*) ([\w./-]+\.\w+(?:::[\w:.-]+)?)");
+    BTreeSet::from_iter(captures(failure, output))
+}
+
+/// Arguments that leave out what failed in `output`, if that is little.
+pub(super) fn without_failures(output: &str) -> Option<String> {
+    let failing = failing_tests(output);
+    let exclude = |id: &String| match id.contains("::") {
+        true => format!("--deselect {}", quote(id)),
+        false => format!("--ignore {}", quote(id)),
+    };
+    (1..=MOST_EXCLUSIONS)
+        .contains(&failing.len())
+        .then(|| Vec::from_iter(failing.iter().map(exclude)).join(" "))
+}
+
 /// Arguments that make pytest run only what passed in `output`, which came from `-rpfE`.
 fn only_passing(output: &str, finished: bool) -> Option<String> {
     let file = |id: &String| id.split("::").next().unwrap_or(id).to_owned();
     let passing = captures(regex!(r"(?mR)^PASSED (\S.*)$"), output);
-    // Without its parameters, an id stands for all its cases.
-    let failure = regex!(r"(?mR)^(?:FAILED|ERROR|SUBFAIL\S*) ([\w./-]+\.\w+(?:::[\w:.-]+)?)");
-    let failing = BTreeSet::from_iter(captures(failure, output));
-    if finished && !passing.is_empty() && (1..=MOST_EXCLUSIONS).contains(&failing.len()) {
-        let exclude = |id: &String| {
-            format!(
-                "{} {}",
-                if id.contains("::") {
-                    "--deselect"
-                } else {
-                    "--ignore"
-                },
-                quote(id)
-            )
-        };
-        return Some(Vec::from_iter(failing.iter().map(exclude)).join(" "));
+    let failing = failing_tests(output);
+    if let exclusions @ Some(_) =
+        without_failures(output).filter(|_| finished && !passing.is_empty())
+    {
+        return exclusions;
     }
     let mut files = Vec::from_iter(passing.iter().map(file));
     files.dedup();

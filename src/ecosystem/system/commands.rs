@@ -6,8 +6,7 @@ const PREINSTALLED: &[&str] = &[
     "apt", "bash", "cat", "cd", "chmod", "cp", "echo", "export", "git", "ls", "mkdir", "sh",
     "source",
 ];
-const OTHER_SYSTEMS: &str =
-    "brew port yum dnf pacman zypper apk emerge pkg pkg_add choco vcpkg nix-env xcodebuild open";
+const OTHER_SYSTEMS: &str = "brew port yum dnf pacman makepkg zypper apk emerge pkg pkg_add pkgin choco vcpkg nix-env xcodebuild open";
 /// How their scripts' names end.
 const OTHER_SHELLS: &[&str] = &[
     "fish", "csh", "tcsh", "nu", "ps1", "bat", "xsh", "elv", "zsh",

@@ -4,12 +4,16 @@ use regex::{Regex, escape, regex};
 
 use super::services::{MARIADB, MEMCACHED, POSTGRESQL, REDIS};
 use super::software::mentions;
-use crate::ecosystem::interface::{Failure, Purpose, Remedy, Service};
+use crate::ecosystem::interface::{Failure, Purpose, Remedy, Service, Walk};
 use crate::text::patterns::{captures, latest_captures};
 use crate::text::shell::quote;
 
 /// How many of the last lines of output may name what is missing in plain words.
 const LAST_LINES: usize = 25;
+const MOST_TEMPLATES: usize = 50;
+
+/// The password that a project's settings hold is not in the message.
+const TRUST_LOCAL_USERS: &str = "sudo sed -i -E 's/(peer|md5|scram-sha-256)$/trust/' /etc/postgresql/*/main/pg_hba.conf && sudo service postgresql reload";
 
 fn missing_files(failure: &Failure<'_>) -> Vec<Remedy> {
     let output = failure.output;
@@ -135,9 +139,21 @@ fn of_services(output: &str) -> Vec<Remedy> {
         let names = latest_captures(&[pattern], output).into_iter().take(1);
         names.map(move |name| Remedy::Run(command.replace("NAME", &quote(&name))))
     };
+    let wants_a_password =
+        regex!(r"(?:password|Peer) authentication failed for user|no password supplied")
+            .is_match(output);
+    let extensions = latest_captures(&[regex!(r#"extension "(\w+)" is not available"#)], output);
     Vec::from_iter(
         stopped
             .map(|(_, service)| Remedy::Service(service))
+            .chain(wants_a_password.then(|| Remedy::Run(TRUST_LOCAL_USERS.to_owned())))
+            .chain(extensions.into_iter().map(|name| {
+                Remedy::PackageWith(format!(r"usr/share/postgresql/[0-9]+/extension/{name}(-[0-9]+)?\.control"))
+            }))
+            .chain(made(
+                regex!(r"Access denied for user '(\w+)'@'localhost'(?: \(using password: NO\)|\W*$)"),
+                "sudo mariadb -e \"CREATE OR REPLACE USER NAME@localhost; GRANT ALL ON *.* TO NAME@localhost WITH GRANT OPTION\"",
+            ))
             .chain(made(
                 regex!(r#"role "([\w-]+)" does not exist"#),
                 "sudo -u postgres createuser --superuser NAME",
@@ -211,6 +227,39 @@ fn of_own_files(failure: &Failure<'_>) -> Vec<Remedy> {
     remedies
 }
 
+/// For a settings file that is missing, and that the project ships a template of.
+fn of_templates(failure: &Failure<'_>) -> Vec<Remedy> {
+    let complains = regex!(
+        r"(?i)no such file|not found|does not exist|no module named|could not|cannot|missing"
+    );
+    let complaints = Vec::from_iter(
+        failure
+            .output
+            .lines()
+            .rev()
+            .take(LAST_LINES)
+            .filter(|line| complains.is_match(line)),
+    );
+    let (facts, walk) = (
+        failure.subject.facts,
+        Walk::after(failure.earlier, failure.subject),
+    );
+    let copy = |template: &str| {
+        let mark = regex!(r"[._-](?:example|sample|template|dist)(\.\w+)?$");
+        let path = mark.replace(template, "$1");
+        let name = path.rsplit('/').next()?.trim_end_matches(".py");
+        let named = Regex::new(&format!(r"\W{}(?:\.py)?(?:[^\w./]|$)", escape(name))).ok()?;
+        let is_missed =
+            !facts.has_file(&path) && complaints.iter().any(|line| named.is_match(line));
+        let [from, to] = [template, &path].map(|path| quote(&walk.path_to(path)));
+        is_missed.then(|| Remedy::Run(format!("cp {from} {to}")))
+    };
+    let templates = facts.paths().filter(|path| {
+        regex!(r"\w[._-](?:example|sample|template|dist)(?:\.\w+)?$").is_match(path)
+    });
+    Vec::from_iter(templates.take(MOST_TEMPLATES).filter_map(copy))
+}
+
 pub(super) fn of(failure: &Failure<'_>) -> Vec<Remedy> {
     let output = failure.output;
     let unknown = latest_captures(
@@ -236,9 +285,55 @@ pub(super) fn of(failure: &Failure<'_>) -> Vec<Remedy> {
     let absent = started.filter(|_| output.contains("unrecognized service"));
     remedies.extend(absent.map(|service| Remedy::Packages(service.package.to_owned())));
     remedies.extend(of_services(output));
+    remedies.extend(of_templates(failure));
     remedies.extend(of_locales(output));
     remedies.extend(of_known_messages(output));
     remedies.extend(missing_files(failure));
     remedies.extend(named_in_complaints(output));
     remedies
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::ecosystem::remedies_for;
+
+    #[test]
+    fn a_missing_settings_file_is_copied_from_its_template() {
+        let files = [
+            ("site/local_settings.py.example", ""),
+            ("kelp.sample.ini", ""),
+            ("site/run.py", ""),
+        ];
+        for (output, command) in [
+            (
+                "ModuleNotFoundError: No module named 'site.local_settings'",
+                "cp ../site/local_settings.py.example ../site/local_settings.py",
+            ),
+            (
+                "error: /workspace/kelp/kelp.ini: No such file or directory",
+                "cp ../kelp.sample.ini ../kelp.ini",
+            ),
+        ] {
+            let remedies = remedies_for(&files, &["cd site", "python run.py"], output);
+            assert_eq!(remedies[0], Remedy::Run(command.to_owned()));
+        }
+        assert_eq!(
+            remedies_for(&files, &["./run"], "read kelp.ini\nerror: no tide"),
+            []
+        );
+    }
+
+    #[test]
+    fn a_database_that_refuses_its_user_lets_it_in() {
+        let refused = "FATAL:  password authentication failed for user \"clerk\"";
+        assert_eq!(
+            remedies_for(&[], &["./run"], refused),
+            [Remedy::Run(TRUST_LOCAL_USERS.to_owned())]
+        );
+        let denied = "(1045, \"Access denied for user 'clerk'@'localhost' (using password: NO)\")";
+        assert!(
+            matches!(&remedies_for(&[], &["./run"], denied)[..], [Remedy::Run(command)] if command.contains("USER clerk@localhost"))
+        );
+    }
 }

@@ -211,6 +211,7 @@ impl Adder<'_> {
             released: release_day::of(&checkout, today),
             task: &task,
             failures: Mutex::default(),
+            in_progress: Mutex::default(),
         };
         // What the earlier release already had, the maintainer has left out on purpose.
         let is_new = |quote: &Quote| {

@@ -169,21 +169,7 @@ impl Adder<'_> {
         }
         let found = match tokio::time::timeout(self.budget, search.first_proven(candidates)).await {
             Ok(found) => found?,
-            Err(_) => {
-                let detail = format!(
-                    "nothing was proven within {} seconds; raise --budget",
-                    self.budget.as_secs()
-                );
-                search
-                    .note(
-                        GivenUp {
-                            reason: Reason::OutOfTime,
-                            detail,
-                        },
-                        None,
-                    )
-                    .map(|()| None)?
-            }
+            Err(_) => search.note_out_of_time(self.budget).map(|()| None)?,
         };
         match self.adviser {
             Some(adviser) => Ok(adviser.go_on(search, base, found, self.budget).await?),
@@ -215,6 +201,7 @@ impl Adder<'_> {
             released: release_day::of(&checkout, SystemTime::now().into()),
             task: &task,
             failures: Mutex::default(),
+            in_progress: Mutex::default(),
         };
         let summary = |name: &str, recipe: Recipe| -> Result<RecipeSummary, GivenUp> {
             let project = search.project(recipe)?;

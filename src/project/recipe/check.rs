@@ -40,6 +40,11 @@ pub(crate) struct Promise {
 }
 
 impl Promise {
+    /// Whether it has a goal of one line, and a command.
+    pub fn is_complete(&self) -> bool {
+        !self.goal.trim().is_empty() && !self.goal.contains('\n') && !self.run.trim().is_empty()
+    }
+
     /// Prints nothing if the promise is kept, and else ends its shell with the reason.
     pub fn command(&self) -> String {
         let expected = self.expect.as_deref().map(quote).unwrap_or_default();

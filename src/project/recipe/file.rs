@@ -297,11 +297,7 @@ impl Recipe {
                 "a step with an answer follows the command that asks, and has no run, ready or input",
             ),
             (
-                self.check.promises.iter().all(|promise| {
-                    !promise.goal.trim().is_empty()
-                        && !promise.goal.contains('\n')
-                        && !promise.run.trim().is_empty()
-                }),
+                self.check.promises.iter().all(super::Promise::is_complete),
                 "a promise needs a goal of one line, and a command to run",
             ),
             (

@@ -16,7 +16,7 @@ use std::sync::Arc;
 pub(crate) use check::{Check, Promise};
 pub(crate) use file::{Origin, Recipe, Start, User};
 pub(crate) use rewrite::rewritten;
-pub(crate) use workspace::Workspace;
+pub(crate) use workspace::{PARENT, Workspace};
 
 use super::source::{self, Checkout, GitHosts};
 use crate::ecosystem::{self, normalize_name};

@@ -16,7 +16,8 @@ use crate::text::document::pages;
 use crate::text::shell::quote;
 use crate::{Result, ecosystem};
 
-const PARENT: &str = "/workspace";
+/// The folder that holds the checkout.
+pub(crate) const PARENT: &str = "/workspace";
 const ORIGIN: &str = "/usr/local/src/origin";
 const TEST_FOLDERS: &[&str] = &["test", "tests", "_tests", "testing"];
 

@@ -8,10 +8,12 @@ use super::placement::place;
 use super::planned::{Planned, Wording};
 use crate::ecosystem::{self, DEFAULT_IMAGE, LEAN_IMAGE, ParsedStep, Purpose, Subject, software};
 use crate::generate::discover::reading::documents;
-use crate::project::recipe::{Origin, Recipe};
+use crate::project::recipe::{Origin, PARENT, Recipe};
 use crate::sandbox::Builtin;
 use crate::text::shell;
 use crate::{Error, Result};
+
+const ANY_FOLDER: &str = "/path/to/";
 
 pub(crate) fn parsed(steps: &[Planned]) -> Vec<&ParsedStep> {
     Vec::from_iter(steps.iter().map(|step| &step.parsed))
@@ -74,7 +76,7 @@ fn place_steps(recipe: &mut Recipe, steps: &mut Vec<Planned>, subject: &Subject<
         })
     });
     let folder = format!(
-        "/workspace/{}",
+        "{PARENT}/{}",
         recipe.folder.as_deref().unwrap_or(subject.name)
     );
     for step in steps.iter() {
@@ -89,6 +91,11 @@ fn place_steps(recipe: &mut Recipe, steps: &mut Vec<Planned>, subject: &Subject<
                 step.parsed.text().to_owned(),
                 format!("cd {}", shell::quote(&format!("{folder}/{home}"))),
             );
+        }
+        if step.wish().is_none() && recipe.fill(step.parsed.text()).contains(ANY_FOLDER) {
+            recipe
+                .placeholders
+                .insert(ANY_FOLDER.to_owned(), format!("{PARENT}/"));
         }
         // What a reader may add, or leave out.
         let optional =

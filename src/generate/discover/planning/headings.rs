@@ -15,3 +15,8 @@ pub(crate) fn goes_on() -> &'static Regex {
         r"(?i)config|setting|database|migrat|\brun|start|serv|test|usage|example|demo|initiali|compil|build|install|step|asset|environment|launch|\btry|set.?up|develop|data\b"
     )
 }
+
+/// Headings of the server that comes with a project, which may stand among those on deployment.
+pub(crate) fn own_server() -> &'static Regex {
+    regex!(r"(?i)(?:standalone|development|built.?in) (?:web ?)?server")
+}

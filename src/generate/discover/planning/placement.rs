@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use super::route::enters_checkout;
 use crate::ecosystem::{Purpose, Subject, entered, is_stand_in, split_at_checkout};
 use crate::generate::discover::reading::item::Item;
-use crate::project::recipe::{Recipe, Start};
+use crate::project::recipe::{PARENT, Recipe, Start};
 use crate::storage::store;
 use crate::text::shell;
 
@@ -98,7 +98,7 @@ pub(crate) fn place(recipe: &mut Recipe, steps: &mut Vec<Item>, subject: &Subjec
     {
         placeholders.insert(
             format!("{tool} {path}"),
-            format!("{tool} /workspace/{folder}"),
+            format!("{tool} {PARENT}/{folder}"),
         );
     }
     for step in steps.iter() {

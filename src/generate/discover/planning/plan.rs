@@ -25,6 +25,9 @@ const MOST_ROUTES: usize = 4;
 /// How many of a page's routes are followed to their end, to see which is fullest.
 const ROUTES_PER_PAGE: usize = 4;
 
+/// Instructions for the published release are only worth moving to the checkout if they are a procedure.
+const LEAST_STEPS_FOR_USERS: usize = 4;
+
 /// Which changes to the documents the user allows.
 #[derive(Clone, Copy, Debug, Default, serde::Serialize)]
 pub(crate) struct AllowedEdits {
@@ -124,12 +127,24 @@ impl Planner<'_> {
     }
 
     fn repaired(&self) -> Vec<Candidate> {
-        best_distinct(self.manual.pages.iter().flat_map(|page| {
-            let patches = repair::repairs(&page.document, &page.items, self.subject);
-            patches
+        let mut all = Vec::new();
+        for page in &self.manual.pages {
+            let patched = |patch: Vec<Hunk>| self.patched(page, &patch, Origin::Repaired);
+            let (document, items) = (&page.document, &page.items);
+            all.extend(
+                repair::repairs(document, items, self.subject)
+                    .into_iter()
+                    .filter_map(patched),
+            );
+            let for_users = repair::with_checkout(document, items, self.subject)
                 .into_iter()
-                .filter_map(|patch| self.patched(page, &patch, Origin::Repaired))
-        }))
+                .filter_map(patched);
+            all.extend(
+                for_users.filter(|candidate| candidate.steps.len() >= LEAST_STEPS_FOR_USERS),
+            );
+        }
+        all.sort_by_key(|candidate| -candidate.promise);
+        best_distinct(all.into_iter())
     }
 
     fn authored(&self) -> Vec<Candidate> {

@@ -3,10 +3,13 @@
 use newline_converter::dos2unix;
 
 use super::style;
-use crate::ecosystem::{self, Insertion, Subject};
+use crate::ecosystem::{self, Insertion, Purpose, Subject};
 use crate::generate::discover::reading::item::{Item, parsed};
-use crate::project::recipe::patch::Hunk;
+use crate::project::recipe::patch::{self, Hunk};
 use crate::text::document::{Command, Document, Splice};
+
+/// How many of a page's ways to install the published release are tried with the checkout.
+const MOST_PUBLISHED: usize = 2;
 
 /// `commands` as lines above `anchor` or, where it stands in a sentence, as a block above that.
 pub(crate) fn insertion(document: &Document, anchor: &Command, commands: &[String]) -> Splice {
@@ -51,4 +54,24 @@ pub(crate) fn repairs(
             .into_iter()
             .map(patch),
     )
+}
+
+/// Patches that each install the checkout where a command installs the published release.
+pub(crate) fn with_checkout(
+    document: &Document,
+    items: &[Item],
+    subject: &Subject<'_>,
+) -> Vec<Vec<Hunk>> {
+    let patch = |item: &Item| {
+        let command = ecosystem::owner_of(subject.facts).with_checkout(item, subject)?;
+        let text = Splice::apply(
+            &[document.replace(&item.command, &command)],
+            document.text(),
+        )?;
+        Some(patch::between(None, document.text(), &text))
+    };
+    let published = items
+        .iter()
+        .filter(|item| item.purpose == Purpose::Published && !item.is_optional);
+    Vec::from_iter(published.take(MOST_PUBLISHED).filter_map(patch))
 }

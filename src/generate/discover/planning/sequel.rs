@@ -5,11 +5,15 @@ use std::sync::Arc;
 
 use regex::regex;
 
-use super::headings::{goes_on, other_matters};
+use super::draft;
+use super::headings::{goes_on, other_matters, own_server};
 use super::planned::{self, Planned, Role, Wording};
 use super::route::Route;
-use crate::ecosystem::{self, Call, ParsedStep, Purpose, Service, Subject, is_stand_in, services};
+use crate::ecosystem::{
+    self, Call, ParsedStep, Purpose, Service, Subject, Walk, is_stand_in, services,
+};
 use crate::generate::discover::reading::asks::{Wish, is_a_choice};
+use crate::generate::discover::reading::documents;
 use crate::generate::discover::reading::item::Item;
 use crate::generate::discover::reading::links::Link;
 use crate::generate::discover::reading::manual::{Manual, Page};
@@ -18,6 +22,7 @@ use crate::text::document::Command;
 /// How many of a page's listings are searched for the project's own programs.
 const MOST_LISTINGS: usize = 200;
 const MOST_USES: usize = 8;
+const MOST_TESTS: usize = 2;
 /// A longer run of uses is a list of examples.
 const MOST_USES_IN_A_SECTION: usize = 6;
 /// Programs whose use says nothing about the project.
@@ -159,20 +164,51 @@ impl<'a> Sequel<'a> {
         if !sequel.steps.iter().any(|step| step.role == Role::Use) {
             sequel.find_a_first_use(page);
         }
+        if !sequel.steps.iter().any(|step| step.role == Role::Test) {
+            sequel.find_the_tests(page);
+        }
         sequel.steps
+    }
+
+    /// `own`, and then the others that are about the checkout as a whole.
+    fn pages_to_search(&self, own: &'a Arc<Page>) -> Vec<&'a Arc<Page>> {
+        let others = self.manual.pages.iter().filter(|page| {
+            page.path != own.path && documents::own_folder(&page.path, self.subject.facts).is_none()
+        });
+        Vec::from_iter([own].into_iter().chain(others))
+    }
+
+    /// Takes the first test command, wherever it stands, and what its part of the page prepares for it.
+    fn find_the_tests(&mut self, own: &'a Arc<Page>) {
+        let walk = Walk::after(&draft::parsed(&self.steps), self.subject);
+        if !walk.resolve(".").is_empty() {
+            return;
+        }
+        for page in self.pages_to_search(own) {
+            let is_about_tests = |step: &Planned| {
+                (step.is_under(regex!("(?i)test"))
+                    || regex!(r"(?i)(?:^|/)test\w*\.\w+$").is_match(&page.path))
+                    && !step.is_under(other_matters())
+            };
+            let before = self.steps.len();
+            for step in self.steps_on(page).into_iter().filter(is_about_tests) {
+                self.consider(step, &[]);
+                if self
+                    .steps
+                    .last()
+                    .is_some_and(|last| last.role == Role::Test)
+                {
+                    return;
+                }
+            }
+            self.steps.truncate(before);
+        }
     }
 
     /// Takes the first quick start or example application, wherever it stands.
     fn find_a_first_use(&mut self, own: &'a Arc<Page>) {
         let title = regex!(r"(?i)quick.?start|example (?:app|project|site)|demo");
-        let others = self.manual.pages.iter().filter(|page| {
-            crate::generate::discover::reading::documents::own_folder(
-                &page.path,
-                self.subject.facts,
-            )
-            .is_none()
-        });
-        for page in [own].into_iter().chain(others) {
+        for page in self.pages_to_search(own) {
             let mut steps = self.steps_on(page);
             steps.retain(|step| {
                 step.written()
@@ -254,7 +290,7 @@ impl<'a> Sequel<'a> {
             }
             let is_beside_route = own.iter().any(|main| main.section() == step.section());
             let is_sequel = (step.section().is_none() || step.is_under(goes_on()))
-                && !step.is_under(other_matters());
+                && (!step.is_under(other_matters()) || step.is_under(own_server()));
             let starts_anew = matches!(
                 step.parsed.purpose,
                 Purpose::Published
@@ -317,7 +353,14 @@ impl<'a> Sequel<'a> {
                 return Some(Role::Use);
             }
             _ if is_test => {
-                let is_first = self.steps.iter().all(|earlier| earlier.role != Role::Test);
+                // A second runner is there in case the first does not work here.
+                let runner = |step: &ParsedStep| step.calls.last().map(|call| call.tool.clone());
+                let mut tests = self
+                    .steps
+                    .iter()
+                    .filter(|earlier| earlier.role == Role::Test);
+                let is_first = tests.clone().count() < MOST_TESTS
+                    && tests.all(|earlier| runner(&earlier.parsed) != runner(parsed));
                 let is_quick = parsed.toolset.is_none_or(|own| !own.only_runs_tests);
                 // Straight after `configure`, it is also what builds the project.
                 let builds = self.steps.last().is_some_and(|last| {
@@ -404,6 +447,8 @@ impl<'a> Sequel<'a> {
                     .filter(|last| last.wish().is_none() || last.answer().is_some())
                     .map(|_| Role::Side)
             }
+            // It has its place before the route's first install.
+            (_, Some(Wish::Environment(_))) => None,
             (_, Some(_)) => Some(Role::Side),
             (Wording::Typed(_, Some(item)), _) if is_passed_over(item, &step) => None,
             _ => self.role_of(&step, own),

@@ -200,6 +200,35 @@ fn without_repeats(steps: Vec<Planned>, subject: &Subject<'_>) -> Vec<Planned> {
     kept
 }
 
+/// Takes in the environment that a sentence asks for above the first install, where no command makes one.
+fn with_asked_environment(steps: &mut Vec<Planned>, route: &Route, subject: &Subject<'_>) {
+    let goes_without = |step: &Planned| {
+        step.parsed.has(Purpose::CreateEnvironment)
+            || step.parsed.has(Purpose::Activate)
+            || step.packages().iter().any(|name| {
+                regex!("^python3?-").is_match(name)
+                    && !regex!("-(?:dev|pip|venv|virtualenv)$").is_match(name)
+            })
+    };
+    let installs =
+        |step: &Planned| step.parsed.uses(route.toolset) && step.parsed.purpose.is_setup();
+    let Some(at) = steps
+        .iter()
+        .position(installs)
+        .filter(|_| route.toolset.is_piecemeal && !steps.iter().any(goes_without))
+    else {
+        return;
+    };
+    let (first, page) = (&steps[at], &steps[at].page);
+    let asked = page.asks.iter().rfind(|ask| {
+        matches!(ask.wish, Wish::Environment(_))
+            && ask.passage.span().start < first.offset()
+            && page.document.section(&ask.passage) == first.section()
+    });
+    let step = asked.map(|ask| Planned::asked(page, ask.clone(), subject));
+    steps.splice(at..at, step);
+}
+
 /// A reader reads a section before following it, so what it asks for comes before its commands.
 fn with_needs_first(steps: &mut [Planned]) {
     for at in 0..steps.len() {
@@ -257,6 +286,7 @@ pub(crate) fn whole(
     steps.extend(Sequel::follow(manual, page, own, route, subject));
     let mut steps = without_repeats(steps, subject);
     with_needs_first(&mut steps);
+    with_asked_environment(&mut steps, route, subject);
     // A folder or a variable that no later step uses, far from the route, is for something else.
     let is_left_over = |step: &mut Planned| {
         let only_prepares = step

@@ -11,6 +11,7 @@ use crate::fault::Step;
 use crate::generate::discover::GivenUp;
 use crate::generate::discover::Reason;
 use crate::generate::discover::planning::advice::{Advice, unknown_packages};
+use crate::generate::overview::{beginning, build_files, top_files};
 use crate::model::prompts::Prompts;
 use crate::model::{Message, Model, NoReply};
 use crate::project::recipe::{Promise, Recipe};
@@ -48,24 +49,14 @@ fn material(search: &Search<'_>, first: &[&str]) -> Value {
     });
     let mut room = MOST_DOCUMENT_BYTES;
     let documents = pages.into_iter().filter_map(|page| {
-        let text = &page.published[..page.published.floor_char_boundary(room.min(MOST_BYTES_PER_DOCUMENT))];
+        let text = beginning(&page.published, room.min(MOST_BYTES_PER_DOCUMENT));
         room -= text.len();
         (!text.is_empty()).then(|| json!({"path": page.path, "lines": Vec::from_iter(text.lines()), "is_cut": text.len() < page.published.len()}))
     });
-    let mut files = Vec::from_iter(facts.paths());
-    files.sort_by_key(|path| path.matches('/').count());
-    files.truncate(MOST_FILES);
-    let names = crate::ecosystem::conventions()
-        .flat_map(|names| names.build_files)
-        .filter(|name| facts.has_file(name));
-    let manifests = names.map(|name| {
-        (
-            name,
-            &facts.text(name)[..facts
-                .text(name)
-                .floor_char_boundary(MOST_BYTES_PER_MANIFEST)],
-        )
-    });
+    let (files, manifests) = (
+        top_files(facts, MOST_FILES),
+        build_files(facts, MOST_BYTES_PER_MANIFEST),
+    );
     json!({"project": search.subject.name, "documents": Vec::from_iter(documents), "files": files, "manifests": Vec::from_iter(manifests)})
 }
 
@@ -193,9 +184,7 @@ impl Adviser {
             search
                 .task
                 .stage(format_args!("trying the promise: {}", promise.goal), 0);
-            let is_sound = !promise.goal.trim().is_empty()
-                && !promise.goal.contains('\n')
-                && !promise.run.trim().is_empty()
+            let is_sound = promise.is_complete()
                 && unknown_packages(&promise.run, search.manual, search.subject).is_empty();
             match is_sound && is_earned(&executor, &promise).await? {
                 true => promised.check.promises.push(promise),
@@ -204,6 +193,9 @@ impl Adviser {
                     promise.goal
                 )),
             }
+        }
+        if promised == recipe {
+            return Ok(Some(recipe));
         }
         Ok(Some(search.prove(promised).await?.unwrap_or(recipe)))
     }

@@ -311,7 +311,7 @@ impl Trial<'_> {
             Remedy::OtherPackage(old) => self.rename(old, step).await?,
             Remedy::Service(service) => self.start(service, step).await?,
             Remedy::Run(command) => self.add(command, step).await?,
-            Remedy::Rewrite(text) => self.rewrite(text.clone(), step),
+            Remedy::Rewrite(text) | Remedy::FewerTests(text) => self.rewrite(text.clone(), step),
             Remedy::OrdinaryUser if base.user == User::Root => {
                 base.user = User::Ordinary;
                 Mended::ForANewContainer

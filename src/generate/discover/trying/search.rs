@@ -1,6 +1,7 @@
 //! Tries candidates in Docker until one is proven.
 
 use std::sync::{Arc, Mutex, PoisonError};
+use std::time::Duration;
 
 use super::checks;
 use super::trial::{Followed, Stuck, Trial, last_lines};
@@ -14,7 +15,7 @@ use crate::generate::discover::planning::draft::{self, draft};
 use crate::generate::discover::planning::planned::Planned;
 use crate::generate::discover::reading::manual::Manual;
 use crate::progress::Task;
-use crate::project::recipe::{Check, Project, Recipe};
+use crate::project::recipe::{Check, Origin, PARENT, Project, Recipe};
 use crate::project::source::Checkout;
 use crate::sandbox::{Engine, Limit, Trouble};
 use crate::text::day::Day;
@@ -38,6 +39,8 @@ pub(crate) struct Search<'a> {
     pub task: &'a Task,
     /// Each candidate's end, kept here so that they outlast the budget.
     pub failures: Mutex<Vec<Failed>>,
+    /// What is being tried or proven, which is the draft if the budget runs out.
+    pub in_progress: Mutex<Option<Recipe>>,
 }
 
 /// A candidate that was given up, as far as it got.
@@ -70,6 +73,18 @@ pub(crate) fn given_up(run: &Run, project: &Project) -> GivenUp {
     GivenUp {
         reason,
         detail: format!("the set-up {verb}{}", explain(run, project)),
+    }
+}
+
+fn unproven(flaw: RecipeFlaw, project: &Project) -> GivenUp {
+    let reason = match &flaw {
+        RecipeFlaw::DoesNotPass(run) => return given_up(run, project),
+        RecipeFlaw::VacuousCheck => Reason::NoCheck,
+        RecipeFlaw::PassesOnlyOnce(_) => Reason::Flaky,
+    };
+    GivenUp {
+        reason,
+        detail: flaw.into_error(project).to_string(),
     }
 }
 
@@ -124,6 +139,10 @@ impl Search<'_> {
     }
 
     pub async fn executor(&self, project: &Project) -> Result<Executor> {
+        *self
+            .in_progress
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner) = Some(project.recipe.clone());
         let sandbox = self.engine.sandbox().await?;
         let image = sandbox.image(&project.recipe.image).await?;
         Ok(Executor::new(sandbox, project, image, self.conditions))
@@ -142,6 +161,26 @@ impl Search<'_> {
         Ok(())
     }
 
+    /// Notes that the budget has run out, and on what.
+    pub fn note_out_of_time(&self, budget: Duration) -> Result<()> {
+        let detail = format!(
+            "nothing was proven within {} seconds; raise --budget",
+            budget.as_secs()
+        );
+        let draft = self
+            .in_progress
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+            .take();
+        self.note(
+            GivenUp {
+                reason: Reason::OutOfTime,
+                detail,
+            },
+            draft,
+        )
+    }
+
     pub fn failures(&self) -> Vec<Failed> {
         self.failures
             .lock()
@@ -152,16 +191,10 @@ impl Search<'_> {
     /// Proves a recipe that has its check.
     pub async fn prove(&self, recipe: Recipe) -> Result<Result<Recipe, GivenUp>> {
         let project = self.project(recipe)?;
-        let (reason, flaw) = match self.executor(&project).await?.prove_recipe().await? {
-            Ok(_) => return Ok(Ok(project.recipe.clone())),
-            Err(RecipeFlaw::DoesNotPass(run)) => return Ok(Err(given_up(&run, &project))),
-            Err(flaw @ RecipeFlaw::VacuousCheck) => (Reason::NoCheck, flaw),
-            Err(flaw) => (Reason::Flaky, flaw),
-        };
-        Ok(Err(GivenUp {
-            reason,
-            detail: flaw.into_error(&project).to_string(),
-        }))
+        Ok(match self.executor(&project).await?.prove_recipe().await? {
+            Ok(_) => Ok(project.recipe),
+            Err(flaw) => Err(unproven(flaw, &project)),
+        })
     }
 
     /// One container's try. `None` if the candidate needs another.
@@ -257,7 +290,7 @@ impl Search<'_> {
         check: &Check,
     ) -> Result<Result<Recipe, GivenUp>> {
         let root = format!(
-            "/workspace/{}",
+            "{PARENT}/{}",
             recipe.folder.as_deref().unwrap_or(self.subject.name)
         );
         recipe.check = Check {
@@ -270,17 +303,19 @@ impl Search<'_> {
                 format_args!("proving {} steps with `{}`", recipe.steps.len(), check.run),
                 0,
             );
-            let flaw = match self.prove(recipe.clone()).await? {
-                Ok(proven) => return Ok(Ok(proven)),
-                Err(flaw) => flaw,
+            let project = self.project(recipe.clone())?;
+            let Err(flaw) = self.executor(&project).await?.prove_recipe().await? else {
+                return Ok(Ok(recipe));
             };
-            let promises = &mut recipe.check.promises;
-            match promises
-                .iter()
-                .position(|promise| flaw.detail.contains(&format!("promise: {}", promise.goal)))
-            {
-                Some(broken) => drop(promises.remove(broken)),
-                None => return Ok(Err(flaw)),
+            let broken = match &flaw {
+                RecipeFlaw::DoesNotPass(run) | RecipeFlaw::PassesOnlyOnce(run) => {
+                    project.recipe.check.broken_promise(&run.log)
+                }
+                RecipeFlaw::VacuousCheck => None,
+            };
+            match broken {
+                Some(broken) => recipe.check.promises.retain(|promise| promise != broken),
+                None => return Ok(Err(unproven(flaw, &project))),
             }
         }
     }
@@ -373,17 +408,22 @@ impl Search<'_> {
 
     /// The first candidate that is proven. One that shrinks in its trial has to compete with the next.
     pub async fn first_proven(&self, candidates: Vec<Candidate>) -> Result<Option<Recipe>> {
-        let mut short: Option<Explored> = None;
-        let length = |explored: &Explored| explored.candidate.steps.len();
+        let (mut short, mut passed_over): (Option<Explored>, _) = (None, Vec::new());
+        let length = |explored: &Explored| {
+            let steps = explored.candidate.steps.iter();
+            steps.filter(|step| step.made_for.is_none()).count()
+        };
         for candidate in candidates {
-            let is_worth_a_try = |short: &mut Explored| {
-                candidate.steps.len() > length(short) + 1
-                    && candidate.base.origin == short.candidate.base.origin
+            let is_worth_a_try = |short: &Explored| {
+                let is_comparable = match candidate.base.origin {
+                    origin if origin == short.candidate.base.origin => true,
+                    origin => origin == Origin::Repaired && candidate.steps.len() >= FULL_STEPS,
+                };
+                candidate.steps.len() > length(short) + 1 && is_comparable
             };
-            if let Some(explored) = short.take_if(|short| !is_worth_a_try(short))
-                && let Some(recipe) = self.conclude(explored).await?
-            {
-                return Ok(Some(recipe));
+            if short.as_ref().is_some_and(|short| !is_worth_a_try(short)) {
+                passed_over.push(candidate);
+                continue;
             }
             match self.explore(candidate).await? {
                 Some(explored) if length(&explored) >= FULL_STEPS => {
@@ -401,9 +441,12 @@ impl Search<'_> {
                 _ => {}
             }
         }
-        match short {
-            Some(explored) => self.conclude(explored).await,
-            None => Ok(None),
+        let Some(explored) = short else {
+            return Ok(None);
+        };
+        match self.conclude(explored).await? {
+            None => Box::pin(self.first_proven(passed_over)).await,
+            proven => Ok(proven),
         }
     }
 }

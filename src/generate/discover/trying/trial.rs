@@ -260,12 +260,10 @@ impl Trial<'_> {
                 .rposition(|done| done.written().is_some() || done.made_for.is_some())
                 .map_or(0, |last| last + 1);
             // A remedy may have brought the step forward.
-            if self
-                .candidate
-                .steps
-                .iter()
-                .any(|done| done.is_same_as(&step) || starts_it_again(&step, done))
-            {
+            if self.candidate.steps.iter().any(|done| {
+                let has_tested = step.role == Role::Test && done.role == Role::Test;
+                done.is_same_as(&step) || has_tested || starts_it_again(&step, done)
+            }) {
                 continue;
             }
             if step.role == Role::Test && self.stored.is_none() {

@@ -7,7 +7,7 @@ use std::ops::Range;
 use regex::{Regex, regex};
 
 use crate::ecosystem::services::Database;
-use crate::ecosystem::{Service, Subject, debian, software};
+use crate::ecosystem::{Service, Subject, debian, new_environment, software};
 use crate::fault::Quote;
 use crate::text::document::{Command, Document};
 use crate::text::shell::quote;
@@ -23,6 +23,7 @@ pub(crate) enum Wish {
     /// The others hold a step's `run` or `answer`.
     Database(String),
     File(String),
+    Environment(String),
     Other(String),
     Answer(String),
 }
@@ -69,6 +70,7 @@ impl Wish {
             Self::Database(template)
             | Self::Other(template)
             | Self::File(template)
+            | Self::Environment(template)
             | Self::Answer(template) => template.clone(),
         }
     }
@@ -96,7 +98,7 @@ pub(crate) fn is_a_choice(text: &str) -> bool {
 /// Whether the headings above leave it to the reader's taste or system.
 fn is_set_aside(document: &Document, part: &Command) -> bool {
     let aside = regex!(
-        r"(?i)optional|docker|windows|mac ?os|os ?x|fedora|centos|rhel|arch ?linux|alpine|bsd|deploy|production|troubleshoot|faq|change|release|cross|documentation|\bdocs\b"
+        r"(?i)^for (?:the )?(?:postgres|mysql|maria)|optional|docker|windows|mac ?os|os ?x|fedora|centos|rhel|arch ?linux|alpine|bsd|deploy|production|troubleshoot|faq|change|release|cross|documentation|\bdocs\b"
     );
     let headings = Vec::from_iter(document.headings(part));
     let below_title = &headings[..headings.len().saturating_sub(1)];
@@ -167,6 +169,15 @@ fn variable(sentence: &str) -> Option<(Range<usize>, Wish)> {
     let (name, value) = (found.get(1).or(found.get(2))?, found.get(3)?);
     let template = format!("export {}={}", slot(name.as_str()), slot(value.as_str()));
     Some((name.start()..value.end(), Wish::Other(template)))
+}
+
+fn environment(sentence: &str) -> Option<(Range<usize>, Wish)> {
+    let asked = regex!(
+        r"(?i)\b(?:create|make|set ?up)(?: and activate)? (?:an?|your) (?:\w+ ){0,2}?[`\[*]*(virtual ?env(?:ironment)?|venv)"
+    );
+    let name = marked(asked, sentence)?;
+    let template = new_environment(&slot(&format!("{} = venv", name.as_str())));
+    Some((name.range(), Wish::Environment(template)))
 }
 
 fn answers(sentence: &str) -> Vec<(Range<usize>, Wish)> {
@@ -254,6 +265,7 @@ pub(crate) fn find(document: &Document, subject: &Subject<'_>) -> Vec<Ask> {
             let wishes = database(words, &servers)
                 .into_iter()
                 .chain(variable(words))
+                .chain(environment(words))
                 .chain(answers(words));
             asks.extend(
                 wishes
@@ -326,6 +338,7 @@ mod tests {
             "It is faster than Redis.",
             "Optional needs:\n\n* zlib",
             "It does not need OpenSSL.",
+            "It needs a database: SQLite, PostgreSQL, or MySQL.",
             "## macOS\n\nInstall zlib.",
             "You need libkelp.",
         ] {
@@ -347,6 +360,10 @@ mod tests {
             (
                 "Save this as `etc/kelp.ini`:\n\n```ini\n[a]\nb = 1\n```",
                 "mkdir -p etc/ && printf '%s\\n' {{}} | tee etc/kelp.ini",
+            ),
+            (
+                "Create a new virtual environment first.",
+                "python -m {{virtual environment = venv}} .venv",
             ),
             ("When it asks for a backend, answer `memory`.", "{{memory}}"),
         ] {

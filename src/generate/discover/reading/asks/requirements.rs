@@ -43,6 +43,14 @@ fn named_in(
             found.push((mention.range, mention.packages));
         }
     }
+    // Of the databases that it offers, one will do, and SQLite needs no server.
+    if regex!(r"\bor\b").is_match(text) {
+        let mut has_one = text.to_lowercase().contains("sqlite");
+        found.retain(|(_, packages)| {
+            !matches!(packages.as_str(), "postgresql" | "mariadb-server")
+                || !std::mem::replace(&mut has_one, true)
+        });
+    }
     let bare = regex!(r"(?m)^[-*+\s`]*([a-z][a-z0-9.+-]*[a-z0-9+])[`,\s]*$").captures_iter(text);
     for name in bare
         .filter_map(|line| line.get(1))

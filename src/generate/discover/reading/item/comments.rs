@@ -1,5 +1,7 @@
 //! What the shell comments in a block say about each of its commands.
 
+use std::collections::BTreeSet;
+
 use super::audience;
 use crate::ecosystem::ParsedStep;
 
@@ -43,9 +45,25 @@ pub(super) fn around(text: &str, steps: &[ParsedStep]) -> Vec<Comments> {
     Vec::from_iter((0..steps.len()).map(|at| comments_of(text, &steps[at], previous(at))))
 }
 
+/// As in `./m tests  # Windows: m tests`, where the command itself is for everyone else.
+fn gives_another_spelling(comment: &str, step: &ParsedStep) -> bool {
+    let words = |text: &str| {
+        BTreeSet::from_iter(
+            text.to_lowercase()
+                .split(|c: char| !c.is_alphanumeric())
+                .filter(|word| !word.is_empty())
+                .map(str::to_owned),
+        )
+    };
+    comment
+        .split_once(':')
+        .is_some_and(|(_, command)| !words(command).is_disjoint(&words(step.text())))
+}
+
 /// Whether a comment gives the step at `at` to another system.
 pub(super) fn are_for_others(comments: &[Comments], steps: &[ParsedStep], at: usize) -> bool {
-    if audience::sentence_is_for_others(&comments[at].beside) {
+    let beside = &comments[at].beside;
+    if audience::sentence_is_for_others(beside) && !gives_another_spelling(beside, &steps[at]) {
         return true;
     }
     let in_block = |other: &usize| steps[*other].command.block() == steps[at].command.block();

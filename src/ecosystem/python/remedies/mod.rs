@@ -1,0 +1,156 @@
+//! What a traceback says that a Python set-up lacks.
+
+mod packages;
+mod settings;
+mod test_runs;
+
+use regex::regex;
+
+use super::image_with_python;
+use crate::ecosystem::interface::{Failure, Remedy};
+pub(crate) use packages::COMMON_TOOLS;
+
+pub(super) fn of(failure: &Failure<'_>) -> Vec<Remedy> {
+    let Failure {
+        earlier,
+        step,
+        output,
+        ..
+    } = failure;
+    let mut remedies = packages::of(failure);
+    remedies.extend(settings::of(failure));
+    remedies.extend(test_runs::narrowed(failure).map(Remedy::FewerTests));
+    let created = earlier
+        .iter()
+        .flat_map(|step| &step.calls)
+        .filter_map(|call| call.intent.created_environment())
+        .next_back();
+    let activated = step
+        .calls
+        .iter()
+        .find_map(|call| call.intent.activates.as_deref());
+    if let Some((created, activated)) = created
+        .zip(activated)
+        .filter(|_| output.contains("No such file"))
+    {
+        remedies.push(Remedy::Rewrite(step.text().replacen(activated, created, 1)));
+    }
+    let removals = [
+        (
+            regex!(r"from 'collections' \(|module 'collections' has no attribute"),
+            9,
+        ),
+        (
+            regex!(
+                r"module '(?:inspect|asyncio|gettext)' has no attribute|longintrepr\.h: No such"
+            ),
+            10,
+        ),
+    ];
+    let last_with_it = removals
+        .iter()
+        .find(|(removal, _)| removal.is_match(output));
+    remedies.extend(
+        last_with_it
+            .and_then(|(_, minor)| image_with_python(*minor, ""))
+            .map(Remedy::Image),
+    );
+    let has_moved_on = regex!(
+        r"(?mR)^(?:E +|\s*)(?:ImportError: cannot import name|AttributeError: (?:module|type object)|TypeError: .*(?:unexpected keyword|positional argument)|ModuleNotFoundError: No module named '(?:\w+\.|pkg_resources))"
+    );
+    remedies.extend(has_moved_on.is_match(output).then_some(Remedy::OlderIndex));
+    remedies
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::ecosystem::remedies_for;
+
+    const PACKAGING: (&str, &str) = (
+        "pyproject.toml",
+        "[project]\nname = 'kelp'\nversion = '1'\n[project.optional-dependencies]\ntest = ['pytest', 'django-tide-chart']\n",
+    );
+
+    fn run(command: &str) -> Remedy {
+        Remedy::Run(command.to_owned())
+    }
+
+    #[test]
+    fn a_module_of_no_known_package_is_looked_for_in_the_tests_needs() {
+        let output = "ModuleNotFoundError: No module named 'charts'";
+        let steps = ["cd demo", "pip install -e ..", "python manage.py migrate"];
+        let files = [PACKAGING, ("demo/manage.py", "")];
+        assert_eq!(
+            remedies_for(&files, &steps, output),
+            [run("pip install -e \"..[test]\"")]
+        );
+        let steps = ["pip install -e '.[test]'", "pytest"];
+        assert_eq!(remedies_for(&files, &steps, output), []);
+    }
+
+    #[test]
+    fn a_pinned_package_that_no_longer_imports_is_upgraded_before_the_index_is_dated() {
+        let output = "  File \"/v/site-packages/django/apps.py\", line 1, in load\n    load()\n  File \"/v/site-packages/debug_toolbar/panels.py\", line 6, in <module>\n    from django import gone\nImportError: cannot import name 'gone'";
+        let files = [("requirements.txt", "django\ndjango-debug-toolbar==3.8.1\n")];
+        assert_eq!(
+            remedies_for(&files, &["python manage.py migrate"], output),
+            [
+                run("pip install --upgrade django-debug-toolbar"),
+                Remedy::OlderIndex
+            ]
+        );
+    }
+
+    #[test]
+    fn settings_that_are_missing_get_a_value() {
+        let files = [PACKAGING, ("tests/settings.py", "")];
+        for (output, command) in [
+            (
+                "    raise KeyError(key) from None\nKeyError: 'APP_SECRET'",
+                "export APP_SECRET=for-development-only",
+            ),
+            (
+                "ImproperlyConfigured: Set the DATABASE_URL environment variable",
+                "export DATABASE_URL=sqlite:///kelp.sqlite3",
+            ),
+            (
+                "Requested setting DEBUG, but settings are not configured.",
+                "export DJANGO_SETTINGS_MODULE=tests.settings",
+            ),
+        ] {
+            assert_eq!(
+                remedies_for(&files, &["django-admin migrate"], output),
+                [run(command)]
+            );
+        }
+        let unknown = "    raise KeyError(key) from None\nKeyError: 'TIDE_TABLE'";
+        assert_eq!(remedies_for(&files, &["django-admin migrate"], unknown), []);
+    }
+
+    #[test]
+    fn tests_are_cut_down_only_when_nothing_else_helps() {
+        let output = "t/a.py ..  [ 50%]\nt/b.py .F  [100%]\nCould not connect to Redis at localhost:6379\nFAILED t/b.py::two[x] - No\n= 1 failed, 3 passed in 1s =";
+        let remedies = remedies_for(&[PACKAGING], &["pytest -v"], output);
+        assert!(matches!(remedies[0], Remedy::Service(_)));
+        assert_eq!(
+            remedies[1..],
+            [Remedy::FewerTests(
+                "pytest -v --deselect t/b.py::two".to_owned()
+            )]
+        );
+        let cut_short = "t/a.py ..s  [ 10%]\nt/b.py .F  [ 20%]\nt/c.py ...";
+        assert_eq!(
+            remedies_for(&[PACKAGING, ("t/a.py", "")], &["pytest t"], cut_short),
+            [Remedy::FewerTests("pytest t/a.py".to_owned())]
+        );
+        assert_eq!(
+            remedies_for(
+                &[PACKAGING],
+                &["make test"],
+                "FAILED t/b.py::two\n1 failed, 3 passed in 1s"
+            ),
+            []
+        );
+    }
+}
