@@ -85,6 +85,8 @@ mod tests {
             remedies_for(&files, &steps, output),
             [run("pip install -e \"..[test]\"")]
         );
+        let handled = format!("{output}\nDuring handling of the above exception, another occurred");
+        assert_eq!(remedies_for(&files, &steps, &handled), []);
         let steps = ["pip install -e '.[test]'", "pytest"];
         assert_eq!(remedies_for(&files, &steps, output), []);
     }

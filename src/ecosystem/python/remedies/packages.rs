@@ -143,7 +143,13 @@ fn for_missing(name: &str, failure: &Failure<'_>) -> Vec<String> {
         .missing_programs()
         .iter()
         .any(|program| program == name);
-    if !failure.step.purpose.is_setup() && (is_module || package.is_some()) {
+    // Code that tries an import and then fails otherwise may lack something else.
+    let (_, afterwards) = failure
+        .output
+        .rsplit_once("No module named")
+        .unwrap_or_default();
+    let is_last_complaint = is_module && !afterwards.contains("During handling of the above");
+    if !failure.step.purpose.is_setup() && (is_last_complaint || package.is_some()) {
         arguments.extend(lists_for_tests(failure, package.as_deref()));
     }
     arguments.extend(package.map(|package| quote(&package)));

@@ -58,6 +58,12 @@ pub(super) fn of(failure: &Failure<'_>) -> Vec<Remedy> {
     if failure.output.contains("but settings are not configured") {
         unset = vec!["DJANGO_SETTINGS_MODULE".to_owned()];
     }
+    if failure
+        .output
+        .contains("settings.DATABASES is improperly configured")
+    {
+        unset.push("DATABASE_URL".to_owned());
+    }
     let export = |variable: String| {
         let value = usual_value(&variable, failure.subject)?;
         Some(Remedy::Run(format!("export {variable}={}", quote(&value))))

@@ -54,8 +54,9 @@ fn uses_the_project(call: &Call, subject: &Subject<'_>) -> bool {
     let targets = regex!(
         "migrat|asset|static|db$|database|postgres|init|env|config|serve|^run|start|fixture|seed|demo"
     );
+    let upkeep = regex!(r"^(?:docs?|lint|format|(?:dist)?clean|release|(?:code|coding)[_-]\w+)$");
     match call.tool.as_str() {
-        _ if call.intent.is_idle => false,
+        _ if call.intent.is_idle || upkeep.is_match(call.verb()) => false,
         "make" | "just" => {
             call.operands().all(|word| targets.is_match(&word.value)) && !call.verb().is_empty()
         }
