@@ -202,7 +202,9 @@ impl Finder<'_> {
         // Anything can listen, so the program has to be among those that run.
         let run = format!(": </dev/tcp/localhost/{port} && cat /proc/[0-9]*/comm");
         let name = String::from_iter(program.chars().take(PROCESS_NAME_LENGTH));
-        let goal = format!("`{program}` is running, and takes connections on port {port}.");
+        let goal = format!(
+            "The project's server takes connections on port {port}, and its process is `{program}`."
+        );
         self.keep(goal, run, Some(name)).await.map(drop)
     }
 

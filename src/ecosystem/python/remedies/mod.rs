@@ -10,6 +10,18 @@ use super::image_with_python;
 use crate::ecosystem::interface::{Failure, Remedy};
 pub(crate) use packages::COMMON_TOOLS;
 
+/// For a Django command that finds no tables.
+fn migration(failure: &Failure<'_>) -> Option<Remedy> {
+    let has_no_tables = regex!(
+        r#"django\.db\.utils\.\w+: .*(?:no such table|relation "\w+" does not exist|Table '.*' doesn't exist)"#
+    );
+    let manager = regex!(r"^.*(?:manage\.py|django-admin|-m django)").find(failure.step.text())?;
+    let mut steps = failure.earlier.iter().chain([&failure.step]);
+    let migrates = steps.any(|step| regex!(r" (?:migrate|test)\b").is_match(step.text()));
+    (has_no_tables.is_match(failure.output) && !migrates)
+        .then(|| Remedy::Run(format!("{} migrate", manager.as_str())))
+}
+
 pub(super) fn of(failure: &Failure<'_>) -> Vec<Remedy> {
     let Failure {
         earlier,
@@ -19,6 +31,7 @@ pub(super) fn of(failure: &Failure<'_>) -> Vec<Remedy> {
     } = failure;
     let mut remedies = packages::of(failure);
     remedies.extend(settings::of(failure));
+    remedies.extend(migration(failure));
     remedies.extend(test_runs::narrowed(failure).map(Remedy::FewerTests));
     let created = earlier
         .iter()
@@ -128,6 +141,17 @@ mod tests {
         }
         let unknown = "    raise KeyError(key) from None\nKeyError: 'TIDE_TABLE'";
         assert_eq!(remedies_for(&files, &["django-admin migrate"], unknown), []);
+    }
+
+    #[test]
+    fn tables_that_are_missing_are_migrated_once() {
+        let output = "django.db.utils.OperationalError: no such table: auth_user";
+        let steps = [
+            "python site/manage.py migrate",
+            "python site/manage.py seed",
+        ];
+        assert_eq!(remedies_for(&[], &steps[1..], output), [run(steps[0])]);
+        assert_eq!(remedies_for(&[], &steps, output), []);
     }
 
     #[test]

@@ -171,11 +171,12 @@ impl Trial<'_> {
                 output = last_lines(&output),
                 "a step failed"
             );
-            let remedies = if exit_code.is_some() {
-                self.remedies(&step, &output)
-            } else {
-                Vec::new()
-            };
+            let mut remedies = self.remedies(&step, &output);
+            // Each guess at a slow step costs its whole time again.
+            remedies.retain(|remedy| match exit_code {
+                Some(TIMED_OUT) => matches!(remedy, Remedy::Service(_) | Remedy::FewerTests(_)),
+                code => code.is_some(),
+            });
             // The same complaint again shows that the last repair was beside the point.
             let complaint = format!(
                 "{remedies:?}{}",
