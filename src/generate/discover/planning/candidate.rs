@@ -41,4 +41,10 @@ impl Candidate {
             promise: 0,
         }
     }
+
+    /// Leaves out the last steps if they only prepare for tests, of which none has run.
+    pub fn drop_preparations_for_tests(&mut self) {
+        let prepares = |step: &mut Planned| step.role == Role::Side && step.is_for_tests();
+        while self.steps.pop_if(prepares).is_some() {}
+    }
 }

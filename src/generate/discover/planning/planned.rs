@@ -154,6 +154,10 @@ impl Planned {
             .any(|title| pattern.is_match(title))
     }
 
+    pub fn is_for_tests(&self) -> bool {
+        self.is_under(regex::regex!("(?i)test"))
+    }
+
     /// The system's packages that it installs.
     pub fn packages(&self) -> Vec<&str> {
         let calls = self

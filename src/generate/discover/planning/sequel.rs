@@ -187,8 +187,7 @@ impl<'a> Sequel<'a> {
         }
         for page in self.pages_to_search(own) {
             let is_about_tests = |step: &Planned| {
-                (step.is_under(regex!("(?i)test"))
-                    || regex!(r"(?i)(?:^|/)test\w*\.\w+$").is_match(&page.path))
+                (step.is_for_tests() || regex!(r"(?i)(?:^|/)test\w*\.\w+$").is_match(&page.path))
                     && !step.is_under(other_matters())
             };
             let before = self.steps.len();
@@ -330,7 +329,7 @@ impl<'a> Sequel<'a> {
         let is_test = parsed.purpose == Purpose::Test
             || parsed.purpose == Purpose::Usage
                 && regex!(r"\btests?\b").is_match(parsed.text())
-                && step.is_under(regex!("(?i)test"));
+                && step.is_for_tests();
         let fits = parsed.toolset.is_none_or(|own| {
             own == self.route.toolset || (self.route.toolset.admits)(own, parsed.purpose)
         });

@@ -14,10 +14,6 @@ use crate::generate::discover::reading::asks::Wish;
 use crate::generate::discover::reading::item::Item;
 use crate::generate::discover::reading::manual::{Manual, Page};
 
-fn is_for_tests(step: &Planned) -> bool {
-    step.is_under(regex!("(?i)test"))
-}
-
 /// The steps of `page` that install the system's packages, each a way to get what it names.
 pub(crate) fn installs(page: &Arc<Page>, subject: &Subject<'_>) -> Vec<Planned> {
     let is_install = |item: &&Item| item.purpose == Purpose::SystemPackages;
@@ -40,7 +36,7 @@ fn prerequisites(page: &Arc<Page>, end: usize, subject: &Subject<'_>) -> Vec<Pla
         let is_choice = matches!(&step.wording, Wording::Typed(_, Some(item)) if item.is_optional);
         let is_placed =
             step.is_under(regex!("(?i)depend|requir|prereq|debian|ubuntu")) || step.offset() < end;
-        is_placed && !is_choice && !step.is_under(other_matters()) && !is_for_tests(step)
+        is_placed && !is_choice && !step.is_under(other_matters()) && !step.is_for_tests()
     };
     let mut found = Vec::from_iter(installs(page, subject).into_iter().filter(is_wanted));
     // Further sections of commands are for other releases of the system.
@@ -177,7 +173,7 @@ fn without_repeats(steps: Vec<Planned>, subject: &Subject<'_>) -> Vec<Planned> {
                         && !kept.iter().any(|step| step.services().contains(&service))
                 }
                 None => {
-                    (!has_command || is_for_tests(&step))
+                    (!has_command || step.is_for_tests())
                         && !packages
                             .split(' ')
                             .all(|package| installed.contains(package))

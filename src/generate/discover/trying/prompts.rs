@@ -17,8 +17,9 @@ pub(crate) fn unanswered(output: &str) -> Option<String> {
 pub(crate) fn answer_to(prompt: &str) -> &'static str {
     let answers = [
         (regex!(r"(?i)\by(?:es)?/no?\b"), "y"),
+        (regex!(r"(?i)secret"), "a-long-secret-for-development-only"),
         (
-            regex!(r"(?i)password|passphrase|\bpin\b|secret|confirm|again|repeat"),
+            regex!(r"(?i)password|passphrase|\bpin\b|confirm|again|repeat"),
             "Tide-7391-pool",
         ),
         (regex!(r"(?i)e-?mail"), "admin@example.org"),

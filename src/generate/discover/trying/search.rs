@@ -239,7 +239,14 @@ impl Search<'_> {
             }
             Ok(Followed::ToTheEnd) => {
                 self.task.stage("looking for its check", 0);
-                checks::find(&mut episode, self.subject, candidate, stored, self.check).await
+                let found =
+                    checks::find(&mut episode, self.subject, candidate, stored, self.check).await;
+                let runs_no_tests =
+                    |checks: &Vec<Check>| checks.iter().all(|check| check.expect.is_none());
+                if self.check.is_none() && found.as_ref().is_ok_and(runs_no_tests) {
+                    candidate.drop_preparations_for_tests();
+                }
+                found
             }
             Err(trouble) => Err(trouble),
         };
