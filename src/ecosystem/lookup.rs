@@ -346,9 +346,9 @@ pub(crate) fn remedies(failure: &super::Failure<'_>) -> Vec<super::Remedy> {
             .rev()
             .flat_map(|ecosystem| ecosystem.remedies(failure)),
     );
-    // An older index starts everything anew, and fewer tests would hide what the set-up lacks.
+    // Another image or an older index starts everything anew, and fewer tests would hide what the set-up lacks.
     all.sort_by_key(|remedy| match remedy {
-        super::Remedy::OlderIndex => 1,
+        super::Remedy::Image(_) | super::Remedy::OlderIndex => 1,
         super::Remedy::FewerTests(_) => 2,
         _ => 0,
     });

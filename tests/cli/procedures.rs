@@ -368,7 +368,13 @@ fn the_tests_are_found_on_a_page_that_no_link_leads_to() {
     );
     assert_eq!(
         planned(&place, ""),
-        json!(["virtualenv", "pip install -e .", "Redis", "behave"])
+        json!([
+            "virtualenv",
+            "pip install -e .",
+            "Redis",
+            "behave",
+            "pytest"
+        ])
     );
 }
 

@@ -336,3 +336,14 @@ fn a_git_source_has_the_nearest_tag_of_its_commit() {
     place.edit("kelp.toml", "source = 'kelp'", &source);
     prove_also_restored(&place);
 }
+
+#[test]
+fn a_login_to_another_machine_is_no_step() {
+    let local = "export DATABASE_URL=postgres://clerk:tide@localhost/kelp";
+    let remote = "export REPORTS=https://key:secret@reports.example.org/1";
+    assert_route(
+        PYTHON,
+        &block(&format!("{local}\n{remote}\npip install .")),
+        &format!("{local}\npip install ."),
+    );
+}

@@ -107,6 +107,15 @@ fn requirements(facts: &Facts) -> impl Iterator<Item = Written> {
     )
 }
 
+/// The newest minor version of Python 3 that its classifiers name.
+pub(super) fn newest_python(facts: &Facts) -> Option<u8> {
+    let texts = ["PKG-INFO", "setup.py", "setup.cfg", PYPROJECT].map(|file| facts.text(file));
+    let minors = texts
+        .iter()
+        .flat_map(|text| captures(regex!(r"Python :: 3\.(\d+)"), text));
+    minors.filter_map(|minor| minor.parse().ok()).max()
+}
+
 pub(super) fn is_packaged(facts: &Facts) -> bool {
     let has_table = |table: &&str| !facts.keys(PYPROJECT, table).is_empty();
     facts.has_any_file(&["setup.py", "PKG-INFO"])

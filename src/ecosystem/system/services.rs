@@ -67,6 +67,18 @@ impl Service {
         format!("sudo service {} start", self.script)
     }
 
+    /// Runs the `statements` as its administrator, without the client's prompts in them.
+    pub fn execute(&self, statements: &str) -> Option<String> {
+        let client = match self.package {
+            "postgresql" => "sudo -u postgres psql -v ON_ERROR_STOP=1",
+            "mariadb-server" => "sudo mariadb",
+            _ => return None,
+        };
+        Some(format!(
+            "printf '%s\\n' {statements} | sed -E 's/^[a-z]*(=#|>) //' | {client}"
+        ))
+    }
+
     /// Makes the database, and a user for it. One that names no owner is the reader's own.
     pub fn create(
         &self,

@@ -6,7 +6,7 @@ mod test_runs;
 
 use regex::regex;
 
-use super::image_with_python;
+use super::{image_with_python, packaging};
 use crate::ecosystem::interface::{Failure, Remedy};
 pub(crate) use packages::COMMON_TOOLS;
 
@@ -24,10 +24,10 @@ fn migration(failure: &Failure<'_>) -> Option<Remedy> {
 
 pub(super) fn of(failure: &Failure<'_>) -> Vec<Remedy> {
     let Failure {
+        subject,
         earlier,
         step,
         output,
-        ..
     } = failure;
     let mut remedies = packages::of(failure);
     remedies.extend(settings::of(failure));
@@ -63,13 +63,17 @@ pub(super) fn of(failure: &Failure<'_>) -> Vec<Remedy> {
     let last_with_it = removals
         .iter()
         .find(|(removal, _)| removal.is_match(output));
+    let fails_to_build = regex!("metadata-generation-failed|Failed to build|Failed building wheel");
+    let last_supported = packaging::newest_python(subject.facts)
+        .filter(|minor| (7..=10).contains(minor) && fails_to_build.is_match(output));
+    let minor = last_with_it.map(|(_, minor)| *minor).or(last_supported);
     remedies.extend(
-        last_with_it
-            .and_then(|(_, minor)| image_with_python(*minor, ""))
+        minor
+            .and_then(|minor| image_with_python(minor, ""))
             .map(Remedy::Image),
     );
     let has_moved_on = regex!(
-        r"(?mR)^(?:E +|\s*)(?:ImportError: cannot import name|AttributeError: (?:module|type object)|TypeError: .*(?:unexpected keyword|positional argument)|ModuleNotFoundError: No module named '(?:\w+\.|pkg_resources))"
+        r"(?mR)^(?:E +|\s*)(?:ImportError: cannot import name|AttributeError: (?:module|type object)|TypeError: .*(?:unexpected keyword|positional argument)|ModuleNotFoundError: No module named '(?:\w+\.|pkg_resources)|error in .* use_2to3 is invalid)"
     );
     remedies.extend(has_moved_on.is_match(output).then_some(Remedy::OlderIndex));
     remedies
@@ -141,6 +145,31 @@ mod tests {
         }
         let unknown = "    raise KeyError(key) from None\nKeyError: 'TIDE_TABLE'";
         assert_eq!(remedies_for(&files, &["django-admin migrate"], unknown), []);
+    }
+
+    #[test]
+    fn the_checkout_takes_the_place_of_a_requirements_file_that_a_release_lacks() {
+        let output = "ERROR: Could not open requirements file: [Errno 2]";
+        let remedies = remedies_for(
+            &[PACKAGING],
+            &["pip install -r requirements/dev.txt"],
+            output,
+        );
+        let commands = ["pip install -e \".[test]\"", "pip install -e ."];
+        assert_eq!(
+            remedies,
+            commands.map(|command| Remedy::Rewrite(command.to_owned()))
+        );
+    }
+
+    #[test]
+    fn a_build_that_fails_gets_what_it_lacks_before_an_older_python() {
+        let files = [("setup.py", "'Programming Language :: Python :: 3.8'")];
+        let output = "fatal error: lber.h: No such file\nFailed to build python-ldap";
+        let remedies = remedies_for(&files, &["pip install ."], output);
+        assert!(
+            matches!(&remedies[..], [Remedy::PackageWith(_), .., Remedy::Image(name)] if name == "python3.8")
+        );
     }
 
     #[test]

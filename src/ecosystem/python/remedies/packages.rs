@@ -194,5 +194,20 @@ pub(super) fn of(failure: &Failure<'_>) -> Vec<Remedy> {
     }
     arguments.extend(pinned_too_long(failure).map(|package| format!("--upgrade {package}")));
     let install = |arguments| Remedy::Run(format!("{pip} install {arguments}"));
-    Vec::from_iter(arguments.into_iter().map(install))
+    let mut remedies = Vec::from_iter(arguments.into_iter().map(install));
+    // A release often lacks the requirements files that its documents name.
+    if failure.output.contains("Could not open requirements file")
+        && packaging::is_packaged(failure.subject.facts)
+    {
+        let checkout = Walk::after(failure.earlier, failure.subject).path_to("");
+        let has_checkout = failure
+            .earlier
+            .iter()
+            .any(|step| step.has(Purpose::Install));
+        let lists = lists_for_tests(failure, None).into_iter().take(1);
+        let instead = lists.chain((!has_checkout).then(|| format!("-e {checkout}")));
+        remedies
+            .extend(instead.map(|arguments| Remedy::Rewrite(format!("{pip} install {arguments}"))));
+    }
+    remedies
 }

@@ -9,6 +9,9 @@ use crate::project::recipe::{PARENT, Recipe, Start};
 use crate::storage::store;
 use crate::text::shell;
 
+/// What is typed at a prompt for one, and written for its placeholder.
+pub(crate) const PASSWORD: &str = "Tide-7391-pool";
+
 /// How the steps get at the checkout from outside it.
 struct Approach {
     /// The checkout's path as they write it.
@@ -51,6 +54,7 @@ fn obvious_value(found: &str, step: &Item) -> String {
     // The version in the name of an archive that was just built.
     match step.calls.iter().any(|call| call.intent.installs_archive) {
         true => "*".to_owned(),
+        false if found.to_lowercase().contains("password") => PASSWORD.to_owned(),
         false => found.trim_matches(['<', '>']).replace([' ', '/'], "-"),
     }
 }

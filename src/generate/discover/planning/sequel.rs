@@ -8,7 +8,7 @@ use regex::regex;
 use super::draft;
 use super::headings::{goes_on, other_matters, own_server};
 use super::planned::{self, Planned, Role, Wording};
-use super::route::Route;
+use super::route::{Route, names_an_account_elsewhere};
 use crate::ecosystem::{
     self, Call, ParsedStep, Purpose, Service, Subject, Walk, is_stand_in, services,
 };
@@ -393,6 +393,7 @@ impl<'a> Sequel<'a> {
                     .skip(1)
                     .any(|word| is_stand_in(word) && !word.starts_with(['$', '~']))
                     && !regex!(r"X\.Y|/home/|^(?:git|pre-commit) ").is_match(parsed.text())
+                    && !names_an_account_elsewhere(parsed.text())
             }
             Purpose::SystemPackages => true,
             Purpose::Requirements | Purpose::Tools | Purpose::Install => {

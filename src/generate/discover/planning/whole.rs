@@ -187,9 +187,14 @@ fn without_repeats(steps: Vec<Planned>, subject: &Subject<'_>) -> Vec<Planned> {
             installed.extend(ask.wish.packages().into_iter().map(str::to_owned));
             step = Planned::asked(&step.page, ask, subject);
         }
-        let is_done_by_a_command =
-            makes_a_database && matches!(step.wish(), Some(Wish::Database(_)));
-        if !is_done_by_a_command && !kept.iter().any(|earlier| earlier.is_same_as(&step)) {
+        let is_database = |step: &Planned| matches!(step.wish(), Some(Wish::Database(_)));
+        // A second kind of database is one to choose instead.
+        let is_in_postgresql = |step: &Planned| step.parsed.text().contains("-u postgres");
+        let is_rival = |earlier: &Planned| {
+            is_database(earlier) && is_in_postgresql(earlier) != is_in_postgresql(&step)
+        };
+        let is_done = is_database(&step) && (makes_a_database || kept.iter().any(is_rival));
+        if !is_done && !kept.iter().any(|earlier| earlier.is_same_as(&step)) {
             kept.push(step);
         }
     }

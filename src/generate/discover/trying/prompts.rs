@@ -2,6 +2,7 @@
 
 use regex::regex;
 
+use crate::generate::discover::planning::placement::PASSWORD;
 use crate::text::patterns::captures;
 
 /// Whether a command that had no terminal wanted to ask something.
@@ -20,7 +21,7 @@ pub(crate) fn answer_to(prompt: &str) -> &'static str {
         (regex!(r"(?i)secret"), "a-long-secret-for-development-only"),
         (
             regex!(r"(?i)password|passphrase|\bpin\b|confirm|again|repeat"),
-            "Tide-7391-pool",
+            PASSWORD,
         ),
         (regex!(r"(?i)e-?mail"), "admin@example.org"),
         (regex!(r"(?i)user|login"), "admin"),

@@ -172,9 +172,11 @@ impl Trial<'_> {
                 "a step failed"
             );
             let mut remedies = self.remedies(&step, &output);
-            // Each guess at a slow step costs its whole time again.
+            // Each guess at slow tests costs their whole time again.
             remedies.retain(|remedy| match exit_code {
-                Some(TIMED_OUT) => matches!(remedy, Remedy::Service(_) | Remedy::FewerTests(_)),
+                Some(TIMED_OUT) if step.role == Role::Test => {
+                    matches!(remedy, Remedy::Service(_) | Remedy::FewerTests(_))
+                }
                 code => code.is_some(),
             });
             // The same complaint again shows that the last repair was beside the point.

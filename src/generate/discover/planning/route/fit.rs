@@ -49,8 +49,14 @@ pub(crate) fn enters_checkout(item: &Item, subject: &Subject<'_>, cloned: Option
     })
 }
 
+/// Whether `command` sets a variable to an address with a login, on another machine than the reader's.
+pub(crate) fn names_an_account_elsewhere(command: &str) -> bool {
+    regex!(r"^export .*://[^/@\s]+@[a-z][\w-]*\.\w").is_match(command)
+}
+
 pub(super) fn fits(item: &Item, toolset: &Toolset) -> bool {
     item.purpose.is_setup()
+        && !names_an_account_elsewhere(item.text())
         && item
             .toolset
             .is_none_or(|own| own == toolset || (toolset.admits)(own, item.purpose))

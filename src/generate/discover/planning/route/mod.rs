@@ -8,7 +8,7 @@ mod variables;
 
 use crate::ecosystem::{Call, Purpose, Subject, Toolset, split_at_checkout};
 use crate::generate::discover::reading::item::Item;
-pub(crate) use fit::enters_checkout;
+pub(crate) use fit::{enters_checkout, names_an_account_elsewhere};
 
 #[derive(Clone, Debug)]
 pub(crate) struct Route {

@@ -161,6 +161,27 @@ fn database(sentence: &str, on_the_page: &[&'static Service]) -> Option<(Range<u
     ))
 }
 
+/// For SQL that makes a user or a database. `lead` are the words before it.
+fn statements(text: &str, lead: &str, on_the_page: &[&'static Service]) -> Option<Wish> {
+    let makes_them =
+        regex!(r"\A\s*(?:[a-z]*(?:=#|>) )?(?i:create (?:user|role|database)) [^<\[{]*;\s*\z");
+    let mut engines = servers_in(lead)
+        .into_iter()
+        .rev()
+        .chain(on_the_page.iter().copied());
+    let template = engines.find_map(|service| service.execute(&slot("")))?;
+    (makes_them.is_match(text) && !is_a_choice(lead)).then_some(Wish::Database(template))
+}
+
+fn inline_statements(
+    sentence: &str,
+    on_the_page: &[&'static Service],
+) -> Option<(Range<usize>, Wish)> {
+    let code = marked(regex!(r"`((?i:create) [^`]+)`"), sentence)?;
+    let wish = statements(code.as_str(), &sentence[..code.start()], on_the_page)?;
+    Some((code.range(), wish))
+}
+
 fn variable(sentence: &str) -> Option<(Range<usize>, Wish)> {
     let pattern = regex!(
         r"(?:(?i:set|point|export)\b[^`.]*(?::envvar:)?`+\$?([A-Z][A-Z0-9_]+)`+[^`.]*?\b(?:to|at)|`+([A-Z][A-Z0-9_]+)`+[^`.]*\bset to)\s+`+([^`{}<>$~]+)`"
@@ -257,13 +278,19 @@ pub(crate) fn find(document: &Document, subject: &Subject<'_>) -> Vec<Ask> {
         .filter(|(part, _)| !is_set_aside(document, part))
     {
         if *is_listing {
-            asks.extend(snippet(document, part, subject));
+            let sql = statements(part.text(), document.lead(part), &servers);
+            let sql = sql.map(|wish| Ask {
+                passage: part.clone(),
+                wish,
+            });
+            asks.extend(sql.or_else(|| snippet(document, part, subject)));
             continue;
         }
         for sentence in sentences(part.text()) {
             let words = &part.text()[sentence.clone()];
             let wishes = database(words, &servers)
                 .into_iter()
+                .chain(inline_statements(words, &servers))
                 .chain(variable(words))
                 .chain(environment(words))
                 .chain(answers(words));
@@ -365,6 +392,11 @@ mod tests {
                 "Create a new virtual environment first.",
                 "python -m {{virtual environment = venv}} .venv",
             ),
+            (
+                "In PostgreSQL, run:\n\n```sql\nCREATE USER clerk;\nCREATE DATABASE tides;\n```",
+                "| sudo -u postgres psql",
+            ),
+            ("For MySQL: `CREATE DATABASE tides;`", "| sudo mariadb"),
             ("When it asks for a backend, answer `memory`.", "{{memory}}"),
         ] {
             let found = templates(text);
