@@ -19,7 +19,7 @@ pub(super) struct Measure {
     /// Recipe files, or folders of them
     #[arg(required = true)]
     recipes: Vec<PathBuf>,
-    /// Stop leaving steps out once this many have shown to be necessary [default: try them all]
+    /// Stop leaving steps out once this many have shown to be necessary, but for those that a repair added [default: try them all]
     #[arg(long, value_name = "N")]
     enough: Option<usize>,
     /// Print the result as JSON

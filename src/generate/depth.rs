@@ -6,7 +6,7 @@ use crate::ecosystem::{self, Purpose};
 use crate::execute::{Conditions, Executor, Round};
 use crate::fault::Step;
 use crate::progress::Task;
-use crate::project::recipe::RecipeFile;
+use crate::project::recipe::{Origin, Recipe, RecipeFile};
 use crate::sandbox::Engine;
 use crate::{Error, Result};
 
@@ -42,7 +42,17 @@ fn likely_cost(step: &Step) -> u8 {
     }
 }
 
-/// Proves the recipe, and runs it without each step in turn until `enough` have shown to be necessary.
+/// Whether a repair has put the step in, so that the documents do not ask for it.
+fn is_added(step: &Step, recipe: &Recipe) -> bool {
+    let mut additions = recipe
+        .patch
+        .iter()
+        .filter(|hunk| !hunk.old.contains(step.text()));
+    recipe.origin == Origin::Repaired && additions.any(|hunk| hunk.new.contains(step.text()))
+}
+
+/// Proves the recipe, and runs it without each repair in turn, and then without each other step
+/// until `enough` have shown to be necessary.
 pub(crate) async fn measure(
     file: &RecipeFile,
     enough: usize,
@@ -81,9 +91,14 @@ pub(crate) async fn measure(
         needless: Vec::new(),
     };
     let mut order = Vec::from_iter(0..steps.len());
-    order.sort_by_key(|index| likely_cost(&steps[*index]));
+    order.sort_by_key(|index| {
+        (
+            !is_added(&steps[*index], recipe),
+            likely_cost(&steps[*index]),
+        )
+    });
     for index in order {
-        if depth.necessary.len() >= enough {
+        if depth.necessary.len() >= enough && !is_added(&steps[index], recipe) {
             break;
         }
         let others = [&steps[..index], &steps[index + 1..]].concat();

@@ -409,7 +409,10 @@ fn a_repair_moves_a_user_s_procedure_to_the_checkout() {
 #[test]
 fn a_budget_that_runs_out_leaves_a_draft() {
     let place = place_with_docker!();
-    program(&place, "# Kelp\n\n```sh\n./setup.sh /path/to/site\n```\n");
+    program(
+        &place,
+        "# Kelp\n\n```sh\n./setup.sh /path/to/kelp-source /path/to/site\n```\n",
+    );
     place.write("kelp/setup.sh", "#!/bin/sh\nsleep 600\n");
     place.shell("chmod +x kelp/setup.sh");
     place
@@ -417,7 +420,27 @@ fn a_budget_that_runs_out_leaves_a_draft() {
         .assert(1, "raise --budget");
     let draft = place.read("repos/kelp.toml.draft");
     assert!(
-        draft.contains("./setup.sh") && draft.contains("\"/path/to/\" = \"/workspace/\""),
+        draft.contains("\"/path/to/kelp-source\" = \"/workspace/kelp\"")
+            && draft.contains("\"/path/to/\" = \"/workspace/\""),
         "{draft}"
+    );
+}
+
+#[test]
+fn measuring_tries_every_repair_however_few_steps_are_enough() {
+    let place = place_with_docker!();
+    place.write(
+        "kelp/README.md",
+        "# Kelp\n\n```sh\nmkdir data\ntouch data/made\n```\n",
+    );
+    let steps = "[{ line = 4, text = 'mkdir data' }, { line = 5, text = 'mkdir logs' }, { line = 6, text = 'touch data/made' }]";
+    place.write(
+        "kelp.toml",
+        format!("source = 'kelp'\ndocument = 'README.md'\norigin = 'repaired'\nsteps = {steps}\ncheck.run = 'ls data/made'\n[[patch]]\nline = 5\nnew = \"mkdir logs\\n\"\n"),
+    );
+    let depth = &place.breakme("measure kelp.toml --enough 1 --json").json()[0];
+    assert_eq!(
+        (&depth["necessary"], &depth["needless"]),
+        (&json!([1]), &json!([2]))
     );
 }

@@ -4,7 +4,7 @@ use regex::{Regex, escape, regex};
 
 use super::services::{MARIADB, MEMCACHED, POSTGRESQL, REDIS};
 use super::software::mentions;
-use crate::ecosystem::interface::{Failure, Purpose, Remedy, Service, Walk};
+use crate::ecosystem::interface::{Failure, ParsedStep, Purpose, Remedy, Service, Walk};
 use crate::text::patterns::{captures, latest_captures};
 use crate::text::shell::quote;
 
@@ -260,6 +260,21 @@ fn of_templates(failure: &Failure<'_>) -> Vec<Remedy> {
     Vec::from_iter(templates.take(MOST_TEMPLATES).filter_map(copy))
 }
 
+/// A chain such as `make && make check`, without the tests that end it.
+fn without_its_tests(step: &ParsedStep) -> Option<String> {
+    let tests = step
+        .calls
+        .last()
+        .filter(|_| step.purposes.last() == Some(&Purpose::Test))?;
+    let before = step.text()[..tests.range().start]
+        .trim_end()
+        .strip_suffix("&&")?;
+    step.purposes
+        .iter()
+        .any(|purpose| purpose.works_on_project())
+        .then(|| before.trim_end().to_owned())
+}
+
 pub(super) fn of(failure: &Failure<'_>) -> Vec<Remedy> {
     let output = failure.output;
     let unknown = latest_captures(
@@ -273,7 +288,7 @@ pub(super) fn of(failure: &Failure<'_>) -> Vec<Remedy> {
         return Vec::from_iter(unknown.into_iter().map(Remedy::OtherPackage));
     }
     let refuses_root = regex!(
-        r"(?i)(?:not|never|refus\w+|n't) (?:\w+ ){0,4}(?:as|by) (?:the )?\W?(?:root|superuser)|as root is not"
+        r"(?i)(?:not|never|refus\w+|n't) (?:\w+ ){0,4}(?:as|by) (?:the )?\W?(?:root|superuser)|as root is not|are you running as root"
     );
     let mut remedies = Vec::from_iter(
         refuses_root
@@ -290,6 +305,7 @@ pub(super) fn of(failure: &Failure<'_>) -> Vec<Remedy> {
     remedies.extend(of_known_messages(output));
     remedies.extend(missing_files(failure));
     remedies.extend(named_in_complaints(output));
+    remedies.extend(without_its_tests(failure.step).map(Remedy::FewerTests));
     remedies
 }
 
@@ -322,6 +338,13 @@ mod tests {
             remedies_for(&files, &["./run"], "read kelp.ini\nerror: no tide"),
             []
         );
+    }
+
+    #[test]
+    fn a_build_is_kept_when_the_tests_on_its_line_fail() {
+        let files = [("Makefile", "all:\n"), ("main.c", "")];
+        let remedies = remedies_for(&files, &["make && make check"], "FAIL: tides");
+        assert_eq!(remedies, [Remedy::FewerTests("make".to_owned())]);
     }
 
     #[test]

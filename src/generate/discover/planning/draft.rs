@@ -59,6 +59,13 @@ pub(crate) fn image(candidate: &Candidate, subject: &Subject<'_>) -> String {
     }
 }
 
+/// Whether a folder that a document makes up stands for the checkout.
+fn names_the_sources(folder: &str, subject: &Subject<'_>) -> bool {
+    subject.is_packaged_as(folder)
+        || regex::regex!(r"(?i)(?:^|[_-])(?:sources?|src|repo|checkout)(?:[_-]?dir)?$")
+            .is_match(folder)
+}
+
 /// Sets the start, the folder and the placeholders. A clone that is never entered goes.
 fn place_steps(recipe: &mut Recipe, steps: &mut Vec<Planned>, subject: &Subject<'_>) {
     let item = |step: &Planned| match &step.wording {
@@ -91,6 +98,12 @@ fn place_steps(recipe: &mut Recipe, steps: &mut Vec<Planned>, subject: &Subject<
                 step.parsed.text().to_owned(),
                 format!("cd {}", shell::quote(&format!("{folder}/{home}"))),
             );
+        }
+        let paths = regex::regex!(r"/path/to/([\w.-]+)").captures_iter(step.parsed.text());
+        for path in paths.filter(|path| names_the_sources(&path[1], subject)) {
+            recipe
+                .placeholders
+                .insert(path[0].to_owned(), folder.clone());
         }
         if step.wish().is_none() && recipe.fill(step.parsed.text()).contains(ANY_FOLDER) {
             recipe
