@@ -347,3 +347,9 @@ fn a_login_to_another_machine_is_no_step() {
         &format!("{local}\npip install ."),
     );
 }
+
+#[test]
+fn a_database_s_console_is_no_step() {
+    let steps = "pip install .\nmysql -e 'CREATE DATABASE kelp'\nmysql kelp <schema.sql";
+    assert_route(PYTHON, &block(&format!("{steps}\nmysql -u root")), steps);
+}

@@ -260,6 +260,25 @@ fn of_templates(failure: &Failure<'_>) -> Vec<Remedy> {
     Vec::from_iter(templates.take(MOST_TEMPLATES).filter_map(copy))
 }
 
+/// For a script that is not where the shell is, and that the checkout has in one other folder.
+fn of_folders(failure: &Failure<'_>) -> Option<Remedy> {
+    let absent =
+        regex!(r"(?:can't open file '[^']*/|: \./)([\w.-]+)'?: (?:\[Errno 2\] )?No such file");
+    let name = captures(absent, failure.output)
+        .pop()
+        .filter(|name| failure.step.text().contains(name))?;
+    let paths = failure.subject.facts.paths();
+    let folders = paths.filter_map(|path| {
+        path.strip_suffix(&name)
+            .filter(|folder| folder.is_empty() || folder.ends_with('/'))
+    });
+    let [folder] = Vec::from_iter(folders)[..] else {
+        return None;
+    };
+    let path = Walk::after(failure.earlier, failure.subject).path_to(folder);
+    (!failure.step.purpose.is_setup()).then(|| Remedy::Run(format!("cd {}", quote(&path))))
+}
+
 /// A chain such as `make && make check`, without the tests that end it.
 fn without_its_tests(step: &ParsedStep) -> Option<String> {
     let tests = step
@@ -300,6 +319,7 @@ pub(super) fn of(failure: &Failure<'_>) -> Vec<Remedy> {
     let absent = started.filter(|_| output.contains("unrecognized service"));
     remedies.extend(absent.map(|service| Remedy::Packages(service.package.to_owned())));
     remedies.extend(of_services(output));
+    remedies.extend(of_folders(failure));
     remedies.extend(of_templates(failure));
     remedies.extend(of_locales(output));
     remedies.extend(of_known_messages(output));
@@ -345,6 +365,20 @@ mod tests {
         let files = [("Makefile", "all:\n"), ("main.c", "")];
         let remedies = remedies_for(&files, &["make && make check"], "FAIL: tides");
         assert_eq!(remedies, [Remedy::FewerTests("make".to_owned())]);
+    }
+
+    #[test]
+    fn a_script_is_looked_for_in_the_one_folder_that_has_it() {
+        let (steps, output) = (
+            ["python manage.py migrate"],
+            "python: can't open file '/w/manage.py': [Errno 2] No such file",
+        );
+        let files = [("demo/manage.py", ""), ("other/manage.py", "")];
+        assert_eq!(
+            remedies_for(&files[..1], &steps, output),
+            [Remedy::Run("cd demo".to_owned())]
+        );
+        assert_eq!(remedies_for(&files, &steps, output), []);
     }
 
     #[test]

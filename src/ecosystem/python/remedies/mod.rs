@@ -22,6 +22,27 @@ fn migration(failure: &Failure<'_>) -> Option<Remedy> {
         .then(|| Remedy::Run(format!("{} migrate", manager.as_str())))
 }
 
+/// For the shell functions of virtualenvwrapper, which documents take for granted.
+fn without_wrapper(failure: &Failure<'_>) -> Option<Remedy> {
+    let [call] = &failure.step.calls[..] else {
+        return None;
+    };
+    let name = call.last_argument();
+    let activation = format!("source ~/.virtualenvs/{name}/bin/activate");
+    let sharing = if call.has(&["--system-site-packages"]) {
+        " --system-site-packages"
+    } else {
+        ""
+    };
+    let command = match call.tool.as_str() {
+        "mkvirtualenv" => format!("python -m venv{sharing} ~/.virtualenvs/{name} && {activation}"),
+        "workon" => activation,
+        _ => return None,
+    };
+    let is_missing = failure.missing_programs().contains(&call.tool);
+    (is_missing && regex!(r"^[\w.-]+$").is_match(name)).then_some(Remedy::Rewrite(command))
+}
+
 pub(super) fn of(failure: &Failure<'_>) -> Vec<Remedy> {
     let Failure {
         subject,
@@ -32,6 +53,7 @@ pub(super) fn of(failure: &Failure<'_>) -> Vec<Remedy> {
     let mut remedies = packages::of(failure);
     remedies.extend(settings::of(failure));
     remedies.extend(migration(failure));
+    remedies.extend(without_wrapper(failure));
     remedies.extend(test_runs::narrowed(failure).map(Remedy::FewerTests));
     let created = earlier
         .iter()
@@ -169,6 +191,24 @@ mod tests {
         let remedies = remedies_for(&files, &["pip install ."], output);
         assert!(
             matches!(&remedies[..], [Remedy::PackageWith(_), .., Remedy::Image(name)] if name == "python3.8")
+        );
+    }
+
+    #[test]
+    fn a_missing_program_is_not_taken_for_a_module() {
+        let files = [("PKG-INFO", "Name: kelp\nRequires-Dist: pymysql\n")];
+        let remedies = remedies_for(
+            &files,
+            &["mysql -e 'select 1'"],
+            "bash: mysql: command not found",
+        );
+        assert!(
+            matches!(remedies[..], [Remedy::PackageWith(_)]),
+            "{remedies:?}"
+        );
+        assert_eq!(
+            remedies_for(&files, &["workon kelp"], "bash: workon: command not found")[0],
+            Remedy::Rewrite("source ~/.virtualenvs/kelp/bin/activate".to_owned())
         );
     }
 

@@ -128,7 +128,12 @@ fn for_missing(name: &str, failure: &Failure<'_>) -> Vec<String> {
         return Vec::from_iter((!is_installed).then_some(checkout));
     }
     let module = normalize_name(name);
-    let declared = declared(&module, facts);
+    let is_module = !failure
+        .missing_programs()
+        .iter()
+        .any(|program| program == name);
+    // `pymysql` has a module that is named like it, but not the program `mysql`.
+    let declared = declared(&module, facts).filter(|package| is_module || *package == module);
     let usual = WELL_KNOWN.iter().find(|(module, _)| *module == name);
     let package = declared
         .or(usual.map(|(_, package)| *package))
@@ -139,10 +144,6 @@ fn for_missing(name: &str, failure: &Failure<'_>) -> Vec<String> {
         && packaging::is_packaged(facts)
         && !is_installed;
     let mut arguments = Vec::from_iter(lacks_dependencies.then_some(checkout));
-    let is_module = !failure
-        .missing_programs()
-        .iter()
-        .any(|program| program == name);
     // Code that tries an import and then fails otherwise may lack something else.
     let (_, afterwards) = failure
         .output
@@ -192,6 +193,13 @@ pub(super) fn of(failure: &Failure<'_>) -> Vec<Remedy> {
     {
         arguments.extend(lists_for_tests(failure, None));
     }
+    let advised = captures(regex!(r"pip3? install ([A-Za-z][\w-]+)"), failure.output);
+    let is_well_known = |name: &String| WELL_KNOWN.iter().any(|(_, package)| package == name);
+    let advised = advised
+        .iter()
+        .map(|name| normalize_name(name))
+        .filter(is_well_known);
+    arguments.extend(advised.filter(|_| !failure.step.purpose.is_setup()));
     arguments.extend(pinned_too_long(failure).map(|package| format!("--upgrade {package}")));
     let install = |arguments| Remedy::Run(format!("{pip} install {arguments}"));
     let mut remedies = Vec::from_iter(arguments.into_iter().map(install));

@@ -350,7 +350,13 @@ impl<'a> Sequel<'a> {
             _ if parsed.calls.iter().any(services::prepares_a_database)
                 && every(&|call| services::prepares_a_database(call) || call.tool == "echo") =>
             {
-                return Some(Role::Use);
+                // Without statements to run, a client only opens its console.
+                let opens_a_console =
+                    regex!(r"^(?:sudo (?:-\S+ \w+ )?)?(?:psql|mysql|mariadb)\b[^<|]*$")
+                        .is_match(parsed.text())
+                        && !regex!(r" -(?:\w*[cef]\b|-command|-execute|-file)")
+                            .is_match(parsed.text());
+                return (!opens_a_console).then_some(Role::Use);
             }
             _ if is_test => {
                 // A second runner is there in case the first does not work here.

@@ -41,6 +41,34 @@ pub(crate) struct Stuck {
     pub refused: BTreeSet<String>,
 }
 
+/// What a failure comes down to.
+#[derive(Clone)]
+struct Complaint {
+    /// Without what differs from run to run.
+    last_lines: String,
+    remedies: Vec<Remedy>,
+}
+
+impl Complaint {
+    fn new(output: &str, remedies: &[Remedy]) -> Self {
+        Self {
+            last_lines: regex!(r"\d+|/tmp/\S+")
+                .replace_all(&last_lines(output), "")
+                .into_owned(),
+            remedies: remedies.to_vec(),
+        }
+    }
+
+    /// A tool may end every failure with the same lines, so a new remedy counts as news.
+    fn repeats(&self, earlier: &Self) -> bool {
+        self.last_lines == earlier.last_lines
+            && self
+                .remedies
+                .iter()
+                .all(|remedy| earlier.remedies.contains(remedy))
+    }
+}
+
 pub(crate) enum Settled {
     Passed(Box<Planned>),
     Stuck(Box<Stuck>),
@@ -156,7 +184,7 @@ impl Trial<'_> {
         );
         let (mut tried, mut untried): (Vec<Remedy>, _) = (Vec::new(), Vec::new());
         // The complaint that the last repair was made for, and where that repair begins.
-        let mut latest: Option<(String, usize)> = None;
+        let mut latest: Option<(Complaint, usize)> = None;
         loop {
             if !step.packages().is_empty() {
                 self.get_package_lists().await?;
@@ -180,11 +208,11 @@ impl Trial<'_> {
                 code => code.is_some(),
             });
             // The same complaint again shows that the last repair was beside the point.
-            let complaint = format!(
-                "{remedies:?}{}",
-                regex!(r"\d+|/tmp/\S+").replace_all(&last_lines(&output), "")
-            );
-            if let Some((_, from)) = latest.take().filter(|(earlier, _)| *earlier == complaint) {
+            let complaint = Complaint::new(&output, &remedies);
+            if let Some((_, from)) = latest
+                .take()
+                .filter(|(earlier, _)| complaint.repeats(earlier))
+            {
                 self.candidate.steps.truncate(from);
             }
             let traffic = self.episode.take_traffic();
