@@ -444,3 +444,14 @@ fn measuring_tries_every_repair_however_few_steps_are_enough() {
         (&json!([1]), &json!([2]))
     );
 }
+
+#[test]
+fn an_environment_that_is_activated_from_inside_is_checked() {
+    let place = place_with_docker!();
+    program(
+        &place,
+        "# Kelp\n\n```sh\nuv venv env\ncd env; . bin/activate; cd ..\nuv pip install .\n```\n",
+    );
+    let added = place.breakme("add kelp --json").json();
+    assert_eq!(added["check"], "python -I -c 'import kelp'");
+}

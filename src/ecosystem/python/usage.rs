@@ -23,7 +23,7 @@ pub(super) fn prefix(search: &CheckSearch<'_>) -> String {
         manager if *manager == POETRY || MANAGERS.contains(manager) => {
             format!("{} run ", manager.name)
         }
-        _ if calls().any(|call| call.intent.activates.is_some()) => String::new(),
+        _ if calls().any(|call| call.intent.purpose == Purpose::Activate) => String::new(),
         toolset if *toolset == UV => "uv run --no-sync ".to_owned(),
         _ => unactivated.map_or(String::new(), |folder| {
             format!("{}/bin/", seen_from_check(search, folder))

@@ -75,7 +75,8 @@ pub(crate) fn usual(facts: &Facts) -> Vec<&str> {
             .next()
             .unwrap_or("")
             .to_lowercase();
-        ["", ".github", "doc", "docs", "documentation"].contains(&top.as_str())
+        let is_in_package = regex!(r"^src/[^/]+/docs?/").is_match(path);
+        (is_in_package || ["", ".github", "doc", "docs", "documentation"].contains(&top.as_str()))
             && !facts.is_executable(path)
             && stem_of_document(path).is_some_and(|stem| named.is_match(&stem))
     };
@@ -105,6 +106,7 @@ mod tests {
             "demo/README.org",
             "demo/manage.py",
             "guide/README.md",
+            "src/kelp/docs/install.rst",
             "setup.py",
             "tests/install.txt",
             "CHANGES.md",
@@ -113,7 +115,12 @@ mod tests {
         assert_eq!(readme(&facts), Some("README.md"));
         assert_eq!(
             usual(&facts),
-            ["CONTRIBUTING.md", "docs/dev/setup.mdx", "demo/README.org"]
+            [
+                "CONTRIBUTING.md",
+                "docs/dev/setup.mdx",
+                "src/kelp/docs/install.rst",
+                "demo/README.org"
+            ]
         );
         assert_eq!(
             readme(&Facts::of(&[(".github/README.md", "")])),
