@@ -179,7 +179,7 @@ impl<'a> Sequel<'a> {
         Vec::from_iter([own].into_iter().chain(others))
     }
 
-    /// Takes the first test command, wherever it stands, and what its part of the page prepares for it.
+    /// Takes the first page's test commands, and what its part on tests prepares for them.
     fn find_the_tests(&mut self, own: &'a Arc<Page>) {
         let walk = Walk::after(&draft::parsed(&self.steps), self.subject);
         if !walk.resolve(".").is_empty() {
@@ -191,15 +191,14 @@ impl<'a> Sequel<'a> {
                     && !step.is_under(other_matters())
             };
             let before = self.steps.len();
+            let has_tests = |steps: &[Planned]| steps.iter().any(|step| step.role == Role::Test);
             for step in self.steps_on(page).into_iter().filter(is_about_tests) {
-                self.consider(step, &[]);
-                if self
-                    .steps
-                    .last()
-                    .is_some_and(|last| last.role == Role::Test)
-                {
-                    return;
+                if !has_tests(&self.steps) || step.parsed.purpose == Purpose::Test {
+                    self.consider(step, &[]);
                 }
+            }
+            if has_tests(&self.steps) {
+                return;
             }
             self.steps.truncate(before);
         }
