@@ -24,9 +24,8 @@ fn migration(failure: &Failure<'_>) -> Option<Remedy> {
 
 /// For the shell functions of virtualenvwrapper, which documents take for granted.
 fn without_wrapper(failure: &Failure<'_>) -> Option<Remedy> {
-    let [call] = &failure.step.calls[..] else {
-        return None;
-    };
+    let mut calls = failure.step.calls.iter();
+    let call = calls.find(|call| call.range() == (0..failure.step.text().len()))?;
     let name = call.last_argument();
     let activation = format!("source ~/.virtualenvs/{name}/bin/activate");
     let sharing = if call.has(&["--system-site-packages"]) {
@@ -210,6 +209,14 @@ mod tests {
             remedies_for(&files, &["workon kelp"], "bash: workon: command not found")[0],
             Remedy::Rewrite("source ~/.virtualenvs/kelp/bin/activate".to_owned())
         );
+    }
+
+    #[test]
+    fn venv_takes_the_place_of_virtualenvwrapper() {
+        let steps = ["mkvirtualenv --python $(which python3) --system-site-packages kelp"];
+        let remedies = remedies_for(&[], &steps, "bash: mkvirtualenv: command not found");
+        let command = "python -m venv --system-site-packages ~/.virtualenvs/kelp && source ~/.virtualenvs/kelp/bin/activate";
+        assert_eq!(remedies[0], Remedy::Rewrite(command.to_owned()));
     }
 
     #[test]

@@ -336,7 +336,7 @@ impl Trial<'_> {
     }
 }
 
-/// Leaves out the variables and files at the end that were set for a step which was left out.
+/// Leaves out the variables and changes of folder at the end that were made for a step which was left out.
 fn without_unused_settings(steps: &mut Vec<Planned>) {
     while let [earlier @ .., last] = &steps[..] {
         let only_sets = last
@@ -346,7 +346,9 @@ fn without_unused_settings(steps: &mut Vec<Planned>) {
             .all(|call| matches!(call.tool.as_str(), "export" | "cd"));
         let is_beside =
             |step: &Planned| step.page.path == last.page.path && step.section() == last.section();
-        if !only_sets || last.role == Role::Main || earlier.iter().any(is_beside) {
+        // A variable may be for the check, which starts in a folder of its own.
+        let is_used = last.parsed.purpose != Purpose::Enter && earlier.iter().any(is_beside);
+        if !only_sets || last.role == Role::Main || is_used {
             return;
         }
         steps.pop();
