@@ -2,7 +2,7 @@
 
 use regex::regex;
 
-use super::{ParsedStep, Subject};
+use super::{ParsedStep, Purpose, Subject, Walk};
 use crate::text::patterns::latest_captures;
 
 pub(crate) struct Failure<'a> {
@@ -14,6 +14,16 @@ pub(crate) struct Failure<'a> {
 }
 
 impl Failure<'_> {
+    /// Whether a step with this purpose has passed.
+    pub fn comes_after(&self, purpose: Purpose) -> bool {
+        self.earlier.iter().any(|step| step.has(purpose))
+    }
+
+    /// The way from the folder that the step ran in to `path`, which starts at the root.
+    pub fn path_to(&self, path: &str) -> String {
+        Walk::after(self.earlier, self.subject).path_to(path)
+    }
+
     /// The programs that were not found.
     pub fn missing_programs(&self) -> Vec<String> {
         latest_captures(

@@ -9,8 +9,17 @@ use super::toolsets::{PIP, TOX};
 use crate::ecosystem::interface::{Facts, Insertion, ParsedStep, Purpose, Subject};
 use crate::text::patterns::captures;
 
-pub(super) const TEST_NAMES: &[&str] = &["test", "tests", "testing", "dev"];
+const TEST_NAMES: &[&str] = &["test", "tests", "testing", "dev"];
 const REQUIREMENTS: &str = "pip install -r requirements.txt";
+
+/// The extra that is named for the tests or for development.
+pub(super) fn test_extra(facts: &Facts) -> Option<&'static str> {
+    let extras = packaging::extras(facts);
+    TEST_NAMES
+        .iter()
+        .copied()
+        .find(|name| extras.contains(*name))
+}
 
 /// The requirements file that tox or CI installs for the tests, or one named for them.
 pub(super) fn test_requirements(facts: &Facts) -> Option<String> {
@@ -50,7 +59,7 @@ fn test_tools(facts: &Facts) -> String {
 
 /// Installs the checkout and what its tests need, with pip.
 fn with_test_tools(facts: &Facts) -> Vec<String> {
-    let (extras, groups) = (packaging::extras(facts), packaging::groups(facts));
+    let groups = packaging::groups(facts);
     let has_tests = facts.paths().any(|path| {
         path.rsplit('/')
             .next()
@@ -59,7 +68,7 @@ fn with_test_tools(facts: &Facts) -> Vec<String> {
     let editable = "pip install -e .".to_owned();
     if !has_tests {
         vec![editable]
-    } else if let Some(extra) = TEST_NAMES.iter().find(|name| extras.contains(**name)) {
+    } else if let Some(extra) = test_extra(facts) {
         vec![format!("pip install -e \".[{extra}]\"")]
     } else if let Some(group) = TEST_NAMES
         .iter()

@@ -4,7 +4,7 @@ use regex::{Regex, escape, regex};
 
 use super::services::{MARIADB, MEMCACHED, POSTGRESQL, REDIS};
 use super::software::mentions;
-use crate::ecosystem::interface::{Failure, ParsedStep, Purpose, Remedy, Service, Walk};
+use crate::ecosystem::interface::{Failure, ParsedStep, Purpose, Remedy, Service};
 use crate::text::patterns::{captures, latest_captures};
 use crate::text::shell::quote;
 
@@ -190,7 +190,6 @@ fn of_own_files(failure: &Failure<'_>) -> Vec<Remedy> {
         step,
         output,
     } = failure;
-    let has = |purpose: Purpose| earlier.iter().any(|step| step.has(purpose));
     let mut remedies = Vec::new();
     let is_own =
         |program: &String| subject.is_packaged_as(program.split(['_', '-']).next().unwrap_or(""));
@@ -199,11 +198,11 @@ fn of_own_files(failure: &Failure<'_>) -> Vec<Remedy> {
         .any(|step| step.calls.iter().any(|call| call.tool == "make"));
     if failure.missing_programs().iter().any(is_own)
         && built_with_make
-        && !has(Purpose::InstallBuilt)
+        && !failure.comes_after(Purpose::InstallBuilt)
     {
         remedies.push(Remedy::Run("sudo make install".to_owned()));
     }
-    if has(Purpose::InstallBuilt) && output.contains("cannot open shared object") {
+    if failure.comes_after(Purpose::InstallBuilt) && output.contains("cannot open shared object") {
         remedies.push(Remedy::Run("sudo ldconfig".to_owned()));
     }
     if output.contains("Permission denied") {
@@ -240,10 +239,7 @@ fn of_templates(failure: &Failure<'_>) -> Vec<Remedy> {
             .take(LAST_LINES)
             .filter(|line| complains.is_match(line)),
     );
-    let (facts, walk) = (
-        failure.subject.facts,
-        Walk::after(failure.earlier, failure.subject),
-    );
+    let facts = failure.subject.facts;
     let copy = |template: &str| {
         let mark = regex!(r"[._-](?:example|sample|template|dist)(\.\w+)?$");
         let path = mark.replace(template, "$1");
@@ -251,8 +247,10 @@ fn of_templates(failure: &Failure<'_>) -> Vec<Remedy> {
         let named = Regex::new(&format!(r"\W{}(?:\.py)?(?:[^\w./]|$)", escape(name))).ok()?;
         let is_missed =
             !facts.has_file(&path) && complaints.iter().any(|line| named.is_match(line));
-        let [from, to] = [template, &path].map(|path| quote(&walk.path_to(path)));
-        is_missed.then(|| Remedy::Run(format!("cp {from} {to}")))
+        let [from, to] = is_missed
+            .then_some([template, &path])?
+            .map(|path| quote(&failure.path_to(path)));
+        Some(Remedy::Run(format!("cp {from} {to}")))
     };
     let templates = facts.paths().filter(|path| {
         regex!(r"\w[._-](?:example|sample|template|dist)(?:\.\w+)?$").is_match(path)
@@ -275,7 +273,7 @@ fn of_folders(failure: &Failure<'_>) -> Option<Remedy> {
     let [folder] = Vec::from_iter(folders)[..] else {
         return None;
     };
-    let path = Walk::after(failure.earlier, failure.subject).path_to(folder);
+    let path = failure.path_to(folder);
     (!failure.step.purpose.is_setup()).then(|| Remedy::Run(format!("cd {}", quote(&path))))
 }
 

@@ -2,7 +2,7 @@
 
 use regex::regex;
 
-use crate::ecosystem::interface::{Facts, Failure, Purpose, Remedy, Walk, normalize_name};
+use crate::ecosystem::interface::{Facts, Failure, Purpose, Remedy, normalize_name};
 use crate::ecosystem::python::{installs, packaging, usage};
 use crate::text::patterns::captures;
 use crate::text::shell::quote;
@@ -73,24 +73,17 @@ fn declared<'a>(module: &str, facts: &'a Facts) -> Option<&'a str> {
     let dependencies = facts.metadata.dependencies.iter().map(String::as_str);
     dependencies
         .chain(COMMON_TOOLS.iter().copied())
-        .filter(|package| *package == module || is_named_for(package, module))
+        .filter(|package| is_named_for(package, module))
         .min_by_key(|package| package.len())
 }
 
 /// What pip is given for the project's own lists of what its tests need, if no step has installed them.
 /// Where the missing `package` is known, only the lists that have it.
 fn lists_for_tests(failure: &Failure<'_>, package: Option<&str>) -> Vec<String> {
-    let (facts, walk) = (
-        failure.subject.facts,
-        Walk::after(failure.earlier, failure.subject),
-    );
+    let facts = failure.subject.facts;
     let mut lists = Vec::new();
-    let extras = packaging::extras(facts);
-    if let Some(extra) = installs::TEST_NAMES
-        .iter()
-        .find(|name| extras.contains(**name))
-    {
-        let arguments = format!("-e \"{}[{extra}]\"", walk.path_to(""));
+    if let Some(extra) = installs::test_extra(facts) {
+        let arguments = format!("-e \"{}[{extra}]\"", failure.path_to(""));
         lists.push((
             format!("{extra}]"),
             arguments,
@@ -98,7 +91,7 @@ fn lists_for_tests(failure: &Failure<'_>, package: Option<&str>) -> Vec<String> 
         ));
     }
     if let Some(path) = installs::test_requirements(facts) {
-        let arguments = format!("-r {}", quote(&walk.path_to(&path)));
+        let arguments = format!("-r {}", quote(&failure.path_to(&path)));
         lists.push((path.clone(), arguments, packaging::listed_in(facts, &path)));
     }
     let is_installed = |sign: &str| {
@@ -113,19 +106,20 @@ fn lists_for_tests(failure: &Failure<'_>, package: Option<&str>) -> Vec<String> 
     Vec::from_iter(lists.into_iter().map(|(_, arguments, _)| arguments))
 }
 
+/// What pip is given for the checkout, unless a step has installed that.
+fn uninstalled_checkout(failure: &Failure<'_>) -> Option<String> {
+    (!failure.comes_after(Purpose::Install)).then(|| format!("-e {}", failure.path_to("")))
+}
+
 /// What to give pip for the module or program called `name`, the likeliest first.
 fn for_missing(name: &str, failure: &Failure<'_>) -> Vec<String> {
     let (subject, facts) = (failure.subject, failure.subject.facts);
-    let is_installed = failure
-        .earlier
-        .iter()
-        .any(|step| step.has(Purpose::Install));
-    let checkout = format!("-e {}", Walk::after(failure.earlier, subject).path_to(""));
+    let checkout = uninstalled_checkout(failure);
     let own = [usage::modules(subject), packaging::programs(facts)].concat();
     if name == "pkg_resources" {
         return vec!["'setuptools<81'".to_owned()];
     } else if own.iter().any(|own| own == name) {
-        return Vec::from_iter((!is_installed).then_some(checkout));
+        return Vec::from_iter(checkout);
     }
     let module = normalize_name(name);
     let is_module = !failure
@@ -140,10 +134,9 @@ fn for_missing(name: &str, failure: &Failure<'_>) -> Vec<String> {
         .map(str::to_owned)
         .or_else(|| listed_for_tests(&module, facts));
     // All that it declares at once, where nothing has installed the project.
-    let lacks_dependencies = declared.is_some_and(|name| !COMMON_TOOLS.contains(&name))
-        && packaging::is_packaged(facts)
-        && !is_installed;
-    let mut arguments = Vec::from_iter(lacks_dependencies.then_some(checkout));
+    let lacks_dependencies =
+        declared.is_some_and(|name| !COMMON_TOOLS.contains(&name)) && packaging::is_packaged(facts);
+    let mut arguments = Vec::from_iter(checkout.filter(|_| lacks_dependencies));
     // Code that tries an import and then fails otherwise may lack something else.
     let (_, afterwards) = failure
         .output
@@ -207,13 +200,8 @@ pub(super) fn of(failure: &Failure<'_>) -> Vec<Remedy> {
     if failure.output.contains("Could not open requirements file")
         && packaging::is_packaged(failure.subject.facts)
     {
-        let checkout = Walk::after(failure.earlier, failure.subject).path_to("");
-        let has_checkout = failure
-            .earlier
-            .iter()
-            .any(|step| step.has(Purpose::Install));
         let lists = lists_for_tests(failure, None).into_iter().take(1);
-        let instead = lists.chain((!has_checkout).then(|| format!("-e {checkout}")));
+        let instead = lists.chain(uninstalled_checkout(failure));
         remedies
             .extend(instead.map(|arguments| Remedy::Rewrite(format!("{pip} install {arguments}"))));
     }

@@ -59,6 +59,14 @@ pub(crate) fn image(candidate: &Candidate, subject: &Subject<'_>) -> String {
     }
 }
 
+/// The checkout's path in the container.
+pub(crate) fn root(recipe: &Recipe, subject: &Subject<'_>) -> String {
+    format!(
+        "{PARENT}/{}",
+        recipe.folder.as_deref().unwrap_or(subject.name)
+    )
+}
+
 /// Whether a folder that a document makes up stands for the checkout.
 fn names_the_sources(folder: &str, subject: &Subject<'_>) -> bool {
     subject.is_packaged_as(folder)
@@ -82,10 +90,7 @@ fn place_steps(recipe: &mut Recipe, steps: &mut Vec<Planned>, subject: &Subject<
                 .any(|kept| kept.command.span() == own.command.span())
         })
     });
-    let folder = format!(
-        "{PARENT}/{}",
-        recipe.folder.as_deref().unwrap_or(subject.name)
-    );
+    let folder = root(recipe, subject);
     for step in steps.iter() {
         // The README of an application in a subfolder enters that folder by a name of its own.
         let home = documents::own_folder(&step.page.path, subject.facts);

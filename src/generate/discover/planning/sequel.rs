@@ -162,13 +162,17 @@ impl<'a> Sequel<'a> {
                 .find(|link| link.file() == Some(pair[1]));
             sequel.walk(earlier, &[], link.map_or(0, |link| link.offset));
         }
-        if !sequel.steps.iter().any(|step| step.role == Role::Use) {
+        if !sequel.has_role(Role::Use) {
             sequel.find_a_first_use(page);
         }
-        if !sequel.steps.iter().any(|step| step.role == Role::Test) {
+        if !sequel.has_role(Role::Test) {
             sequel.find_the_tests(page);
         }
         sequel.steps
+    }
+
+    fn has_role(&self, role: Role) -> bool {
+        self.steps.iter().any(|step| step.role == role)
     }
 
     /// `own`, and then the others that are about the checkout as a whole.
@@ -191,13 +195,12 @@ impl<'a> Sequel<'a> {
                     && !step.is_under(other_matters())
             };
             let before = self.steps.len();
-            let has_tests = |steps: &[Planned]| steps.iter().any(|step| step.role == Role::Test);
             for step in self.steps_on(page).into_iter().filter(is_about_tests) {
-                if !has_tests(&self.steps) || step.parsed.purpose == Purpose::Test {
+                if !self.has_role(Role::Test) || step.parsed.purpose == Purpose::Test {
                     self.consider(step, &[]);
                 }
             }
-            if has_tests(&self.steps) {
+            if self.has_role(Role::Test) {
                 return;
             }
             self.steps.truncate(before);
@@ -319,7 +322,7 @@ impl<'a> Sequel<'a> {
     /// How `step` takes part, if it does. `own` are the route's steps on its page.
     fn role_of(&self, step: &Planned, own: &[Planned]) -> Option<Role> {
         let parsed = &step.parsed;
-        let is_installed = self.steps.iter().any(|step| step.role == Role::Main);
+        let is_installed = self.has_role(Role::Main);
         let uses = || {
             self.steps
                 .iter()

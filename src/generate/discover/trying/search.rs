@@ -15,7 +15,7 @@ use crate::generate::discover::planning::draft::{self, draft};
 use crate::generate::discover::planning::planned::Planned;
 use crate::generate::discover::reading::manual::Manual;
 use crate::progress::Task;
-use crate::project::recipe::{Check, Origin, PARENT, Project, Recipe};
+use crate::project::recipe::{Check, Origin, Project, Recipe};
 use crate::project::source::Checkout;
 use crate::sandbox::{Engine, Limit, Trouble};
 use crate::text::day::Day;
@@ -296,10 +296,7 @@ impl Search<'_> {
         mut recipe: Recipe,
         check: &Check,
     ) -> Result<Result<Recipe, GivenUp>> {
-        let root = format!(
-            "{PARENT}/{}",
-            recipe.folder.as_deref().unwrap_or(self.subject.name)
-        );
+        let root = draft::root(&recipe, self.subject);
         recipe.check = Check {
             run: check.run.replace("/testbed", &root),
             inherit: recipe.check.inherit,

@@ -165,12 +165,16 @@ fn database(sentence: &str, on_the_page: &[&'static Service]) -> Option<(Range<u
 fn statements(text: &str, lead: &str, on_the_page: &[&'static Service]) -> Option<Wish> {
     let makes_them =
         regex!(r"\A\s*(?:[a-z]*(?:=#|>) )?(?i:create (?:user|role|database)) [^<\[{]*;\s*\z");
+    if !makes_them.is_match(text) || is_a_choice(lead) {
+        return None;
+    }
     let mut engines = servers_in(lead)
         .into_iter()
         .rev()
         .chain(on_the_page.iter().copied());
-    let template = engines.find_map(|service| service.execute(&slot("")))?;
-    (makes_them.is_match(text) && !is_a_choice(lead)).then_some(Wish::Database(template))
+    engines
+        .find_map(|service| service.execute(&slot("")))
+        .map(Wish::Database)
 }
 
 fn inline_statements(
