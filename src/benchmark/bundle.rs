@@ -30,6 +30,9 @@ pub(crate) async fn bundle(dataset: &Dataset, out: &Path, engine: &Engine) -> Re
     })?;
     let folder = writer.staging().join(BUNDLE);
     let mut size = BundleSize::default();
+    dataset
+        .fetch_sources(&Vec::from_iter(&dataset.instances), engine)
+        .await;
     for repo in dataset.by_repo().into_keys() {
         let task = Task::new(repo);
         task.stage("copying its source and recordings", 0);

@@ -31,7 +31,7 @@ use std::path::{Path, PathBuf};
 pub(crate) use attributes::{CANARY, RecipeAttributes, Split};
 pub(crate) use bundle::bundle;
 pub(crate) use card::card;
-pub(crate) use combination::{combination_key, combinations};
+pub(crate) use combination::{Implied, are_unrelated, combination_key, combinations};
 pub(crate) use disclosure::Disclosure;
 pub(crate) use exports::Ids;
 pub(crate) use fault_proof::{FaultProof, MustBreak, Rejection};
@@ -48,6 +48,8 @@ pub(crate) use shard::Shard;
 pub(crate) use verify::{document_flaw, verify, verify_or_refuse};
 pub(crate) use versions::{Changes, set_aside};
 pub(crate) use writer::{OtherProjects, Writer};
+
+use futures_util::{StreamExt, TryStreamExt, stream};
 
 use crate::execute::{Conditions, Executor};
 use crate::project::recipe::{Project, RecipeFile};
@@ -265,6 +267,18 @@ impl Dataset {
             ))),
             None => Ok(project),
         }
+    }
+
+    /// Gets the sources of these instances side by side, for work that then takes them in turn.
+    /// That work reports any that cannot be had.
+    pub async fn fetch_sources(&self, instances: &[&Instance], engine: &Engine) {
+        let repos = by_repo(instances.iter().copied()).into_keys();
+        let fetch = async |repo| self.project(repo, engine).await.map(drop);
+        let fetched = stream::iter(repos).map(Ok);
+        fetched
+            .try_for_each_concurrent(engine.projects_at_once(), fetch)
+            .await
+            .ok();
     }
 
     /// An executor on the image of the project's proofs.

@@ -152,6 +152,8 @@ pub(crate) struct Proofs {
     pub faults: BTreeMap<String, FaultProof>,
     /// By the faults' ids, sorted and joined with `+`.
     pub combinations: BTreeMap<String, Run>,
+    /// By the same keys, those that were not run.
+    pub implied: BTreeMap<String, super::Implied>,
 }
 
 impl Proofs {

@@ -6,10 +6,11 @@ use std::path::Path;
 use serde::de::IgnoredAny;
 
 use super::{
-    CARD, Dataset, FOLDERS, Finding, FindingKind, INSTANCES, Instance, MANIFEST, Manifest,
-    MustBreak, Original, Proofs, Shard, Verification, combination_key, combinations, labels,
-    proofs_path, read_manifest, recipe_path,
+    CARD, Dataset, FOLDERS, Finding, FindingKind, INSTANCES, Implied, Instance, MANIFEST, Manifest,
+    MustBreak, Original, Proofs, Shard, Verification, are_unrelated, combination_key, combinations,
+    labels, proofs_path, read_manifest, recipe_path,
 };
+use crate::execute::Run;
 use crate::fault::{Fault, Procedure, Variant};
 use crate::project::source::pack;
 use crate::storage::{digest, store};
@@ -196,11 +197,19 @@ fn proof_flaws(instance: &Instance, proofs: &Proofs, must_break: MustBreak) -> V
     }
     for together in combinations(&faults) {
         let key = combination_key(&together);
-        if proofs
-            .combinations
-            .get(&key)
-            .is_none_or(|run| run.failed_at().is_none())
-        {
+        let failure = proofs.combinations.get(&key).and_then(Run::failed_at);
+        let is_shown = match proofs.implied.get(&key) {
+            None => failure.is_some(),
+            Some(Implied::Unrelated) => are_unrelated(&together, faults.len()),
+            Some(Implied::FailsFirst(id)) => {
+                let alone = proofs
+                    .faults
+                    .get(id)
+                    .and_then(|proof| proof.runs[0].failed_at());
+                together.iter().any(|fault| fault.id == *id) && alone.is_some() && alone == failure
+            }
+        };
+        if !is_shown {
             flaws.push(format!("no run on record shows that {key} fail together"));
         }
         if matches!(together[..], [first, second] if !first.touched().is_disjoint(&second.touched()))

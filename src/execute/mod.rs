@@ -1,10 +1,13 @@
 //! Runs a project's steps. An [`Episode`] is one lasting shell; an [`Executor`] starts episodes,
 //! and keeps what they showed.
 
+mod answer;
 mod challenges;
+mod compiled;
 mod counter;
 mod episode;
 mod executor;
+mod forks;
 mod pauses;
 pub(crate) mod protocol;
 mod recipe_proof;

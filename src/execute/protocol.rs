@@ -29,6 +29,38 @@ pub(crate) fn with_last_line(script: &str, check: &Check, file: &str) -> String 
     )
 }
 
+/// Prints what a shell has that its saved state would lack.
+const UNSAVED: &str = "(set +efux; trap -p; ulimit -a; enable -n; echo \"$# $!\"; \
+    command -p readlink /proc/$$/fd/{?,??}; true) 2>/dev/null";
+
+/// What [`up_to_cut`] needs to have run before the script.
+pub(crate) fn cut_preamble(state: &str) -> String {
+    format!("{UNSAVED} >|{state}.unsaved\n")
+}
+
+/// A script's first commands, and then lines that write the shell's state to the file `state`.
+/// They leave it empty if it would not be all that the shell has.
+pub(crate) fn up_to_cut(commands: &str, state: &str) -> String {
+    let save = crate::sandbox::save_shell_command(state);
+    format!(
+        "{commands}\n\n{{ __breakme_code=$?; : >|{state}\n\
+         {UNSAVED} >|{state}.now && [[ $(<{state}.now) == \"$(<{state}.unsaved)\" ]] &&\n\
+         {{ {save} && echo \"return $__breakme_code\" >>{state} || : >|{state}; }}\n\
+         builtin exit 0; }}\n"
+    )
+}
+
+/// The commands that follow `earlier`, on their own lines, in the state that those left in a file.
+pub(crate) fn after_cut(earlier: &str, commands: &str, state: &str) -> String {
+    match earlier.lines().count().checked_sub(1) {
+        None => commands.to_owned(),
+        Some(blank) => format!(
+            "{}builtin source {state} 2>/dev/null && :\n{commands}",
+            "\n".repeat(blank)
+        ),
+    }
+}
+
 /// Runs `.set-up.sh` in a bash of its own, after `preamble`. A script may look for the project beside itself.
 pub(crate) fn run_script(preamble: &str) -> String {
     format!("__breakme_bash_env=$BASH_ENV BASH_ENV={preamble} bash \"$PWD/.set-up.sh\"")

@@ -52,7 +52,7 @@ impl Results {
     pub fn put(&self, key: String, run: &Run) -> Result<()> {
         match self {
             Self::Cached(folder) => {
-                store::write(&folder.join(format!("{key}.json")), store::to_json(run))?
+                store::write_to_cache(&folder.join(format!("{key}.json")), store::to_json(run))?
             }
             Self::Remembered(runs) => drop(
                 runs.lock()

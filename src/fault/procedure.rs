@@ -130,6 +130,18 @@ impl Procedure {
                 .all(|(own, other)| own.acts_like(other))
     }
 
+    /// The documents with a mere `true` for each step, which tells nothing about any fault.
+    pub fn without_steps(&self) -> String {
+        let mut spans = Vec::from_iter(self.steps.iter().map(Command::span));
+        spans.sort_by_key(|span| span.start);
+        let (whole, mut text, mut done) = (self.document.text(), String::new(), 0);
+        for span in spans {
+            text.extend([&whole[done.min(span.start)..span.start], "true"]);
+            done = done.max(span.end);
+        }
+        text + &whole[done..]
+    }
+
     pub fn already_broken(&self) -> &[Command] {
         &self.already_broken
     }

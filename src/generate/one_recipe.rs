@@ -101,6 +101,7 @@ impl<'a> RecipeGeneration<'a> {
             proposed: 0,
             faults: BTreeMap::new(),
             combinations: BTreeMap::new(),
+            implied: BTreeMap::new(),
         };
         Ok(Self {
             executor,
@@ -346,7 +347,7 @@ impl<'a> RecipeGeneration<'a> {
                         .push(Rejected::new(original.repo, reason, &some, run));
                 } else {
                     result.instances.push(instance);
-                    result.proofs.combinations.append(&mut runs);
+                    prove::record_together(&mut result.proofs, &set, runs);
                 }
             }
         }

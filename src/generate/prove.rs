@@ -3,7 +3,9 @@
 use std::collections::BTreeMap;
 
 use super::inject::without_invented_packages;
-use crate::benchmark::{FaultProof, MustBreak, Rejection, combination_key, combinations};
+use crate::benchmark::{
+    FaultProof, Implied, MustBreak, Proofs, Rejection, are_unrelated, combination_key, combinations,
+};
 use crate::execute::{Executor, RecipeProof, Round, Run, Stage};
 use crate::fault::{Difficulty, Fault, Place, Step, Variant};
 use crate::project::recipe::Project;
@@ -145,13 +147,16 @@ pub(super) async fn prove_fault(
     })))
 }
 
-/// Runs each combination, up to the first that does not fail.
+/// Runs each combination that may need it, up to the first that does not fail.
 pub(super) async fn prove_together(
     executor: &Executor,
     faults: &[&Fault],
 ) -> Result<BTreeMap<String, Run>> {
     let mut runs = BTreeMap::new();
     for combination in combinations(faults) {
+        if are_unrelated(&combination, faults.len()) {
+            continue;
+        }
         let run = executor
             .run_with(
                 &combination,
@@ -166,4 +171,24 @@ pub(super) async fn prove_together(
         }
     }
     Ok(runs)
+}
+
+/// Adds an instance's `runs` to the proofs, and says which of its combinations had none of their own.
+pub(super) fn record_together(proofs: &mut Proofs, faults: &[&Fault], runs: BTreeMap<String, Run>) {
+    proofs.combinations.extend(runs);
+    for combination in combinations(faults) {
+        let key = combination_key(&combination);
+        let implied = match proofs.combinations.get(&key) {
+            None => Some(Implied::Unrelated),
+            Some(run) => {
+                let is_its_run = |fault: &&&Fault| {
+                    let alone = proofs.faults.get(&fault.id);
+                    alone.is_some_and(|proof| proof.runs[0].is_same_run(run))
+                };
+                let first = combination.iter().find(is_its_run);
+                first.map(|fault| Implied::FailsFirst(fault.id.clone()))
+            }
+        };
+        proofs.implied.extend(implied.map(|implied| (key, implied)));
+    }
 }

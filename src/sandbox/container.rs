@@ -28,6 +28,8 @@ pub(crate) struct ContainerSpec<'a> {
     pub image: &'a str,
     /// Folders kept off the layered file system, which is slow on some engines.
     pub volumes: &'a [&'a str],
+    /// One more, which snapshots leave out.
+    pub unsaved_volume: Option<&'a str>,
     pub limits: Limits,
     pub policy: Policy,
     /// Lets an ordinary user become root, who can then do no more than root otherwise can.
@@ -95,7 +97,13 @@ fn configuration(sandbox: &Sandbox, spec: &ContainerSpec<'_>) -> ContainerCreate
         }),
         memory,
         memory_swap: memory,
-        mounts: Some(spec.volumes.iter().map(volume).collect()),
+        mounts: Some(
+            spec.volumes
+                .iter()
+                .chain(&spec.unsaved_volume)
+                .map(volume)
+                .collect(),
+        ),
         network_mode: Some("none".to_owned()),
         pids_limit: Some(spec.limits.processes.into()),
         security_opt: (!spec.allows_sudo).then(|| strings(&["no-new-privileges"])),

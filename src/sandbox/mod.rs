@@ -46,7 +46,7 @@ pub(crate) use processes::Process;
 pub(crate) use retry_after::retry_after;
 pub(crate) use session::Session;
 pub(crate) use shell::{Exit, Shell};
-pub(crate) use snapshot::{Snapshots, saved_shell};
+pub(crate) use snapshot::{Snapshots, save_shell_command, saved_shell};
 pub(crate) use trouble::{Limit, Limits, Trouble};
 pub(crate) use trust::host_certificates;
 
@@ -145,8 +145,8 @@ impl Sandbox {
         Ok(abandoned)
     }
 
-    /// The right to have a container. There are more of these than jobs, because starting one
-    /// is mostly waiting.
+    /// The right to have a container. There are more of these than jobs, so that the next
+    /// is ready when a job ends.
     pub async fn container_slot(&self) -> OwnedSemaphorePermit {
         Arc::clone(&self.container_slots)
             .acquire_owned()
@@ -154,12 +154,14 @@ impl Sandbox {
             .expect("it is never closed")
     }
 
-    /// The right to keep a core busy.
-    pub async fn job(&self) -> OwnedSemaphorePermit {
+    /// The rights to keep a core busy with a project's commands.
+    pub fn jobs(&self) -> Arc<Semaphore> {
         Arc::clone(&self.jobs)
-            .acquire_owned()
-            .await
-            .expect("it is never closed")
+    }
+
+    /// Whether a second run could work beside one that is under way.
+    pub fn has_spare_job(&self) -> bool {
+        self.settings.jobs > 1 && self.jobs.available_permits() > 0
     }
 
     /// The engine's version and storage driver, for people.

@@ -50,6 +50,17 @@ impl Session {
         Self::open(&self.container, &environment).await
     }
 
+    /// How many bytes it has printed, and how many its container may still download.
+    pub fn usage(&self) -> (u64, u64) {
+        (self.printed, self.container.gate.allowance())
+    }
+
+    /// Goes on counting from another session's [`Self::usage`].
+    pub fn take_over_usage(&mut self, (printed, allowance): (u64, u64)) {
+        self.printed = printed;
+        self.container.gate.set_allowance(allowance);
+    }
+
     async fn is_disk_full(&mut self) -> Result<bool, Trouble> {
         let mut own = self.open_own().await?;
         let exit = own

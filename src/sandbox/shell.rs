@@ -126,6 +126,10 @@ pub(crate) trait Shell: Sized + Send + 'static {
         self.require_success(exit)
     }
 
+    async fn feed_text(&mut self, script: &str, text: &str) -> Result<(), Trouble> {
+        self.feed(script, text.as_bytes(), text.len() as u64).await
+    }
+
     async fn feed_file(&mut self, script: &str, path: &Path) -> Result<(), Trouble> {
         let file = fs_err::tokio::File::open(path)
             .await

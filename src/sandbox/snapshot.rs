@@ -30,6 +30,11 @@ pub(crate) fn saved_shell(name: &str) -> String {
     format!("/run/breakme/{name}.shell")
 }
 
+/// A command that writes its shell's variables, functions, options and folder to `file`.
+pub(crate) fn save_shell_command(file: &str) -> String {
+    format!("(set -- {file}\n{})", include_str!("scripts/save-shell.sh"))
+}
+
 impl Session {
     /// Asks all that the steps left running to end. False if some of it does not.
     pub async fn end_strays(&mut self) -> Result<bool, Trouble> {
@@ -48,10 +53,9 @@ impl Session {
         Ok(true)
     }
 
-    /// Writes its variables, functions, options and folder to the [`saved_shell`] of this name, if it can.
+    /// Writes its state to the [`saved_shell`] of this name, if it can.
     pub async fn save_shell(&mut self, name: &str) -> Result<bool, Trouble> {
-        let script = include_str!("scripts/save-shell.sh");
-        let command = format!("(set -- {}\n{script}) && :", saved_shell(name));
+        let command = format!("{} && :", save_shell_command(&saved_shell(name)));
         let deadline = Instant::now() + Duration::from_secs(60);
         Ok(self.run(&command, deadline).await? == Exit::Returned(0))
     }
@@ -66,14 +70,21 @@ impl Session {
         if !self.save_shell(LATEST).await? {
             return Ok(false);
         }
-        let container = std::sync::Arc::clone(&self.container);
-        let (exec, mut streams) = container
-            .bash(
-                include_str!("scripts/save-files.sh"),
-                &container.volumes,
-                &BTreeMap::new(),
-            )
-            .await?;
+        let script = include_str!("scripts/save-files.sh");
+        let volumes = self.container.volumes.clone();
+        self.write_output(script, &volumes, file, most_bytes).await
+    }
+
+    /// Writes what root's `script` prints to `file`. False if it fails, or prints over `most_bytes`.
+    pub async fn write_output(
+        &mut self,
+        script: &str,
+        arguments: &[String],
+        file: &mut NamedTempFile,
+        most_bytes: u64,
+    ) -> Result<bool, Trouble> {
+        let container = &self.container;
+        let (exec, mut streams) = container.bash(script, arguments, &BTreeMap::new()).await?;
         let mut size = 0;
         while let Some(chunk) = streams.output.next().await {
             if let LogOutput::StdOut { message } = chunk? {
@@ -135,6 +146,11 @@ impl Snapshots {
         self.folder.join(format!("{key}.tar"))
     }
 
+    /// Whether there is one, whole or not.
+    pub fn has(&self, key: &str) -> bool {
+        self.path(key).exists()
+    }
+
     /// The snapshot's file, now marked as used. A damaged one counts as none.
     pub fn find(&self, key: &str) -> Option<PathBuf> {
         let path = self.path(key);
@@ -159,9 +175,14 @@ impl Snapshots {
         store::draft(&self.drafts.join("snapshot"))
     }
 
-    pub fn keep(&self, key: &str, draft: NamedTempFile) -> Result<()> {
+    pub async fn keep(&self, key: &str, draft: NamedTempFile) -> Result<()> {
         fs_err::create_dir_all(&self.folder)?;
-        checksum::publish(draft, &self.path(key))?;
+        let path = self.path(key);
+        // Other runs go on while it is hashed.
+        let published = tokio::task::spawn_blocking(move || checksum::publish(draft, &path));
+        published.await.map_err(Trouble::disk)??;
+        let checked = self.checked.lock();
+        (checked.unwrap_or_else(PoisonError::into_inner)).insert(key.to_owned());
         let mut kept: Vec<(SystemTime, u64, PathBuf)> = fs_err::read_dir(&self.folder)?
             .filter_map(|entry| {
                 let path = entry.ok()?.path();
@@ -188,8 +209,8 @@ impl Snapshots {
 mod tests {
     use super::*;
 
-    #[test]
-    fn the_least_recently_used_snapshot_goes_first() {
+    #[tokio::test]
+    async fn the_least_recently_used_snapshot_goes_first() {
         let folder = tempfile::tempdir().unwrap();
         let snapshots = Snapshots {
             checked: Mutex::default(),
@@ -204,7 +225,7 @@ mod tests {
                 .as_file()
                 .set_modified(SystemTime::now() - Duration::from_secs(age))
                 .unwrap();
-            snapshots.keep(key, draft).unwrap();
+            snapshots.keep(key, draft).await.unwrap();
             snapshots.find("used").unwrap();
         }
         assert!(snapshots.find("idle").is_none());

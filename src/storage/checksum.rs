@@ -12,17 +12,17 @@ fn beside(path: &Path) -> PathBuf {
 }
 
 pub(crate) fn write(path: &Path, sha256: &str) -> Result<()> {
-    store::write(&beside(path), sha256)
+    store::write_to_cache(&beside(path), sha256)
 }
 
 pub(crate) fn matches(path: &Path, sha256: &str) -> bool {
     fs_err::read(beside(path)).is_ok_and(|sealed| sealed == sha256.as_bytes())
 }
 
-/// As [`store::publish`], with a checksum.
+/// As [`store::publish_to_cache`], with a checksum.
 pub(crate) fn publish(draft: NamedTempFile, path: &Path) -> Result<()> {
     write(path, &digest::of_file(draft.path())?)?;
-    store::publish(draft, path)
+    store::publish_to_cache(draft, path)
 }
 
 /// Whether the file is there, and as it was published.

@@ -140,20 +140,31 @@ pub(crate) fn open_lock(path: &Path) -> std::io::Result<std::fs::File> {
 }
 
 pub(crate) fn publish(draft: NamedTempFile, path: &Path) -> Result<()> {
-    let published = draft
-        .as_file()
-        .sync_data()
-        .and_then(|()| Ok(draft.persist(path)?));
-    published
-        .map(drop)
-        .map_err(|cause| Error::from(cause).at(path.display()))
+    let synced = draft.as_file().sync_data();
+    synced.map_err(|cause| Error::from(cause).at(path.display()))?;
+    publish_to_cache(draft, path)
+}
+
+/// Does not wait for the disk, so it is only for files that are checked when read, and made again.
+pub(crate) fn publish_to_cache(draft: NamedTempFile, path: &Path) -> Result<()> {
+    let published = draft.persist(path).map(drop);
+    published.map_err(|cause| Error::from(cause.error).at(path.display()))
+}
+
+fn filled_draft(path: &Path, bytes: &[u8]) -> Result<NamedTempFile> {
+    let mut file = draft(path)?;
+    file.write_all(bytes)
+        .map_err(|cause| Error::from(cause).at(path.display()))?;
+    Ok(file)
 }
 
 pub(crate) fn write(path: &Path, bytes: impl AsRef<[u8]>) -> Result<()> {
-    let mut file = draft(path)?;
-    file.write_all(bytes.as_ref())
-        .map_err(|cause| Error::from(cause).at(path.display()))?;
-    publish(file, path)
+    publish(filled_draft(path, bytes.as_ref())?, path)
+}
+
+/// As [`write`], on the terms of [`publish_to_cache`].
+pub(crate) fn write_to_cache(path: &Path, bytes: impl AsRef<[u8]>) -> Result<()> {
+    publish_to_cache(filled_draft(path, bytes.as_ref())?, path)
 }
 
 pub(crate) fn copy(from: &Path, to: &Path) -> Result<()> {

@@ -42,6 +42,7 @@ mod schemas;
 mod scoring;
 mod services;
 mod sharding;
+mod sharing;
 mod shipped;
 mod stored;
 mod surviving;

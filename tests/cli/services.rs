@@ -50,8 +50,8 @@ fn prompts_get_their_answers_in_turn_until_there_is_none() {
         .assert(1, "the prompt \"Age? \" has no answer");
 }
 
-/// It notes each time that it is asked to end.
-const SERVER: &str = "trap 'echo $WORD >>stops; exit' TERM\npython -m http.server $PORT & wait\n";
+/// It notes that it was asked to end, once: sudo passes its own SIGTERM on as a second.
+const SERVER: &str = "earlier=$(cat stops)\ntrap 'echo $earlier $WORD >stops; exit' TERM\npython -m http.server $PORT & wait\n";
 
 #[test]
 fn a_service_is_stopped_for_a_snapshot_and_starts_again_as_it_first_did() {

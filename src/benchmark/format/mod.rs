@@ -11,7 +11,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 pub(crate) use proofs::Run;
 
-use super::{Disclosure, Parameters, Rejection, Shard, Split};
+use super::{Disclosure, Implied, Parameters, Rejection, Shard, Split};
 use crate::execute::Outcome;
 use crate::fault::{Difficulty, Edit, ErrorType, Place, Review};
 use crate::project::recipe::Origin;
@@ -111,7 +111,7 @@ stored_as_they_are!(
     Difficulty, Edit, ErrorType, Origin, Place, Review, Splice, Split
 );
 stored_as_they_are!(
-    Disclosure, Image, Outcome, Parameters, Rejection, Shard, Traffic
+    Disclosure, Image, Implied, Outcome, Parameters, Rejection, Shard, Traffic
 );
 
 impl<R: Record> Record for Option<R> {

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::instance::Fault;
 use super::{record, stored_as};
-use crate::benchmark::{self, Rejection};
+use crate::benchmark::{self, Implied, Rejection};
 use crate::execute::{self, Outcome};
 use crate::fault::Place;
 use crate::sandbox::{Image, Traffic};
@@ -24,6 +24,9 @@ record! {
         faults: BTreeMap<String, FaultProof>,
         /// By the faults' ids, sorted and joined with `+`.
         combinations: BTreeMap<String, Run>,
+        /// By the same keys, those that were not run. Where a fault fails first, its run stands for theirs.
+        #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+        implied: BTreeMap<String, Implied>,
     }
 }
 

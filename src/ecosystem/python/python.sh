@@ -53,6 +53,15 @@ done
 END
 chmod +x /usr/sbin/systemctl
 
+# A compiler cache for proofs. It is on no PATH, so that no build finds it by itself.
+apt-get update && apt-get install ccache
+mkdir -p /opt/breakme/compilers
+cp /usr/bin/ccache /opt/breakme/
+for compiler in cc gcc c++ g++; do ln -s ../ccache /opt/breakme/compilers/$compiler; done
+apt-get purge ccache
+apt-mark manual 'libhiredis*'
+install -d -m 777 /opt/breakme/compiled
+
 # Apart from the system's Python, so that a project finds none of their dependencies.
 python -m venv /opt/tools
 /opt/tools/bin/pip install --no-cache-dir poetry uv virtualenv

@@ -180,6 +180,12 @@ impl Plan<'_> {
             let task = Task::new(repo);
             task.stage(format_args!("attempts by {}", agent.name()), open.len());
             let examined = Grader::on(dataset, repo, engine, conditions, async |grader| {
+                if let Agent::Baseline(baseline) = agent {
+                    for (instance, _) in open {
+                        let project = &grader.executor.project;
+                        grader.expect(instance, &baseline.predict(instance, project, &flag_all))?;
+                    }
+                }
                 let attempts = open.iter().map(async |(instance, id)| {
                     self.keep(&task.count(attempt(grader, instance, id)).await?)
                 });

@@ -51,6 +51,9 @@ pub(crate) async fn execute(
         let task = Task::new(repo);
         task.stage("running fixes and scripts", open.len());
         let examined = Grader::on(dataset, repo, engine, conditions, async |grader| {
+            for (instance, attempt) in &open {
+                grader.expect(instance, &attempt.prediction)?;
+            }
             let judged = open.iter_mut().map(async |(instance, attempt)| {
                 let judged = task
                     .count(grader.attempt(instance, &attempt.prediction))

@@ -77,16 +77,22 @@ impl<'a> Grader<'a> {
         let executor = dataset
             .executor(project, proofs, engine, conditions)
             .await?;
-        // On another image the recipe shows again what its check prints, and that it needs the steps.
-        let (recipe, working) = match executor.image.id == proofs.image.id {
-            true => (proofs.recipe.clone(), executor.run_working_recipe().await?),
-            false => match executor.prove_recipe().await? {
-                Ok(recipe) => (recipe.clone(), recipe.fresh),
-                Err(flaw) => return Ok(Err(flaw)),
-            },
-        };
+        let (mut recipe, working) = (proofs.recipe.clone(), executor.run_working_recipe().await?);
         if !working.passed() {
             return Ok(Err(RecipeFlaw::DoesNotPass(working)));
+        }
+        if executor.image.id != proofs.image.id {
+            if let Err(flaw) = executor.run_without_steps().await? {
+                return Ok(Err(flaw));
+            }
+            // Where the check prints none of what it did, only a second run shows what is steady.
+            let signs = recipe.signs();
+            if !signs.is_empty() && !signs.iter().any(|sign| working.log.contains(sign)) {
+                recipe = match executor.prove_recipe().await? {
+                    Ok(recipe) => recipe,
+                    Err(flaw) => return Ok(Err(flaw)),
+                };
+            }
         }
         executor.hold_agents_to(&recipe, &working);
         Ok(Ok(Self {
@@ -99,6 +105,35 @@ impl<'a> Grader<'a> {
         }))
     }
 
+    /// Tells of an answer that is to be attempted, so that those that begin alike share that work.
+    pub fn expect(&self, instance: &Instance, prediction: &Prediction) -> Result<()> {
+        let (executor, project) = (&self.executor, &self.executor.project);
+        if let (None, Some(script)) = (&prediction.dockerfile, &prediction.script) {
+            let document = project.variant(&instance.bare_faults())?.text;
+            executor.expect_script(&document, script, &self.invented);
+        }
+        for (_, repair) in self.repairs(instance, prediction)? {
+            if let Repair::Steps { document, held, .. } = repair {
+                executor.expect_steps(&document, &held.steps, &self.invented);
+            }
+        }
+        Ok(())
+    }
+
+    fn repairs(
+        &self,
+        instance: &Instance,
+        prediction: &Prediction,
+    ) -> Result<Vec<(String, Repair)>> {
+        let project = &self.executor.project;
+        Repair::all(
+            &project.procedure,
+            &project.checkout.facts,
+            instance,
+            prediction,
+        )
+    }
+
     pub async fn attempt(&self, instance: &Instance, prediction: &Prediction) -> Result<Attempt> {
         let mut attempt = Attempt::unexecuted(prediction.clone());
         attempt.recipe = Some(self.recipe_sha256.clone());
@@ -109,13 +144,7 @@ impl<'a> Grader<'a> {
             invented: &self.invented,
         };
         set_up.judge(&mut attempt).await?;
-        let project = &self.executor.project;
-        for (fault, repair) in Repair::all(
-            &project.procedure,
-            &project.checkout.facts,
-            instance,
-            prediction,
-        )? {
+        for (fault, repair) in self.repairs(instance, prediction)? {
             let run = async |document: &str, steps: &[Step]| {
                 self.executor
                     .attempt_steps(document, steps, &self.invented)

@@ -176,7 +176,8 @@ impl Fixing<'_> {
             .flat_map(|step| self.unchecked_jobs(step));
         let jobs = BTreeSet::from_iter(jobs);
         let texts = digest::short(&Vec::from_iter(fixed.iter().map(Step::text)));
-        let file = |event: &str| format!("/run/breakme/seen-{}", digest::short(&(&texts, event)));
+        let file =
+            |event: &str| format!("/run/breakme/seen-{}.kept", digest::short(&(&texts, event)));
         // A step that the fault put in has no job, so it is enough that it no longer fails.
         let put_in =
             Vec::from_iter(calls_of(self.faulty.iter().filter(|step| {

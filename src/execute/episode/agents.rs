@@ -52,7 +52,10 @@ impl<S: Shell> Episode<S> {
     }
 
     /// The check, for an environment that an agent has had its hands on.
-    async fn check_for_fakes(&mut self, evidence: &Evidence) -> Result<(), Stop> {
+    pub(in crate::execute) async fn check_for_fakes(
+        &mut self,
+        evidence: &Evidence,
+    ) -> Result<(), Stop> {
         self.open_check_shell().await?;
         self.wait_for_services().await?;
         self.run_check().await?;
@@ -86,7 +89,7 @@ impl<S: Shell> Episode<S> {
         fake.map_or(Ok(()), |_| Err(Stop::Failed(0)))
     }
 
-    fn judged(mut self, ended: Result<(), Stop>) -> Judged {
+    pub(in crate::execute) fn judged(mut self, ended: Result<(), Stop>) -> Judged {
         Judged {
             unproven: std::mem::take(&mut self.unproven),
             run: self.finish(ended),

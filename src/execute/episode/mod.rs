@@ -2,15 +2,17 @@
 //! the check. Proofs, agents, scoring and the Harbor verifier all run their commands through it.
 
 mod agents;
+mod stretches;
 
 use std::collections::BTreeSet;
 use std::sync::Arc;
 use std::time::Duration;
 
-use tokio::sync::OwnedSemaphorePermit;
+use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 use tokio::time::Instant;
 
 pub(crate) use agents::{Evidence, Judged};
+pub(super) use stretches::Cut;
 
 use super::protocol::{self, in_subshell};
 use super::{Instruction, Outcome, Run, Stage, Work};
@@ -86,6 +88,8 @@ pub(crate) struct Episode<S = Session> {
     unproven: Vec<String>,
     /// Its share of the machine.
     permits: Vec<OwnedSemaphorePermit>,
+    /// Where it has yet to get its right to a core.
+    jobs: Option<Arc<Semaphore>>,
 }
 
 impl<S: Shell> Episode<S> {
@@ -100,12 +104,37 @@ impl<S: Shell> Episode<S> {
             run: setup.run_with(Outcome::Passed),
             unproven: Vec::new(),
             permits: Vec::new(),
+            jobs: None,
             setup,
         }
     }
 
     pub(super) fn hold(&mut self, permit: OwnedSemaphorePermit) {
         self.permits.push(permit);
+    }
+
+    /// Makes it wait for one of `jobs` before the project's first command.
+    pub(super) fn queue_for(&mut self, jobs: Arc<Semaphore>) {
+        self.jobs = Some(jobs);
+    }
+
+    pub(super) async fn take_job(&mut self) {
+        if let Some(jobs) = self.jobs.take() {
+            let started = Instant::now();
+            self.permits.extend(jobs.acquire_owned().await);
+            self.discount_since(started);
+        }
+    }
+
+    /// Counts this time neither towards the limit nor in the record.
+    pub(super) fn discount_since(&mut self, started: Instant) {
+        self.deadline += started.elapsed();
+        self.lap_started += started.elapsed();
+    }
+
+    /// How long the last step or the start took.
+    pub(super) fn last_lap(&self) -> u64 {
+        self.run.milliseconds.last().copied().unwrap_or(0)
     }
 
     /// Gives it its whole time again.
@@ -166,9 +195,7 @@ impl<S: Shell> Episode<S> {
             .feed_file(&workspace.unpack_script(), &workspace.source)
             .await?;
         for (script, text) in workspace.document_scripts(document) {
-            self.shell
-                .feed(&script, text.as_bytes(), text.len() as u64)
-                .await?;
+            self.shell.feed_text(&script, text).await?;
         }
         self.shell
             .expect(&format!(
@@ -181,6 +208,7 @@ impl<S: Shell> Episode<S> {
             self.require(&reader::add()).await?;
         }
         self.become_user().await?;
+        self.take_job().await;
         if !prerequisites.is_empty() {
             self.stage = Stage::Prerequisites;
             let script = shell::script(prerequisites.iter().map(String::as_str));
@@ -190,14 +218,18 @@ impl<S: Shell> Episode<S> {
         Ok(())
     }
 
-    pub(super) async fn run_step(&mut self, index: usize, step: &Instruction) -> Result<(), Stop> {
-        self.stage = Stage::Step(index + 1);
+    fn tell_gate_of(&self, step: &Instruction) {
         if let Some(gate) = self.shell.gate() {
             gate.add_invented(&step.invented);
             step.vouched
                 .iter()
                 .for_each(|names| gate.restrict_to(names));
         }
+    }
+
+    pub(super) async fn run_step(&mut self, index: usize, step: &Instruction) -> Result<(), Stop> {
+        self.stage = Stage::Step(index + 1);
+        self.tell_gate_of(step);
         self.require(&step.command).await?;
         self.end_lap();
         Ok(())
@@ -214,27 +246,28 @@ impl<S: Shell> Episode<S> {
             let unpack = format!("mkdir {BROUGHT} && tar -xf - -C {BROUGHT}");
             self.shell.feed(&unpack, files, files.len() as u64).await?;
         }
-        let check = &self.setup.recipe.check;
-        let preamble = protocol::script_preamble(check, INHERITED);
-        for (path, text) in [
-            (PREAMBLE, preamble),
-            (
-                ".set-up.sh",
-                protocol::with_last_line(script, check, INHERITED),
-            ),
-        ] {
-            self.shell
-                .feed(&format!("cat >{path}"), text.as_bytes(), text.len() as u64)
-                .await?;
-        }
+        let script = protocol::with_last_line(script, &self.setup.recipe.check, INHERITED);
+        self.write_script(&script, "").await?;
+        self.start_script(user).await?;
+        self.end_lap();
+        Ok(())
+    }
+
+    /// `first` is run before the script, in its shell.
+    async fn write_script(&mut self, script: &str, first: &str) -> Result<(), Trouble> {
+        let preamble = protocol::script_preamble(&self.setup.recipe.check, INHERITED) + first;
+        let write = format!("cat >{PREAMBLE}");
+        self.shell.feed_text(&write, &preamble).await?;
+        self.shell.feed_text("cat >.set-up.sh", script).await
+    }
+
+    async fn start_script(&mut self, user: User) -> Result<(), Stop> {
         self.stage = Stage::Step(1);
         let command = protocol::run_script(PREAMBLE);
         match user == self.setup.recipe.user {
-            true => self.require(&command).await?,
-            false => self.require(&reader::as_root(&command)).await?,
+            true => self.require(&command).await,
+            false => self.require(&reader::as_root(&command)).await,
         }
-        self.end_lap();
-        Ok(())
     }
 
     pub(super) async fn run_work(&mut self, work: Work<'_>) -> Result<(), Stop> {

@@ -1,4 +1,4 @@
-//! Runs of an agent's work, which share nothing with the proofs: they hold the faulty document.
+//! Runs of an agent's work, which share nothing with the proofs: those hold the original document.
 
 use crate::execute::episode::Judged;
 use crate::execute::protocol;
@@ -6,9 +6,11 @@ use crate::execute::{Evidence, Stage};
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
+use super::sharing::Shared;
 use super::trial::Trial;
 use super::{Executor, Reach, Round};
 use crate::Result;
+use crate::execute::answer::Answer;
 use crate::execute::challenges::challenges;
 use crate::execute::retry::{RetryPolicy, retry};
 use crate::execute::{Episode, Outcome, RecipeProof, Run, Work};
@@ -24,6 +26,17 @@ pub(crate) struct AgentContainer<'a> {
     /// An image that is made from the executor's, to use in its place.
     pub image: Option<&'a str>,
     pub model: Option<Arc<dyn ModelRoute>>,
+}
+
+impl<'a> AgentContainer<'a> {
+    fn for_answer(document: &'a str, invented: &'a BTreeSet<String>) -> Self {
+        Self {
+            document,
+            invented,
+            image: None,
+            model: None,
+        }
+    }
 }
 
 /// An agent's way to set the project up.
@@ -71,7 +84,7 @@ impl Executor {
         *self.works_now.get_or_init(passes).await
     }
 
-    fn evidence(&self) -> &Evidence {
+    pub(super) fn evidence(&self) -> &Evidence {
         self.evidence.get_or_init(Evidence::default)
     }
 
@@ -80,12 +93,7 @@ impl Executor {
         let find = || async {
             let (steps, invented) = (self.original(), BTreeSet::new());
             let document = self.project.procedure.document().text();
-            let container = AgentContainer {
-                document,
-                invented: &invented,
-                image: None,
-                model: None,
-            };
+            let container = AgentContainer::for_answer(document, &invented);
             let (run, unproven) = self.try_answer(&container, Work::Steps(&steps)).await;
             match run.trouble() {
                 Some(trouble) => Err(trouble.clone()),
@@ -150,13 +158,16 @@ impl Executor {
         retry(RetryPolicy::Trial, once).await
     }
 
-    async fn start_for_agent(&self, container: &AgentContainer<'_>) -> Result<Episode, Box<Run>> {
+    pub(super) async fn start_for_agent(
+        &self,
+        container: &AgentContainer<'_>,
+    ) -> Result<Episode, Box<Run>> {
         let policy = Policy {
             invented: container.invented.clone(),
             model: container.model.clone(),
             ..self.policy(Reach::ImageHosts)
         };
-        self.start(policy, container.image).await
+        self.start(policy, container.image, None).await
     }
 
     /// A fresh workspace for an agent's own commands, or the run that shows why there is none.
@@ -189,70 +200,108 @@ impl Executor {
         }
     }
 
-    /// A failure counts only if it happens twice, and the working recipe does not share it.
-    async fn run_fairly(&self, container: &AgentContainer<'_>, work: Work<'_>) -> Run {
-        let once = || async {
-            let (run, unproven) = self.try_answer(container, work).await;
-            self.without_void_proofs(run, &unproven).await
-        };
-        let first = once().await;
-        if first.failed_at().is_none() {
-            return first;
-        }
-        let mut run = once().await;
-        let Some(at) = run.failed_at() else {
-            return run;
+    async fn run_whole(&self, container: &AgentContainer<'_>, work: Work<'_>) -> Run {
+        let (run, unproven) = self.try_answer(container, work).await;
+        self.without_void_proofs(run, &unproven).await
+    }
+
+    /// The second of two runs. Its failure counts only if the working recipe does not share it.
+    async fn unless_ours(&self, work: Work<'_>, first: &Run, mut second: Run) -> Run {
+        let Some(at) = second.failed_at() else {
+            return second;
         };
         let trouble = match work {
             Work::Steps(steps) if self.is_known_to_pass(at, &self.keys(steps)) => Trouble::Flaky,
-            _ if (first.traffic.asked_a_host || run.traffic.asked_a_host)
+            _ if (first.traffic.asked_a_host || second.traffic.asked_a_host)
                 && !self.works_now().await =>
             {
                 Trouble::RecipeFails
             }
-            _ => return run,
+            _ => return second,
         };
-        run.outcome = Outcome::Inconclusive { at, trouble };
-        run
+        second.outcome = Outcome::Inconclusive { at, trouble };
+        second
     }
 
-    /// `content` names the work.
-    async fn attempt(
-        &self,
-        document: &str,
-        work: Work<'_>,
-        image: Option<&str>,
-        content: String,
-        invented: &BTreeSet<String>,
-    ) -> Result<Run> {
+    fn keep(&self, key: &str, run: &Run) -> Result<()> {
+        // What a host lacked today it may have tomorrow.
+        match run.passed() || run.judges_an_agent() && !run.traffic.missed_a_download {
+            true => self.results.put(key.to_owned(), run),
+            false => Ok(()),
+        }
+    }
+
+    /// The work as a row of commands, and the key of its verdict.
+    fn answer<'a>(&self, container: &AgentContainer<'_>, work: Work<'a>) -> (Answer<'a>, String) {
         let check = &self.project.recipe.check;
-        let guards = (self.evidence(), challenges(&check.commands()));
-        let key = digest::of_value(&(
+        let surroundings = digest::of_value(&(
             &self.root_key,
-            image,
-            document,
-            content,
-            invented,
-            check,
-            guards,
+            container.image,
+            container.invented,
+            protocol::script_preamble(check, ""),
+            protocol::with_last_line("", check, ""),
         ));
+        let answer = Answer::new(work, &surroundings, container.document, &self.known);
+        let guards = (self.evidence(), challenges(&check.commands()));
+        let seen = (self.known.names_a_document(&check.commands())).then_some(container.document);
+        let key = digest::of_value(&(answer.keys.last(), check, guards, seen));
+        (answer, key)
+    }
+
+    /// A failure counts only if it happens twice, the second time from the start and in one shell.
+    async fn attempt(&self, container: &AgentContainer<'_>, work: Work<'_>) -> Result<Run> {
+        let (answer, key) = self.answer(container, work);
         let _lock = self.locks.lock(key.clone()).await;
         if let Some(run) = self.results.get(&key) {
             return Ok(run);
         }
-        let container = AgentContainer {
-            document,
-            invented,
-            image,
-            model: None,
-        };
-        let _slot = self.sandbox.container_slot().await;
-        let run = self.run_fairly(&container, work).await;
-        // What a host lacked today it may have tomorrow.
-        if run.passed() || run.judges_an_agent() && !run.traffic.missed_a_download {
-            self.results.put(key, &run)?;
+        self.forks.add(&answer.keys, &key);
+        let mut plan = self.plan(&answer).await;
+        if let Some(run) = self.known_failure(&answer) {
+            return Ok(run);
         }
-        Ok(run)
+        let _slot = self.sandbox.container_slot().await;
+        let mut shared = self.try_shared(container, &answer, &mut plan).await;
+        if let Shared::FailedWithin(count, first) = &shared {
+            if let Some(second) = self.failure_within(container, &answer, *count).await {
+                let run = self.unless_ours(work, first, second).await;
+                self.keep(&answer.keys[*count], &run)?;
+                self.give_up(&answer, &mut plan);
+                return Ok(run);
+            }
+            shared = Shared::Undecided;
+        }
+        self.give_up(&answer, &mut plan);
+        let mut run = match shared {
+            Shared::Judged(Judged { run, unproven }) => {
+                self.without_void_proofs(run, &unproven).await
+            }
+            _ => self.run_whole(container, work).await,
+        };
+        if run.failed_at().is_some() {
+            let second = self.run_whole(container, work).await;
+            run = self.unless_ours(work, &run, second).await;
+        }
+        self.keep(&key, &run).map(|()| run)
+    }
+
+    /// Tells of work that is to be attempted, so that an earlier run can leave it a snapshot.
+    fn expect(&self, container: &AgentContainer<'_>, work: Work<'_>) {
+        let (answer, key) = self.answer(container, work);
+        if self.results.get(&key).is_none() {
+            self.forks.add(&answer.keys, &key);
+        }
+    }
+
+    pub fn expect_script(&self, document: &str, script: &str, invented: &BTreeSet<String>) {
+        let text = self.project.recipe.fill(script);
+        let container = AgentContainer::for_answer(document, invented);
+        self.expect(&container, Work::Script(&text, &[]));
+    }
+
+    pub fn expect_steps(&self, document: &str, steps: &[Step], invented: &BTreeSet<String>) {
+        let container = AgentContainer::for_answer(document, invented);
+        self.expect(&container, Work::Steps(&self.instructions(steps)));
     }
 
     pub async fn attempt_script(
@@ -262,20 +311,15 @@ impl Executor {
         invented: &BTreeSet<String>,
     ) -> Result<Run> {
         let text = self.project.recipe.fill(script.text);
-        let content = {
-            let check = &self.project.recipe.check;
-            let as_run = (
-                protocol::script_preamble(check, ""),
-                protocol::with_last_line(&text, check, ""),
-            );
-            digest::of_value(&(as_run, digest::of_bytes(script.files), script.is_build))
-        };
         let work = match script.is_build {
             true => Work::Build(&text, script.files),
             false => Work::Script(&text, script.files),
         };
-        self.attempt(document, work, script.image, content, invented)
-            .await
+        let container = AgentContainer {
+            image: script.image,
+            ..AgentContainer::for_answer(document, invented)
+        };
+        self.attempt(&container, work).await
     }
 
     pub async fn attempt_steps(
@@ -284,14 +328,8 @@ impl Executor {
         steps: &[Step],
         invented: &BTreeSet<String>,
     ) -> Result<Run> {
-        let steps = self.instructions(steps);
-        self.attempt(
-            document,
-            Work::Steps(&steps),
-            None,
-            digest::of_value(&steps),
-            invented,
-        )
-        .await
+        let container = AgentContainer::for_answer(document, invented);
+        self.attempt(&container, Work::Steps(&self.instructions(steps)))
+            .await
     }
 }

@@ -3,6 +3,7 @@
 mod attempts;
 mod exploring;
 mod proofs;
+mod sharing;
 mod trial;
 
 use std::collections::BTreeSet;
@@ -13,6 +14,8 @@ use tokio::sync::OnceCell;
 pub(crate) use attempts::{AgentContainer, Script};
 use trial::{Paused, Trial};
 
+use super::answer::Known;
+use super::forks::Forks;
 use super::results::Results;
 use super::retry::{RetryPolicy, retry};
 use super::{EpisodeSetup, Evidence, Instruction, Outcome, Reuse, Run, RunCounter, Stage};
@@ -73,11 +76,15 @@ pub(crate) struct Executor {
     results: Results,
     locks: KeyedLock,
     root_key: String,
+    known: Known,
+    forks: Forks,
     /// The hosts that the working recipe used, once that is known.
     used_hosts: OnceLock<BTreeSet<String>>,
     /// The working recipe's first run, and after how many steps its repeat was resumed.
     baseline: OnceLock<(Run, Vec<usize>)>,
     snapshots_checked: OnceCell<()>,
+    /// Set once the recipe is being proven, after which more proofs are likely.
+    is_proving: OnceLock<()>,
     /// What agents are held to, once the working recipe has shown that.
     evidence: OnceLock<Evidence>,
     /// The proofs of the build that the working recipe itself fails, once that had to be known.
@@ -133,6 +140,11 @@ impl Executor {
                 limits,
                 gate,
             )),
+            known: Known::new(
+                &recipe.commands(&project.procedure.original_steps()),
+                &project.workspace.document_paths(),
+            ),
+            forks: Forks::default(),
             results: Results::new(&sandbox.cache, conditions.reuse),
             setup: Arc::new(EpisodeSetup {
                 recipe: recipe.clone(),
@@ -152,6 +164,7 @@ impl Executor {
             used_hosts: OnceLock::new(),
             baseline: OnceLock::new(),
             snapshots_checked: OnceCell::new(),
+            is_proving: OnceLock::new(),
             evidence: OnceLock::new(),
             void_proofs: OnceCell::new(),
             works_now: OnceCell::new(),
@@ -181,6 +194,10 @@ impl Executor {
             as_of: self.project.recipe.as_of,
             ..Policy::default()
         }
+    }
+
+    fn takes_snapshots(&self) -> bool {
+        self.conditions.reuse != Reuse::Nothing && self.sandbox.snapshots.budget > 0
     }
 
     fn instructions(&self, steps: &[Step]) -> Vec<Instruction> {

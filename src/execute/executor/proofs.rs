@@ -1,12 +1,20 @@
 //! Runs beside the original document: the recipe's own, and those that resume from its snapshots.
 
 use std::path::PathBuf;
+use std::pin::pin;
+use std::time::Duration;
 
-use super::trial::{Paused, StartFrom, Trial};
+use futures_util::future::maybe_done;
+use tokio::sync::SetOnce;
+
+use super::trial::{Paused, Pauses, StartFrom, Trial};
 use super::{Executor, Round};
-use crate::execute::{Instruction, Outcome, RecipeFlaw, RecipeProof, Reuse, Run, Stage, pauses};
+use crate::execute::{Instruction, RecipeFlaw, RecipeProof, Run, Stage};
 use crate::fault::{Edit, Fault, Step};
 use crate::{Result, progress};
+
+/// How often a recipe's repeat looks for a core with nothing to do, while the first run goes on.
+const IDLE_LOOKS: Duration = Duration::from_secs(2);
 
 impl Executor {
     /// Runs `steps` and the check beside the original document, from the latest snapshot that fits.
@@ -66,7 +74,7 @@ impl Executor {
 
     /// Only a snapshot that the recipe's proof was resumed from is used.
     async fn latest_snapshot(&self, keys: &[String]) -> Result<Option<(usize, PathBuf)>> {
-        let Some((first, proven)) = self.baseline.get() else {
+        let Some((_, proven)) = self.baseline.get() else {
             return Ok(None);
         };
         let original = self.original();
@@ -80,7 +88,7 @@ impl Executor {
         if fitting.last().is_some_and(|after| find(after).is_none()) {
             self.snapshots_checked
                 .get_or_try_init(|| async {
-                    self.run_through_snapshots(&original, &original_keys, first)
+                    self.run_through_snapshots(&original, Pauses::At(proven))
                         .await
                         .map(drop)
                 })
@@ -92,8 +100,26 @@ impl Executor {
     /// The recipe's own two runs: one in a single fresh container, and one that is handed from
     /// snapshot to snapshot. The second is left out if the first does not pass.
     async fn run_recipe(&self) -> Result<(Run, Option<Run>)> {
-        let steps = self.original();
-        let first = self.run_instructions(&steps, Round::First).await?;
+        self.is_proving.set(()).ok();
+        let (steps, has_passed) = (self.original(), SetOnce::new());
+        let mut first = pin!(self.run_instructions(&steps, Round::First));
+        let mut second = pin!(maybe_done(async {
+            let passed = || tokio::time::timeout(IDLE_LOOKS, has_passed.wait());
+            while passed().await.is_err() && !self.sandbox.has_spare_job() {}
+            let run = self.cached(&steps, Round::Repeat, async {
+                self.snapshots_checked.set(()).ok();
+                let pauses = match self.takes_snapshots() {
+                    true => Pauses::WhereTheyPay,
+                    false => Pauses::Nowhere,
+                };
+                self.run_through_snapshots(&steps, pauses).await
+            });
+            run.await
+        }));
+        let first = tokio::select! {
+            first = &mut first => first?,
+            () = &mut second => first.await?,
+        };
         if !first.passed() {
             return Ok((first, None));
         }
@@ -104,12 +130,9 @@ impl Executor {
             ));
         }
         self.confine_to(&first.traffic.hosts);
-        let second = self.cached(&steps, Round::Repeat, async {
-            self.snapshots_checked.set(()).ok();
-            self.run_through_snapshots(&steps, &self.keys(&steps), &first)
-                .await
-        });
-        let second = second.await?;
+        has_passed.set(()).ok();
+        second.as_mut().await;
+        let second = second.take_output().expect("it has ended")?;
         self.baseline
             .get_or_init(|| (first.clone(), second.resumed_after.clone()));
         Ok((first, Some(second)))
@@ -119,37 +142,32 @@ impl Executor {
     async fn run_through_snapshots(
         &self,
         steps: &[Instruction],
-        keys: &[String],
-        first: &Run,
+        pauses: Pauses<'_>,
     ) -> Result<Run> {
-        let budget = self.sandbox.snapshots.budget;
-        let wanted = if self.conditions.reuse == Reuse::Nothing || budget == 0 {
-            0
-        } else {
-            steps.len()
-        };
-        let mut saved = first.milliseconds.clone();
-        for (time, step) in saved.iter_mut().skip(1).zip(steps) {
-            // A service is started again on resuming.
-            *time *= u64::from(step.ready.is_none());
-        }
-        let pauses = pauses::choose(&saved, wanted, budget);
-        let stops_a_service = pauses
-            .last()
-            .is_some_and(|last| steps[..last.after].iter().any(|step| step.ready.is_some()));
+        let keys = &self.keys(steps);
+        let stops_a_service =
+            !matches!(pauses, Pauses::Nowhere) && steps.iter().any(|step| step.ready.is_some());
         let mut taken: Vec<Paused> = Vec::new();
         let mut milliseconds = Vec::new();
         let mut run = loop {
             let mut trial = Trial {
-                pauses: &pauses,
+                pauses,
                 ..Trial::fresh(steps)
             };
-            if let Some(Paused { after, file }) = taken.last() {
+            if let Some(Paused {
+                after,
+                file,
+                spared,
+            }) = taken.last()
+            {
                 trial.start = StartFrom::Snapshot {
                     after: *after,
                     file: file.path(),
                 };
-                trial.pauses = &pauses[pauses.partition_point(|pause| pause.after <= *after)..];
+                trial.spared = *spared;
+                if let Pauses::At(places) = &mut trial.pauses {
+                    *places = &places[places.partition_point(|place| place <= after)..];
+                }
             }
             let (run, paused) = self.run_with_retries(&trial, keys, Round::Repeat).await;
             milliseconds.extend(run.milliseconds.iter().skip(usize::from(!taken.is_empty())));
@@ -168,8 +186,8 @@ impl Executor {
         }
         run.milliseconds = milliseconds;
         run.resumed_after = taken.iter().map(|paused| paused.after).collect();
-        for Paused { after, file } in taken {
-            self.sandbox.snapshots.keep(&keys[after], file)?;
+        for Paused { after, file, .. } in taken {
+            self.sandbox.snapshots.keep(&keys[after], file).await?;
         }
         Ok(run)
     }
@@ -182,25 +200,24 @@ impl Executor {
             }
             (_, Some(run)) | (run, None) => return Ok(Err(RecipeFlaw::DoesNotPass(run))),
         };
-        let clone = self
-            .project
-            .workspace
-            .bare_clone
-            .clone()
-            .map(Instruction::from);
-        let without_steps = self
-            .run_instructions(clone.as_slice(), Round::First)
-            .await?;
-        Ok(match without_steps.outcome {
-            Outcome::Passed => Err(RecipeFlaw::VacuousCheck),
-            Outcome::Failed {
-                at: Stage::Check, ..
-            } => Ok(RecipeProof {
-                fresh,
-                resumed,
-                without_steps,
-            }),
-            _ => Err(RecipeFlaw::DoesNotPass(without_steps)),
+        let proof = |without_steps| RecipeProof {
+            fresh,
+            resumed,
+            without_steps,
+        };
+        Ok(self.run_without_steps().await?.map(proof))
+    }
+
+    /// The run that shows that the check needs the steps.
+    pub async fn run_without_steps(&self) -> Result<Result<Run, RecipeFlaw>> {
+        let clone = self.project.workspace.bare_clone.clone();
+        let clone = clone.map(Instruction::from);
+        let run = self.run_instructions(clone.as_slice(), Round::First);
+        let run = run.await?;
+        Ok(match run.failed_at() {
+            _ if run.passed() => Err(RecipeFlaw::VacuousCheck),
+            Some(Stage::Check) => Ok(run),
+            _ => Err(RecipeFlaw::DoesNotPass(run)),
         })
     }
 

@@ -19,6 +19,8 @@ use crate::{Result, ecosystem};
 /// The folder that holds the checkout.
 pub(crate) const PARENT: &str = "/workspace";
 const ORIGIN: &str = "/usr/local/src/origin";
+/// Where documents wait until they take the place of others.
+const STAGED: &str = "/run/breakme/documents";
 const TEST_FOLDERS: &[&str] = &["test", "tests", "_tests", "testing"];
 
 /// One project's files and scripts, as the sandbox and exported replays both use them.
@@ -242,21 +244,40 @@ impl Workspace {
         format!("mkdir -p {0} && tar -xf - -C {0}", quote(&self.root))
     }
 
+    /// The documents' paths in the checkout.
+    pub fn document_paths(&self) -> Vec<&str> {
+        let inside = |path: &'_ String| path.len().min(self.root.len() + 1);
+        Vec::from_iter(self.documents.iter().map(|path| &path[inside(path)..]))
+    }
+
     /// For each file of the joined `documents`, a script that reads it from standard input, and its text.
     pub fn document_scripts<'a>(&self, documents: &'a str) -> Vec<(String, &'a str)> {
-        let script = |(path, page): (&String, pages::Page<'a>)| {
-            let path = quote(path);
+        self.writing_scripts(&self.root, documents)
+    }
+
+    fn writing_scripts<'a>(&self, folder: &str, documents: &'a str) -> Vec<(String, &'a str)> {
+        let script = |(path, page): (&str, pages::Page<'a>)| {
+            let path = quote(&format!("{folder}/{path}"));
             let script = format!(
                 "mkdir -p \"$(dirname {path})\" && rm -f {path} && cat >{path} && touch -d @{FILE_TIME} {path}"
             );
             (script, page.text)
         };
-        Vec::from_iter(
-            self.documents
-                .iter()
-                .zip(pages::split(documents))
-                .map(script),
-        )
+        let paths = self.document_paths().into_iter();
+        Vec::from_iter(paths.zip(pages::split(documents)).map(script))
+    }
+
+    /// As [`Self::document_scripts`], for root in a workspace that was laid out with other documents.
+    pub fn amending_scripts<'a>(&self, documents: &'a str) -> Vec<(String, &'a str)> {
+        let paths = Vec::from_iter(self.document_paths().into_iter().map(quote)).join(" ");
+        let amend = format!(
+            "root={} origin={ORIGIN} staged={STAGED} time={FILE_TIME} paths=({paths})\n{}",
+            quote(&self.root),
+            include_str!("amend.sh")
+        );
+        let mut scripts = self.writing_scripts(STAGED, documents);
+        scripts.push((amend, ""));
+        scripts
     }
 
     /// Reads the check's files from standard input. A run that wrecked the checkout fails its check.

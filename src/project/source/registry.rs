@@ -53,6 +53,7 @@ pub(super) async fn fetch(
         ContainerSpec {
             image: &image.id,
             volumes: image.volumes(),
+            unsaved_volume: None,
             limits,
             policy,
             allows_sudo: false,

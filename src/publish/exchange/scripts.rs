@@ -120,6 +120,7 @@ pub(crate) async fn export_scripts(
     out: &Path,
     engine: &Engine,
 ) -> Result<()> {
+    dataset.fetch_sources(instances, engine).await;
     for (repo, instances) in crate::benchmark::by_repo(instances.iter().copied()) {
         let project = dataset.project(repo, engine).await?;
         let sandbox = engine.sandbox().await?;

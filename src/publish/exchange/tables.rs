@@ -103,6 +103,7 @@ async fn rows(
     gold: Gold,
     engine: &Engine,
 ) -> Result<Vec<Value>> {
+    dataset.fetch_sources(instances, engine).await;
     let mut rows = Vec::new();
     for (repo, instances) in benchmark::by_repo(instances.iter().copied()) {
         let project = dataset.project(repo, engine).await?;

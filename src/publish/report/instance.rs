@@ -179,12 +179,16 @@ pub(crate) fn instance(
             .filter(|(fault, _)| together.contains(fault))
             .map(|(_, number): (_, usize)| number.to_string());
         let label = format!("faults {}", numbers.collect::<Vec<_>>().join("+"));
-        text.extend(
-            proofs
-                .combinations
-                .get(&combination_key(&together))
-                .map(|run| outcome(&label, run)),
-        );
+        let key = combination_key(&together);
+        text += &match (
+            proofs.combinations.get(&key),
+            proofs.implied.contains_key(&key),
+        ) {
+            (Some(run), false) => outcome(&label, run),
+            (Some(run), true) => outcome(&format!("{label}, implied"), run),
+            (None, true) => format!("{label}, implied: they have nothing in common\n"),
+            (None, false) => String::new(),
+        };
     }
     text
 }

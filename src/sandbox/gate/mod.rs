@@ -245,6 +245,15 @@ impl Gate {
         self.connector.session.state().policy.hosts = Hosts::only(hosts);
     }
 
+    /// How many more bytes may be downloaded.
+    pub(super) fn allowance(&self) -> u64 {
+        self.connector.session.state().allowance
+    }
+
+    pub(super) fn set_allowance(&self, bytes: u64) {
+        self.connector.session.state().allowance = bytes;
+    }
+
     /// The traffic since the last call.
     pub fn take_traffic(&self) -> Traffic {
         std::mem::take(&mut self.connector.session.state().traffic)

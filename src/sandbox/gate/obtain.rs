@@ -101,7 +101,7 @@ impl GateFactory {
             let (recordings, recording, key) =
                 (self.recordings.clone(), recording.clone(), question.key());
             let stored = tokio::task::spawn_blocking(move || {
-                store::publish(draft, &recordings.new_blob(&recording.body))?;
+                store::publish_to_cache(draft, &recordings.new_blob(&recording.body))?;
                 terms
                     .scope
                     .map_or(Ok(()), |scope| recordings.add(&scope, &key, &recording))

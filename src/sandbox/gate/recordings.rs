@@ -111,7 +111,7 @@ impl Recordings {
     }
 
     pub(super) fn add(&self, scope: &str, key: &str, recording: &Recording) -> Result<()> {
-        store::write(&entry(&self.cache, scope, key), store::to_json(recording))
+        store::write_to_cache(&entry(&self.cache, scope, key), store::to_json(recording))
     }
 
     pub(super) fn remove(&self, scope: &str, key: &str) {

@@ -83,6 +83,7 @@ impl Sandbox {
             ContainerSpec {
                 image,
                 volumes: &[],
+                unsaved_volume: None,
                 limits,
                 policy,
                 allows_sudo: false,

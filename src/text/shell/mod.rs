@@ -4,7 +4,7 @@ mod syntax;
 
 pub(crate) use syntax::{
     Word, heredoc_delimiter, is_complete, is_readable, placeholders, redirections, simple_commands,
-    without_comment,
+    statements, without_comment,
 };
 
 /// `text` as one shell word.

@@ -156,6 +156,36 @@ pub(crate) fn redirections(text: &str) -> Vec<(usize, String)> {
         .collect()
 }
 
+/// The stretches of whole lines that a shell reads and runs one after the other, without the
+/// comments between them. `None` if the grammar has any doubt.
+pub(crate) fn statements(text: &str) -> Option<Vec<Range<usize>>> {
+    let tree = parse(text);
+    let root = tree.root_node();
+    // The grammar takes a carriage return for a space, and is not shown the placeholders.
+    let is_odd = |c: char| c.is_control() && !"\n\t".contains(c);
+    let is_misread = text.contains(is_odd) || placeholders(text).next().is_some();
+    if root.has_error() || !is_readable(text) || is_misread {
+        return None;
+    }
+    let mut found: Vec<Range<usize>> = Vec::new();
+    for node in root.children(&mut root.walk()) {
+        let (start, end) = (node.start_byte(), node.end_byte().min(text.len()));
+        if node.kind() == "comment" || start >= end {
+            continue;
+        }
+        let start = text.get(..start)?.rfind('\n').map_or(0, |at| at + 1);
+        let last = text.as_bytes()[end - 1..]
+            .iter()
+            .position(|byte| *byte == b'\n');
+        let end = last.map_or(text.len(), |at| end + at);
+        match found.last_mut() {
+            Some(last) if start < last.end || text[..last.end].ends_with("\\\n") => last.end = end,
+            _ => found.push(start..end),
+        }
+    }
+    Some(found)
+}
+
 /// The words of each simple command in `text`, leading assignments included.
 pub(crate) fn simple_commands(text: &str) -> Vec<Vec<Word>> {
     let tree = parse(text);
@@ -189,6 +219,22 @@ pub(crate) fn simple_commands(text: &str) -> Vec<Vec<Word>> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn statements_are_whole_lines_that_leave_nothing_open() {
+        let expected = [
+            "a; b # é\n",
+            "c &&\n  d \\\n e\n",
+            "if f; then\n g\nfi\n",
+            "cat <<E\nh\nE\n",
+            "echo 'i\nj' &\n",
+            "k",
+        ];
+        let text = format!("#!/bin/bash\n\n{}", expected.join("# why\n\n"));
+        let found = statements(&text).unwrap().into_iter();
+        assert_eq!(Vec::from_iter(found.map(|range| &text[range])), expected);
+        assert_eq!(statements("a\nif b"), None);
+    }
 
     #[test]
     fn only_a_here_document_may_go_past_the_limits() {

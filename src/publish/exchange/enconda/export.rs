@@ -62,6 +62,7 @@ pub(crate) async fn export(
     out: &Path,
     engine: &Engine,
 ) -> Result<()> {
+    dataset.fetch_sources(instances, engine).await;
     let mut repos = Vec::new();
     for (repo, instances) in crate::benchmark::by_repo(instances.iter().copied()) {
         let project = dataset.project(repo, engine).await?;

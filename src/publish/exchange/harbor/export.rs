@@ -218,6 +218,7 @@ pub(crate) async fn export(
     dataset
         .require_allowed_hosts(&Vec::from_iter(projects.keys().copied()), engine)
         .await?;
+    dataset.fetch_sources(instances, engine).await;
     let (mut copies, mut pushes) = (Copies::default(), BTreeSet::new());
     for (repo, instances) in projects {
         let project = dataset.project(repo, engine).await?;
