@@ -5,15 +5,18 @@ SUDO := $(if $(filter 0,$(shell id -u)),,sudo)
 HARBOR := $(CURDIR)/target/harbor
 DATASETS := $(CURDIR)/target/datasets
 LINTERS := target/linters
-# Recipe files for `make bench`; all of repos/ if empty.
-RECIPES ?=
+FIRST_RELEASE := target/first-release
+# What `make bench` proves. Recipes with commas between them are timed together.
+RECIPES ?= repos/cjson.toml repos/tablib.toml repos/flask.toml,repos/jo.toml,repos/libmaxminddb.toml,repos/logrotate.toml
+# The projects of core on which it times the baselines. The first release takes hours for all of them.
+PROJECTS ?= jo rebench strip-tags
 # The recipes of `datasets/core`. Of the others, some are slow to prove or have little room for two faults.
 CORE := asdf asdf-standard cattrs cjson cmark django-autocomplete-light django-bootstrap3 ilamb jansson jo json-c \
 	jsonpickle libyaml lisp-by-rust mollie-api-python openapi-core pip-tools pkgconf pylabrobot python-dotenv \
 	rebench spatialmath-python strip-tags tablib testfixtures-8.3.0 twine
 
 .PHONY: demo dataset test test-mutators test-llm test-agents test-browser test-cluster test-install test-limits fuzz \
-	lint bench bench-publishing bench-parse bench-scoring setup build
+	lint bench bench-proofs bench-answers bench-publishing bench-parse bench-scoring setup build
 
 demo: setup build
 	$(BREAKME) demo --out demo
@@ -59,8 +62,20 @@ test-limits: setup
 fuzz:
 	bash tests/fuzz/run.sh
 
-bench: setup
+bench: bench-proofs bench-answers
+
+bench-proofs: setup
 	cargo bench --locked --bench proofs -- $(RECIPES)
+
+bench-answers: setup $(FIRST_RELEASE)/breakme
+	cargo bench --locked --bench answers -- $(FIRST_RELEASE) $(PROJECTS)
+
+# It shares our build folder, and so most of the compiled dependencies.
+$(FIRST_RELEASE)/breakme:
+	mkdir -p $(@D)
+	git archive af084e7 | tar -x -C $(@D)
+	cargo build --locked --release --bin breakme --manifest-path $(@D)/Cargo.toml --target-dir target
+	mv $(BREAKME) $@
 
 bench-publishing: setup
 	cargo bench --locked --bench publishing

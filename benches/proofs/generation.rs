@@ -47,7 +47,6 @@ fn traced(line: &str) -> (RunId, Option<usize>) {
     ((run["repo"].as_str().unwrap().to_owned(), steps), failed_at)
 }
 
-/// Leaves out faults that need the gate, since `docker build` has none.
 pub fn generate(
     recipes: &[PathBuf],
     cache: &Path,
@@ -60,12 +59,7 @@ pub fn generate(
     command
         .arg("generate")
         .args(recipes)
-        .args([
-            "--json",
-            "--exportable",
-            &format!("--instances={instances}"),
-            &format!("--uses={instances}"),
-        ])
+        .args(["--json", &format!("--instances={instances}")])
         .args(flags);
     let Measured {
         seconds,

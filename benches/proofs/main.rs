@@ -1,49 +1,35 @@
-//! Proves the same faults and instances four ways, and compares verdicts, time and memory.
+//! Proves the same faults and instances in several ways, and compares verdicts, time and memory.
 //!
-//! `cargo bench --bench proofs -- RECIPE...` takes recipe files, and all of `repos/` without any.
+//! `cargo bench --bench proofs -- RECIPES...` times each argument by itself: a recipe file, or
+//! several with commas between them. `--docker-build` adds that way.
 
 mod docker_build;
 mod generation;
 #[path = "../measure/mod.rs"]
 mod measure;
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use generation::{Generation, Verdicts, generate};
 
 const INSTANCES: usize = 20;
-const LONG_RECIPE_STEPS: usize = 4;
 
 /// One recipe group's wall times, in seconds.
 #[derive(Default)]
 struct Times {
     no_reuse: f64,
-    docker_build: f64,
+    docker_build: Option<f64>,
     cold: f64,
     warm: f64,
     /// What the distinct commands of the cold run took, divided by the jobs.
     limit: f64,
 }
 
-fn recipes() -> Vec<PathBuf> {
-    let named: Vec<PathBuf> = std::env::args()
-        .skip(1)
-        .filter(|argument| !argument.starts_with('-'))
-        .map(PathBuf::from)
-        .collect();
-    if !named.is_empty() {
-        return named;
-    }
-    let all = std::fs::read_dir("repos")
-        .expect("run from the project's root")
-        .map(|entry| entry.unwrap().path());
-    all.filter(|path| path.extension().is_some_and(|ending| ending == "toml"))
-        .collect()
-}
-
-fn step_count(recipe: &Path) -> usize {
-    let recipe: toml::Table = std::fs::read_to_string(recipe).unwrap().parse().unwrap();
-    recipe["steps"].as_array().map_or(0, Vec::len)
+fn groups() -> Vec<Vec<PathBuf>> {
+    let named = std::env::args().skip(1);
+    let named = named.filter(|argument| !argument.starts_with('-'));
+    Vec::from_iter(named.map(|group| group.split(',').map(PathBuf::from).collect()))
 }
 
 fn assert_same(way: &str, found: &Verdicts, cold: &Verdicts) {
@@ -58,16 +44,19 @@ fn assert_same(way: &str, found: &Verdicts, cold: &Verdicts) {
     );
 }
 
-fn four_ways(recipes: &[PathBuf], folder: &Path, jobs: usize) -> (Times, Generation) {
+fn all_ways(recipes: &[PathBuf], folder: &Path, jobs: usize) -> (Times, Generation) {
+    let with_docker_build = std::env::args().any(|argument| argument == "--docker-build");
+    // It has no gate, which some faults need.
+    let flags = Vec::from_iter(with_docker_build.then_some("--exportable"));
     let cache = folder.join("cache");
-    let cold = generate(recipes, &cache, &folder.join("cold"), INSTANCES, &[]);
-    let warm = generate(recipes, &cache, &folder.join("warm"), INSTANCES, &[]);
+    let cold = generate(recipes, &cache, &folder.join("cold"), INSTANCES, &flags);
+    let warm = generate(recipes, &cache, &folder.join("warm"), INSTANCES, &flags);
     let no_reuse = generate(
         recipes,
         &folder.join("empty-cache"),
         &folder.join("no-reuse"),
         INSTANCES,
-        &["--no-reuse"],
+        &[&flags[..], &["--no-reuse"]].concat(),
     );
     for (way, other) in [("warm", &warm), ("--no-reuse", &no_reuse)] {
         assert_same(way, &other.verdicts(), &cold.verdicts());
@@ -76,9 +65,12 @@ fn four_ways(recipes: &[PathBuf], folder: &Path, jobs: usize) -> (Times, Generat
             "{way} gave other instances than cold"
         );
     }
-    let (verdicts, docker_build) =
-        docker_build::prove(&cold, &cache, &folder.join("docker-build"), jobs);
-    assert_same("docker build", &verdicts, &cold.verdicts());
+    let docker_build = with_docker_build.then(|| {
+        let (verdicts, seconds) =
+            docker_build::prove(&cold, &cache, &folder.join("docker-build"), jobs);
+        assert_same("docker build", &verdicts, &cold.verdicts());
+        seconds
+    });
     let times = Times {
         no_reuse: no_reuse.seconds,
         docker_build,
@@ -98,40 +90,69 @@ fn print_row(name: &str, times: &Times) {
         limit,
     } = times;
     println!(
-        "| {name} | {no_reuse:.0} s | {docker_build:.0} s | {cold:.0} s | {warm:.2} s | {:.2} | {:.2} | {:.0} | {:.2} |",
+        "| {name} | {no_reuse:.0} s | {cold:.0} s | {warm:.2} s | {:.2} | {:.2} | {:.0} |{}",
         no_reuse / cold,
-        docker_build / cold,
+        cold / limit,
         cold / warm,
-        cold / limit
+        docker_build.map_or(String::new(), |seconds| format!(
+            " `docker build` / cold: {:.2}",
+            seconds / cold
+        ))
     );
 }
 
-/// A recipe whose last step prints a gigabyte.
-fn flood(folder: &Path) -> PathBuf {
-    let step = "head -c 1G /dev/zero | tee /dev/stderr | wc -c > size";
-    std::fs::create_dir_all(folder.join("flood")).unwrap();
-    std::fs::write(
-        folder.join("flood/README.md"),
-        format!("```sh\ncd flood\n{step}\n```\n"),
-    )
-    .unwrap();
-    let steps =
-        format!("steps = [{{ line = 2, text = 'cd flood' }}, {{ line = 3, text = '{step}' }}]");
+fn images(recipes: &[PathBuf]) -> BTreeSet<String> {
+    let image = |recipe: &PathBuf| {
+        let recipe: toml::Table = std::fs::read_to_string(recipe).unwrap().parse().unwrap();
+        Some(recipe.get("image")?.as_str()?.to_owned())
+    };
+    recipes.iter().filter_map(image).collect()
+}
+
+/// A recipe that enters its folder, and writes what `command` prints to a file.
+fn small_recipe(folder: &Path, name: &str, command: &str, image: &str) -> PathBuf {
+    let steps = [format!("cd {name}"), format!("{command} > made")];
+    std::fs::create_dir_all(folder.join(name)).unwrap();
+    let readme = format!("```sh\n{}\n```\n", steps.join("\n"));
+    std::fs::write(folder.join(name).join("README.md"), readme).unwrap();
+    let [enter, last] = steps;
     let recipe = format!(
-        "source = 'flood'\ndocument = 'README.md'\nstart = 'parent'\n{steps}\ncheck = {{ run = 'cat size', expect = '1073741824' }}\n"
+        "source = '{name}'\nimage = '{image}'\ndocument = 'README.md'\nstart = 'parent'\n\
+         steps = [{{ line = 2, text = '{enter}' }}, {{ line = 3, text = '{last}' }}]\n\
+         check.run = 'cat made'\n"
     );
-    std::fs::write(folder.join("flood.toml"), recipe).unwrap();
-    folder.join("flood.toml")
+    let path = folder.join(format!("{name}.toml"));
+    std::fs::write(&path, recipe).unwrap();
+    path
 }
 
 fn main() {
     let scratch = tempfile::tempdir().unwrap();
+    let path = |name: &str| scratch.path().join(name);
     let jobs = std::thread::available_parallelism().map_or(1, usize::from);
-    // First, so that building the image is not charged to any of the four ways.
+    let groups = groups();
+    // First, so that building the images is not charged to any way.
+    for (number, image) in images(&groups.concat()).iter().enumerate() {
+        let recipe = small_recipe(scratch.path(), &format!("image-{number}"), "true", image);
+        generate(
+            &[recipe],
+            &path("other-cache"),
+            &path(image),
+            1,
+            &["--errors=1"],
+        );
+    }
+    let step = "head -c 1G /dev/zero | tee /dev/stderr | wc -c";
+    let flood = [small_recipe(
+        scratch.path(),
+        "flood",
+        step,
+        "breakme:python",
+    )];
     let flood = generate(
-        &[flood(scratch.path())],
-        &scratch.path().join("flood-cache"),
-        &scratch.path().join("flood-dataset"),
+        &flood,
+        &path("other-cache"),
+        &path("flooded"),
         1,
         &["--errors=1"],
     );
@@ -140,56 +161,38 @@ fn main() {
         flood.peak_megabytes,
     )];
 
-    let (long, short): (Vec<PathBuf>, Vec<PathBuf>) = recipes()
-        .into_iter()
-        .partition(|recipe| step_count(recipe) >= LONG_RECIPE_STEPS);
     let mut all = Times::default();
     println!(
-        "| recipes | `--no-reuse` | `docker build` | cold | warm | no-reuse / cold | build / cold | cold / warm | cold / limit |"
+        "| recipes | `--no-reuse` | cold | warm | no-reuse / cold | cold / limit | cold / warm |"
     );
-    println!("|---|--:|--:|--:|--:|--:|--:|--:|--:|");
-    let groups = [("four or more steps", long), ("fewer steps", short)];
-    let groups: Vec<_> = groups
-        .iter()
-        .filter(|(_, recipes)| !recipes.is_empty())
-        .collect();
-    for (name, recipes) in &groups {
-        let (times, cold) = four_ways(recipes, &scratch.path().join(name), jobs);
-        print_row(
-            &format!(
-                "{name} ({} recipes, {} instances)",
-                recipes.len(),
-                cold.instances.lines().count()
-            ),
-            &times,
-        );
+    println!("|---|--:|--:|--:|--:|--:|--:|");
+    for (number, recipes) in groups.iter().enumerate() {
+        let names = recipes
+            .iter()
+            .map(|path| path.file_stem().unwrap().to_string_lossy());
+        let name = Vec::from_iter(names).join(", ");
+        let (times, cold) = all_ways(recipes, &path(&number.to_string()), jobs);
+        print_row(&name, &times);
         memory.push((format!("cold, {name}"), cold.peak_megabytes));
         all.no_reuse += times.no_reuse;
-        all.docker_build += times.docker_build;
         all.cold += times.cold;
         all.warm += times.warm;
         all.limit += times.limit;
     }
     print_row("all", &all);
-    println!("\nAll four ways reached the same verdicts, with {jobs} jobs.\n");
+    println!("\nAll ways reached the same verdicts, with {jobs} jobs.\n");
 
-    let (name, recipes) = groups[0];
-    let folder = scratch.path().join(name);
+    let (more, uses) = (10 * INSTANCES, format!("--uses={}", 10 * INSTANCES));
     let larger = generate(
-        recipes,
-        &folder.join("cache"),
-        &folder.join("larger"),
-        10 * INSTANCES,
-        &[],
+        &groups[0],
+        &path("0/cache"),
+        &path("larger"),
+        more,
+        &[&uses],
     );
-    memory.push((
-        format!(
-            "`--instances {}`, {name} ({} instances)",
-            10 * INSTANCES,
-            larger.instances.lines().count()
-        ),
-        larger.peak_megabytes,
-    ));
+    let count = larger.instances.lines().count();
+    let name = format!("`--instances {more}` on the first row ({count} instances)");
+    memory.push((name, larger.peak_megabytes));
     println!("| run | peak memory |\n|---|--:|");
     for (name, megabytes) in memory {
         println!("| {name} | {megabytes:.0} MB |");
