@@ -183,7 +183,14 @@ pub(crate) fn statements(text: &str) -> Option<Vec<Range<usize>>> {
             _ => found.push(start..end),
         }
     }
-    Some(found)
+    // What is left out has to be plain to see as nothing.
+    let starts = found.iter().map(|range| range.start).chain([text.len()]);
+    let ends = [0].into_iter().chain(found.iter().map(|range| range.end));
+    let mut between = ends
+        .zip(starts)
+        .flat_map(|(end, start)| text[end..start].lines());
+    let is_nothing = |line: &str| regex!(r"^[ \t]*(?:#|$)").is_match(line);
+    between.all(is_nothing).then_some(found)
 }
 
 /// The words of each simple command in `text`, leading assignments included.
