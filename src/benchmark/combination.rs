@@ -55,6 +55,7 @@ fn names_of(fault: &Fault) -> (BTreeSet<String>, BTreeSet<String>) {
 fn reaches_further(fault: &Fault, names: &BTreeSet<String>) -> bool {
     let is_far = |name: &str| names.contains(name);
     fault.displaces_a_step()
+        || regex!(r"(?m)(?:^|[;&] *)\. ").is_match(&fault.fix)
         || fault
             .edits
             .iter()

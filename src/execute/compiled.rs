@@ -17,7 +17,9 @@ const BYTES_PER_MILLISECOND: u64 = 1000;
 
 /// Has this shell's compilers use the cache. Where there is no compiler, none may seem to be there.
 pub(super) async fn switch_on(shell: &mut Session) -> Result<(), Trouble> {
-    let settings = format!("CCACHE_DIR={FOLDER} CCACHE_UMASK=000 CCACHE_NOSTATS=1");
+    // Its direct mode would overlook a header that is new earlier on the include path.
+    let settings =
+        format!("CCACHE_DIR={FOLDER} CCACHE_NODIRECT=1 CCACHE_UMASK=000 CCACHE_NOSTATS=1");
     let has_compilers = format!("[[ -d {COMPILERS} && -x /usr/bin/gcc && -x /usr/bin/g++ ]]");
     let command = format!("! {has_compilers} || export PATH={COMPILERS}:$PATH {settings}");
     shell.expect(&command).await

@@ -10,6 +10,7 @@ mod executor;
 mod forks;
 mod pauses;
 pub(crate) mod protocol;
+mod reading;
 mod recipe_proof;
 mod results;
 mod retry;

@@ -46,7 +46,7 @@ pub(crate) fn up_to_cut(commands: &str, state: &str) -> String {
         "{commands}\n\n{{ __breakme_code=$?; : >|{state}\n\
          {UNSAVED} >|{state}.now && [[ $(<{state}.now) == \"$(<{state}.unsaved)\" ]] &&\n\
          {{ {save} && echo \"return $__breakme_code\" >>{state} || : >|{state}; }}\n\
-         builtin exit 0; }}\n"
+         builtin trap - EXIT; builtin exit 0; }}\n"
     )
 }
 

@@ -79,6 +79,8 @@ pub(crate) struct Run {
     pub traffic: Traffic,
     /// Programs that the steps left running for the check. They ended with the container.
     pub left_running: BTreeSet<String>,
+    /// Of the working recipe's first run: a step or the check read the document, and not to copy it.
+    pub reads_document: bool,
 }
 
 impl Run {

@@ -11,11 +11,11 @@ fn a_snapshot_carries_the_shell_and_every_kind_of_change() {
     let place = place_with_docker!();
     let steps = [
         "mkdir 'a b' && pushd 'a b' && export KEPT=1 && local_one='x y' && unset LANG && umask 077",
-        "greet() { echo hello; }; alias hi=greet; set -o pipefail; shopt -s nullglob",
+        "greet() { echo hello; }; alias hi=greet; set -o pipefail; shopt -s nullglob; IFS=,; declare -A table",
         "rm /etc/debian_version /usr/local/bin/uvx && chmod 700 /etc/issue && mkdir -p /opt/new/empty && touch ~/h /tmp/t",
         "sleep 2",
         "[[ $PWD == */'a b' && $local_one == 'x y' && $(printenv KEPT) == 1 && ! -v LANG && $(umask) == 0077 ]]",
-        "hi && shopt -q nullglob && ! (false | true) && popd && test -e README.md",
+        "hi && [[ $IFS == , && $(declare -p table) == *-A* ]] && shopt -q nullglob && ! (false | true) && popd && test -e README.md",
         "[[ ! -e /etc/debian_version && ! -L /usr/local/bin/uvx && $(stat -c %a /etc/issue) == 700 ]] && ls /opt/new/empty ~/h /tmp/t > done",
     ];
     place.project("state", &steps, "test -s done && test -z \"$KEPT\"", "");

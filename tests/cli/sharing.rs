@@ -83,31 +83,58 @@ fn answers_share_their_first_commands_and_nothing_else() {
 #[test]
 fn a_script_that_is_cut_gets_the_verdict_of_the_whole() {
     let place = place_with_docker!();
-    let steps = ["./build.sh", "mkdir out", "cd out", "touch made"];
-    place.project("mill", &steps, "test -f out/made", "");
+    place.small_project("mill", "");
     place.write("mill/build.sh", "#!/bin/sh\ngrep -q 'touch made' README.md");
-    place.write("mill/trap.sh", "trap 'exit 1' EXIT");
+    place.write(
+        "mill/trap.sh",
+        "trap 'test -e out/made; exit $(($? ^ CODE))' EXIT",
+    );
+    place.write("mill/lib.sh", "shopt -s extglob\nf() { ls @(a|b); }");
     place.shell("chmod +x mill/build.sh");
     place.generate_small("mill.toml").assert(0, "1 instances");
     let failing = [
-        "source trap.sh\n",
-        "set -e\nfalse; ",
+        "CODE=1; source trap.sh\n",
+        "set -e; source lib.sh\nfalse; ",
+        "set -eu\nfalse; ",
         "ls nothing\n(($? == 0)) || exit 1; ",
     ];
     assert_eq!(pass_at_1(&place, in_pairs(&place, &failing), ""), 0.0);
     let passing = [
         // Beside a document without its steps, this fails.
         "./build.sh || exit\n",
+        "CODE=0; source trap.sh\n",
         "setsid -f sleep 99; sleep 2\ngrep -q sleep /proc/*/comm && ",
     ];
     assert_eq!(pass_at_1(&place, in_pairs(&place, &passing), ""), 1.0);
     // What the first commands took of the time limit stays taken.
-    let slow = in_pairs(&place, &["sleep 6\nsleep 6; "]);
-    assert_eq!(pass_at_1(&place, slow, "--timeout=10"), 0.0);
+    let slow = in_pairs(&place, &["sleep 5\nsleep 5; "]);
+    assert_eq!(pass_at_1(&place, slow, "--timeout=9"), 0.0);
 
     let early = in_pairs(&place, &["cd nowhere || exit\n"]);
     let runs = new_runs(&place, || assert_eq!(pass_at_1(&place, early, ""), 0.0));
     assert_eq!(runs.len(), 1, "{runs:?}");
+}
+
+#[test]
+fn no_verdict_is_shared_between_instances_of_a_project_that_reads_its_document() {
+    let place = place_with_docker!();
+    place.project(
+        "mill",
+        &["mkdir out", "cd out", "touch made"],
+        "sh check.sh",
+        "",
+    );
+    place.write(
+        "mill/check.sh",
+        "test -f out/made && grep -qx 'cd out' README.md",
+    );
+    place.generate_small("mill.toml --controls").assert(0, "");
+    let script = "mkdir out\ntouch out/made";
+    let ids = place.ids("d");
+    let answers = ids.iter().map(|id| json!({"id": id, "script": script}));
+    let runs = new_runs(&place, || drop(pass_at_1(&place, answers, "")));
+    let outcomes = BTreeSet::from_iter(runs.iter().map(|run| run["outcome"]["outcome"].as_str()));
+    assert_eq!(outcomes, [Some("failed"), Some("passed")].into());
 }
 
 #[test]

@@ -92,6 +92,9 @@ record! {
         /// Programs that the steps left running for the check. They ended with the container.
         #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
         left_running: BTreeSet<String>,
+        /// Of the working recipe's first run: a step or the check read the document, and not to copy it.
+        #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+        reads_document: bool,
     }
 }
 

@@ -60,7 +60,8 @@ impl<'a> Answer<'a> {
                     .iter()
                     .take_while(|step| known.is_plain(&step.command));
                 let names = Vec::from_iter(steps.iter().map(digest::of_value));
-                ("steps", names, plain.count(), steps.len())
+                let free = steps.iter().take_while(|step| !holds_on(&step.command));
+                ("steps", names, plain.count(), free.count())
             }
             Work::Script(text, []) => {
                 let ranges = commands_of(text);
@@ -72,8 +73,7 @@ impl<'a> Answer<'a> {
                 };
                 let can_be_cut = count(&|command| known.is_step(command) || !looks_back(command))
                     == commands.len();
-                let last_cut =
-                    count(&|command| can_be_cut && (known.is_step(command) || !holds_on(command)));
+                let last_cut = count(&|command| can_be_cut && !holds_on(command));
                 let plain = count(&|command| known.is_plain(command));
                 let names = Vec::from_iter(commands.iter().map(digest::of_bytes));
                 match can_be_cut {
@@ -118,7 +118,7 @@ mod tests {
     use super::*;
 
     fn answer<'a>(script: &'a str, document: &str) -> Answer<'a> {
-        let known = Known::new(&["./serve &".to_owned()], &["README.md"]);
+        let known = Known::new(&[], &["README.md"]);
         Answer::new(Work::Script(script, &[]), "", document, &known)
     }
 
@@ -136,7 +136,6 @@ mod tests {
         for (script, last_cut) in [
             ("make\nmake a 2>&1 && make b &>log\nmake c", 3),
             ("cd \"$(dirname \"$0\")\"\nmake", 2),
-            ("make\n./serve &\nmake", 3),
             ("make\nsleep 1 &\nmake", 1),
             ("make\ntrap false EXIT\nmake", 1),
             ("make\nexec 3<a\nmake", 1),

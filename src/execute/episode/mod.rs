@@ -58,6 +58,7 @@ impl EpisodeSetup {
             milliseconds: Vec::new(),
             traffic: Default::default(),
             left_running: BTreeSet::new(),
+            reads_document: false,
         }
     }
 }
@@ -130,6 +131,10 @@ impl<S: Shell> Episode<S> {
     pub(super) fn discount_since(&mut self, started: Instant) {
         self.deadline += started.elapsed();
         self.lap_started += started.elapsed();
+    }
+
+    pub(super) fn note_document_read(&mut self) {
+        self.run.reads_document = true;
     }
 
     /// How long the last step or the start took.

@@ -63,7 +63,7 @@ impl Episode {
         }
         self.shell.expect(&format!("rm -f {state}.now")).await?;
         self.start_script(self.setup.recipe.user).await?;
-        let is_saved = format!("[[ -e {state}.now && -s {state} ]]");
+        let is_saved = format!("[[ -e {state}.now && -s {state} ]] && bash -n {state}");
         Ok(match self.holds(&is_saved).await? {
             true => Cut::Clean,
             false => Cut::Unsafe,
@@ -110,6 +110,11 @@ impl Episode {
             .saturating_duration_since(self.deadline)
     }
 
+    /// Whether nothing runs in the background. A pause would give it time, and a snapshot lose it.
+    pub(in crate::execute) async fn is_idle(&mut self) -> Result<bool, Trouble> {
+        Ok(self.shell.open_own().await?.strays().await?.is_empty())
+    }
+
     /// Takes a snapshot, unless that would leave something out or be over `most_bytes`.
     pub(in crate::execute) async fn save(
         &mut self,
@@ -118,13 +123,10 @@ impl Episode {
     ) -> Result<bool, Trouble> {
         let (usage, started) = ((self.time_used(), self.shell.usage()), Instant::now());
         let mut own = self.shell.open_own().await?;
-        // A service that is started again might make up for a step that came too late.
-        let is_idle = own.strays().await?.is_empty();
         own.feed_text(&format!("cat >{USAGE}"), &store::to_json(&usage))
             .await?;
         own.expect(CHANGED_ELSEWHERE).await?;
-        let is_saved =
-            is_idle && own.log.text().is_empty() && self.shell.save(file, most_bytes).await?;
+        let is_saved = own.log.text().is_empty() && self.shell.save(file, most_bytes).await?;
         self.discount_since(started);
         Ok(is_saved)
     }

@@ -61,6 +61,7 @@ impl Executor {
     pub fn hold_agents_to(&self, recipe: &RecipeProof, latest: &Run) {
         let mut signs = recipe.signs();
         signs.retain(|sign| latest.log.contains(sign));
+        self.reads_document.set(latest.reads_document).ok();
         self.evidence.get_or_init(|| Evidence {
             signs,
             build_proofs: self.project.build_proofs(),
@@ -234,17 +235,22 @@ impl Executor {
     /// The work as a row of commands, and the key of its verdict.
     fn answer<'a>(&self, container: &AgentContainer<'_>, work: Work<'a>) -> (Answer<'a>, String) {
         let check = &self.project.recipe.check;
+        let reads_document = self.reads_document.get() != Some(&false)
+            || self.known.names_a_document(&check.commands());
         let surroundings = digest::of_value(&(
+            reads_document.then_some(container.document),
             &self.root_key,
             container.image,
             container.invented,
             protocol::script_preamble(check, ""),
             protocol::with_last_line("", check, ""),
         ));
-        let answer = Answer::new(work, &surroundings, container.document, &self.known);
+        let mut answer = Answer::new(work, &surroundings, container.document, &self.known);
+        if reads_document {
+            answer.plain = 0;
+        }
         let guards = (self.evidence(), challenges(&check.commands()));
-        let seen = (self.known.names_a_document(&check.commands())).then_some(container.document);
-        let key = digest::of_value(&(answer.keys.last(), check, guards, seen));
+        let key = digest::of_value(&(answer.keys.last(), check, guards));
         (answer, key)
     }
 

@@ -87,6 +87,8 @@ pub(crate) struct Executor {
     is_proving: OnceLock<()>,
     /// What agents are held to, once the working recipe has shown that.
     evidence: OnceLock<Evidence>,
+    /// Whether the working recipe reads its document, once it has shown that.
+    reads_document: OnceLock<bool>,
     /// The proofs of the build that the working recipe itself fails, once that had to be known.
     void_proofs: OnceCell<Vec<String>>,
     /// Whether the working recipe passes when this process runs it.
@@ -166,6 +168,7 @@ impl Executor {
             snapshots_checked: OnceCell::new(),
             is_proving: OnceLock::new(),
             evidence: OnceLock::new(),
+            reads_document: OnceLock::new(),
             void_proofs: OnceCell::new(),
             works_now: OnceCell::new(),
         }

@@ -129,7 +129,8 @@ impl Executor {
                 episode.run_rest(answer, done).await?;
                 return Ok(Progress::ReachedCheck);
             };
-            if episode.run_stretch(answer, done..stop).await? == Cut::Unsafe {
+            let cut = episode.run_stretch(answer, done..stop).await?;
+            if cut == Cut::Unsafe || !episode.is_idle().await? {
                 return Ok(Progress::UnsafeCut);
             }
             let key = &answer.keys[stop];
@@ -163,7 +164,7 @@ impl Executor {
         };
         let judged = episode.judged(ended);
         match plan.stops.front() {
-            _ if !judged.run.judges_an_agent() => {
+            _ if judged.run.trouble().is_some() || !judged.run.judges_an_agent() => {
                 tracing::debug!(outcome = ?judged.run.outcome, "an answer is run whole");
                 Shared::Undecided
             }

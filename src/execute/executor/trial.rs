@@ -10,7 +10,7 @@ use super::{Executor, Reach};
 use crate::execute::episode::Stop;
 use crate::execute::pauses::Spared;
 use crate::execute::services::Services;
-use crate::execute::{Episode, Instruction, Outcome, Run, Stage, compiled};
+use crate::execute::{Episode, Instruction, Outcome, Run, Stage, compiled, reading};
 use crate::project::recipe::User;
 use crate::sandbox::{Container, ContainerSpec, Policy, Session, Trouble, reader};
 use crate::storage::digest;
@@ -150,6 +150,22 @@ impl Executor {
         Ok(())
     }
 
+    /// With a `watcher`, notes if the document has been read since the last call, where that `counts`.
+    async fn watch_document(
+        &self,
+        episode: &mut Episode,
+        watcher: &mut Option<Session>,
+        counts: bool,
+    ) {
+        let (Some(own), started) = (watcher, Instant::now()) else {
+            return;
+        };
+        if reading::was_read(own, &self.project.workspace).await && counts {
+            episode.note_document_read();
+        }
+        episode.discount_since(started);
+    }
+
     /// Runs the steps and the check, unless it pauses first.
     async fn play(&self, episode: &mut Episode, trial: &Trial<'_>) -> Result<Option<Paused>, Stop> {
         let (mut services, mut spared) = (Services::default(), trial.spared);
@@ -159,6 +175,14 @@ impl Executor {
             self.sandbox.snapshots.budget,
         );
         spared.add(episode.last_lap() * u64::from(is_fresh));
+        let is_first = is_fresh
+            && matches!(trial.pauses, Pauses::Nowhere)
+            && self.keys(trial.steps) == self.keys(&self.original());
+        let mut watcher = match is_first {
+            true => Some(episode.shell.open_own().await?),
+            false => None,
+        };
+        self.watch_document(episode, &mut watcher, false).await;
         // Nothing is resumed after the last step: every fault changes a step.
         for (index, step) in trial.steps.iter().enumerate().skip(done) {
             let most_bytes = match trial.pauses {
@@ -183,12 +207,15 @@ impl Executor {
                 Pauses::Nowhere => episode.run_step(index, step).await?,
                 _ => services.run_step(episode, index, step).await?,
             }
+            let counts = is_first && !reading::only_copies(&step.command);
+            self.watch_document(episode, &mut watcher, counts).await;
             // A service is started again on resuming.
             spared.add(episode.last_lap() * u64::from(step.ready.is_none()));
         }
         episode.hand_over().await?;
         episode.check().await?;
-        if is_fresh && self.keys(trial.steps) == self.keys(&self.original()) {
+        self.watch_document(episode, &mut watcher, true).await;
+        if is_first {
             self.keep_compiled(episode).await?;
         }
         Ok(None)

@@ -25,6 +25,7 @@ amend() (
             git update-ref "$name" "$new"
         fi
     done
+    git symbolic-ref --quiet HEAD >/dev/null || git update-ref --no-deref HEAD "$new"
     rm "$GIT_INDEX_FILE"
 )
 put_in "$root"
@@ -32,7 +33,7 @@ if command -v git >/dev/null; then
     first=$origin.git
     [[ -d $first ]] || first=$root/.git
     old=$(git --git-dir="$first" rev-parse HEAD)
-    { echo "$origin.git"; find /workspace /root /home /tmp -maxdepth 3 -type d -name .git; } | while read -r repository; do
+    { echo "$origin.git"; find /workspace /root /home /tmp /opt /srv /usr/src /usr/local/src -maxdepth 4 -type d -name .git || :; } | while read -r repository; do
         [[ $(git --git-dir="$repository" rev-parse HEAD 2>/dev/null) == "$old" ]] || continue
         amend "$repository"
         if [[ $repository == */.git ]]; then

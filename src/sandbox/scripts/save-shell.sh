@@ -6,10 +6,15 @@ set +eufx
 {
     # shellcheck disable=SC2016
     echo 'unset $(compgen -e)'
-    for __breakme_name in $(compgen -v); do
+    declare -p IFS 2>/dev/null || echo 'unset IFS'
+    IFS=$' \t\n'
+    # `compgen` leaves out those that are declared and have no value.
+    for __breakme_name in $(compgen -v; declare -p | while read -r _ _ __breakme_rest; do
+        [[ $__breakme_rest =~ ^[A-Za-z_][A-Za-z0-9_]*$ ]] && echo "$__breakme_rest"
+    done); do
         case $__breakme_name in
         BASH_ENV) ;;
-        __breakme_* | BASH* | _ | DIRSTACK | EPOCH* | EUID | FUNCNAME | GROUPS | HISTCMD | LINENO | \
+        __breakme_* | BASH* | _ | DIRSTACK | EPOCH* | EUID | FUNCNAME | GROUPS | HISTCMD | IFS | LINENO | \
             OLDPWD | PIPESTATUS | PPID | PWD | *RANDOM | SECONDS | SHELLOPTS | UID) continue ;;
         esac
         declare -p "$__breakme_name"
