@@ -183,15 +183,11 @@ fn main() {
     println!("\nAll ways reached the same verdicts, with {jobs} jobs.\n");
 
     let (more, uses) = (10 * INSTANCES, format!("--uses={}", 10 * INSTANCES));
-    let larger = generate(
-        &groups[0],
-        &path("0/cache"),
-        &path("larger"),
-        more,
-        &[&uses],
-    );
+    let last = groups.len() - 1;
+    let (recipe, cache) = (&groups[last][..1], path(&format!("{last}/cache")));
+    let larger = generate(recipe, &cache, &path("larger"), more, &[&uses]);
     let count = larger.instances.lines().count();
-    let name = format!("`--instances {more}` on the first row ({count} instances)");
+    let name = format!("{} with {count} instances", recipe[0].display());
     memory.push((name, larger.peak_megabytes));
     println!("| run | peak memory |\n|---|--:|");
     for (name, megabytes) in memory {

@@ -65,7 +65,8 @@ fn is_set_up_call(words: Vec<Word>) -> bool {
         || ecosystem::call_of(words).is_some_and(|call| {
             let intent = &call.intent;
             let is_given_code = intent.is_interpreter && call.has(&["-c"]);
-            let may_copy = matches!(intent.purpose, Purpose::Prepare | Purpose::Clone);
+            let may_copy =
+                intent.purpose == Purpose::Prepare && (intent.is_preinstalled || call.tool == "ln");
             // A mistyped subcommand is the tool's to refuse.
             let is_tool = intent.is_set_up_tool && intent.purpose == Purpose::Usage;
             (intent.purpose.is_setup() && !may_copy || is_tool && call.tool != "git")
@@ -104,6 +105,11 @@ mod tests {
             "pip instlal -e '.[test]' 'six>1'",
             "export PATH=$HOME/bin:$PATH",
             "eval 'pip install .' || exit",
+            "git clone /origin.git there",
+            "autoreconf -i && ./autogen.sh && ../configure",
+            "meson setup build && ninja -C build",
+            "cargo fetch && cargo build",
+            "go build ./...",
             "./prepare *",
             "eval './prepare *' || exit",
         ] {
@@ -118,6 +124,7 @@ mod tests {
             "echo 'all:; cat R*' >Makefile",
             "grep -r pip .",
             "cp -r . /tmp/copy",
+            "ln -s . here",
             "git show",
             "python -c 'print(1)'",
             "uv run python look.py",
