@@ -7,6 +7,7 @@ DATASETS := $(CURDIR)/target/datasets
 LINTERS := target/linters
 FIRST_RELEASE := target/first-release
 # What `make bench` proves. Recipes with commas between them are timed together.
+# With --docker-build among them, the same runs are also made as Dockerfiles.
 RECIPES ?= repos/cjson.toml repos/tablib.toml repos/flask.toml,repos/jo.toml,repos/libmaxminddb.toml,repos/logrotate.toml
 # The projects of core on which it times the baselines. The first release takes hours for all of them.
 PROJECTS ?= jo rebench strip-tags
