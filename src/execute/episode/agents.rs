@@ -46,7 +46,7 @@ impl<S: Shell> Episode<S> {
         Ok(())
     }
 
-    async fn succeeds(&mut self, command: &str) -> Result<bool, Trouble> {
+    pub(super) async fn succeeds(&mut self, command: &str) -> Result<bool, Trouble> {
         let exit = self.run(&in_subshell(command), self.deadline).await?;
         Ok(exit.code() == 0)
     }

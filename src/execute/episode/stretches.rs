@@ -58,20 +58,16 @@ impl Episode {
         let first = protocol::cut_preamble(&state);
         self.write_script(&script, &first).await?;
         // Bash has the last word on where a command ends.
-        if !self.holds("bash -n .set-up.sh").await? {
+        if !self.succeeds("bash -n .set-up.sh").await? {
             return Ok(Cut::Unsafe);
         }
         self.shell.expect(&format!("rm -f {state}.now")).await?;
         self.start_script(self.setup.recipe.user).await?;
         let is_saved = format!("[[ -e {state}.now && -s {state} ]] && bash -n {state}");
-        Ok(match self.holds(&is_saved).await? {
+        Ok(match self.succeeds(&is_saved).await? {
             true => Cut::Clean,
             false => Cut::Unsafe,
         })
-    }
-
-    async fn holds(&mut self, test: &str) -> Result<bool, Trouble> {
-        Ok(self.run(test, self.deadline).await?.code() == 0)
     }
 
     /// Runs all but the first `done` of the answer's commands, and hands over to the check.

@@ -29,7 +29,8 @@ pub(crate) struct AgentContainer<'a> {
 }
 
 impl<'a> AgentContainer<'a> {
-    fn for_answer(document: &'a str, invented: &'a BTreeSet<String>) -> Self {
+    /// With the executor's image, and no model.
+    pub(super) fn new(document: &'a str, invented: &'a BTreeSet<String>) -> Self {
         Self {
             document,
             invented,
@@ -94,7 +95,7 @@ impl Executor {
         let find = || async {
             let (steps, invented) = (self.original(), BTreeSet::new());
             let document = self.project.procedure.document().text();
-            let container = AgentContainer::for_answer(document, &invented);
+            let container = AgentContainer::new(document, &invented);
             let (run, unproven) = self.try_answer(&container, Work::Steps(&steps)).await;
             match run.trouble() {
                 Some(trouble) => Err(trouble.clone()),
@@ -301,12 +302,12 @@ impl Executor {
 
     pub fn expect_script(&self, document: &str, script: &str, invented: &BTreeSet<String>) {
         let text = self.project.recipe.fill(script);
-        let container = AgentContainer::for_answer(document, invented);
+        let container = AgentContainer::new(document, invented);
         self.expect(&container, Work::Script(&text, &[]));
     }
 
     pub fn expect_steps(&self, document: &str, steps: &[Step], invented: &BTreeSet<String>) {
-        let container = AgentContainer::for_answer(document, invented);
+        let container = AgentContainer::new(document, invented);
         self.expect(&container, Work::Steps(&self.instructions(steps)));
     }
 
@@ -323,7 +324,7 @@ impl Executor {
         };
         let container = AgentContainer {
             image: script.image,
-            ..AgentContainer::for_answer(document, invented)
+            ..AgentContainer::new(document, invented)
         };
         self.attempt(&container, work).await
     }
@@ -334,7 +335,7 @@ impl Executor {
         steps: &[Step],
         invented: &BTreeSet<String>,
     ) -> Result<Run> {
-        let container = AgentContainer::for_answer(document, invented);
+        let container = AgentContainer::new(document, invented);
         self.attempt(&container, Work::Steps(&self.instructions(steps)))
             .await
     }

@@ -10,12 +10,8 @@ use crate::sandbox::{Traffic, Trouble};
 impl Executor {
     /// A fresh workspace with the original documents, or the run that shows why there is none.
     pub async fn open_for_trial(&self) -> Result<Episode, Box<Run>> {
-        let container = AgentContainer {
-            document: self.project.procedure.document().text(),
-            invented: &BTreeSet::new(),
-            image: None,
-            model: None,
-        };
+        let (document, invented) = (self.project.procedure.document().text(), BTreeSet::new());
+        let container = AgentContainer::new(document, &invented);
         self.open_for_agent(container).await
     }
 }

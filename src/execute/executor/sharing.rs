@@ -32,11 +32,6 @@ pub(super) enum Shared {
     Undecided,
 }
 
-enum Progress {
-    ReachedCheck,
-    UnsafeCut,
-}
-
 impl Executor {
     /// A failure on record within the answer's first commands.
     pub(super) fn known_failure(&self, answer: &Answer<'_>) -> Option<Run> {
@@ -94,14 +89,14 @@ impl Executor {
         Ok(())
     }
 
-    /// Runs the work. A stop leaves the plan once it has been reached.
+    /// Runs the work, up to the check or an unsafe cut. A stop leaves the plan once it has been reached.
     async fn follow(
         &self,
         episode: &mut Episode,
         document: &str,
         answer: &Answer<'_>,
         plan: &mut Plan,
-    ) -> Result<Progress, Stop> {
+    ) -> Result<Cut, Stop> {
         let first_stop = plan.stops.front().map(|(at, _)| *at);
         let (mut done, mut spared) = (0, Spared::default());
         let first = plan.resume.as_ref().map(|(at, _)| *at).or(first_stop);
@@ -127,11 +122,11 @@ impl Executor {
             episode.take_job().await;
             let Some(stop) = stop else {
                 episode.run_rest(answer, done).await?;
-                return Ok(Progress::ReachedCheck);
+                return Ok(Cut::Clean);
             };
             let cut = episode.run_stretch(answer, done..stop).await?;
             if cut == Cut::Unsafe || !episode.is_idle().await? {
-                return Ok(Progress::UnsafeCut);
+                return Ok(Cut::Unsafe);
             }
             let key = &answer.keys[stop];
             self.leave_snapshot(episode, key, &mut spared).await?;
@@ -158,8 +153,8 @@ impl Executor {
             .follow(&mut episode, container.document, answer, plan)
             .await
         {
-            Ok(Progress::UnsafeCut) => return Shared::Undecided,
-            Ok(Progress::ReachedCheck) => episode.check_for_fakes(self.evidence()).await,
+            Ok(Cut::Unsafe) => return Shared::Undecided,
+            Ok(Cut::Clean) => episode.check_for_fakes(self.evidence()).await,
             Err(stop) => Err(stop),
         };
         let judged = episode.judged(ended);

@@ -108,11 +108,7 @@ impl Sandbox {
         let quiet = BTreeMap::from([("DEBIAN_FRONTEND".to_owned(), "noninteractive".to_owned())]);
         let mut session = Session::open(&container, &quiet).await?;
         session
-            .feed(
-                "cat >/tmp/host.crt",
-                certificates.as_bytes(),
-                certificates.len() as u64,
-            )
+            .feed_text("cat >/tmp/host.crt", certificates)
             .await?;
         install(&mut session, builtin.script()).await?;
         task.stage("observing its package hosts", 0);
