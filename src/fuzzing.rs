@@ -132,8 +132,12 @@ fn commands(text: &str) {
         .procedure(readme)
         .expect("a recipe can quote any command");
     let writer = FaultWriter::new("kelp", &recipe, &procedure, &FACTS);
-    for fault in inject::candidates(&writer, ecosystem::mutators(), Vec::new(), 0) {
-        let variant = fault::Variant::with(&procedure, &[&fault]);
+    let names = Vec::from_iter(ecosystem::mutators().iter().map(|one| one.name.to_owned()));
+    for decoy in inject::decoys::built_in(&writer, &ecosystem::Installed::new()) {
+        fault::Variant::with_decoys(&procedure, &[], &[&decoy]).expect("a decoy fits its document");
+    }
+    for one in inject::candidates::of_commands(&writer, &names, &inject::Custom::default(), 0) {
+        let variant = fault::Variant::with(&procedure, &[&one.fault]);
         inject::without_invented_packages(&variant.expect("a candidate fits its document"));
     }
 }

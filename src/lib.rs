@@ -4,7 +4,7 @@
 //! the set-up, and scores agents on finding and fixing them. The `breakme` command does all of
 //! that. This library offers:
 //!
-//! - [`Generator`], which makes a proven dataset with mutators of your own;
+//! - [`Generator`], which makes a proven dataset with mutators, drifts and decoys of your own;
 //! - [`Dataset`], which scores answers;
 //! - the [`Document`] parser, with reversible [`Splice`] edits;
 //! - the command itself, as [`run_cli`].
@@ -33,10 +33,11 @@ mod sandbox;
 mod storage;
 mod text;
 
+pub use benchmark::Preset;
 pub use cli::{run_cli, run_harbor_verifier};
 pub use error::{Error, Result};
 pub use evaluate::score::Metric;
-pub use fault::ErrorType;
-pub use generate::inject::Mutation;
+pub use fault::{ErrorType, Files};
+pub use generate::inject::{Drift, Mutation};
 pub use library::{Dataset, Generator, Scores};
 pub use text::document::{Command, Document, Format, Splice};

@@ -38,6 +38,10 @@ pub(crate) const SOURCE_BYTES: u64 = 2 << 30;
 pub(crate) const SOURCE_FILES: usize = 200_000;
 /// The largest packaging file that is read.
 pub(crate) const MANIFEST_BYTES: u64 = 512 << 10;
+/// One file that a drift may change, or in which evidence is looked for.
+pub(crate) const DRIFT_FILE_BYTES: u64 = 2 << 20;
+/// All such files of a project.
+pub(crate) const DRIFT_PROJECT_BYTES: u64 = 64 << 20;
 /// The most that a tar file may say about one entry.
 pub(crate) const ARCHIVE_HEADER_BYTES: u64 = 1 << 20;
 /// The most memory that an xz file may ask for. Its strongest preset takes 65 MiB.
@@ -92,6 +96,8 @@ mod tests {
             ("A source", SOURCE_BYTES),
             ("Files in a source", SOURCE_FILES as u64),
             ("A packaging file", MANIFEST_BYTES),
+            ("A file that a drift", DRIFT_FILE_BYTES),
+            ("All such files", DRIFT_PROJECT_BYTES),
             ("The headers", ARCHIVE_HEADER_BYTES),
             ("Memory for", XZ_MEMORY_BYTES),
             ("A request to a host", REQUEST_BYTES as u64),

@@ -33,10 +33,14 @@ pub(crate) async fn bundle(dataset: &Dataset, out: &Path, engine: &Engine) -> Re
     dataset
         .fetch_sources(&Vec::from_iter(&dataset.instances), engine)
         .await;
-    for repo in dataset.by_repo().into_keys() {
+    let mut names = Vec::from_iter(super::by_world(&dataset.instances).into_keys());
+    // A project's worlds share their source, image and recordings.
+    names.dedup_by_key(|name| name.repo);
+    for name in names {
+        let repo = name.repo;
         let task = Task::new(repo);
         task.stage("copying its source and recordings", 0);
-        let (project, proofs) = (dataset.project(repo, engine).await?, dataset.proofs(repo)?);
+        let (project, proofs) = (dataset.project(name, engine).await?, dataset.proofs(name)?);
         let copied = engine.recordings().copy_scope(&project.scope(), &folder)?;
         let sandbox = engine.sandbox().await?;
         if copied.shipped + copied.private == 0 && !proofs.recipe.fresh.traffic.hosts.is_empty() {
@@ -60,7 +64,7 @@ pub(crate) async fn bundle(dataset: &Dataset, out: &Path, engine: &Engine) -> Re
                 .await?;
             if image.id != proofs.image.id {
                 return Err(Error::Input(format!(
-                    "the engine lacks the image that {repo} was proven on; generate the dataset again, then bundle it"
+                    "the engine lacks the image that {repo} was proven on; generate the dataset into a new folder, then bundle that"
                 )));
             }
             sandbox.save_image(&image, &file).await?;

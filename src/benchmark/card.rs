@@ -6,7 +6,9 @@ use minijinja::Environment;
 use minijinja::value::Serde;
 use serde_json::{Value, json};
 
-use super::{CANARY, Instance, Manifest, Rejected};
+use strum::VariantArray;
+
+use super::{CANARY, Instance, Manifest, Rejected, Shortcut, Shortcuts};
 use crate::fault::{ErrorType, Fault};
 use crate::text::printable::for_markdown;
 
@@ -58,7 +60,20 @@ pub(crate) fn card(manifest: &Manifest, instances: &[Instance], rejected: &[Reje
         // It stands in a code span.
         *model = model.replace(['`', '|', '\r', '\n'], " ");
     }
+    let all = Vec::from_iter(instances);
+    let shortcuts = Shortcuts::new(&all);
+    let floor = |shortcut: &Shortcut| {
+        Some((
+            <&str>::from(shortcut),
+            format!("{:.2}", shortcuts.f1(*shortcut, &all)?),
+        ))
+    };
     let values = json!({
+        "floors": Vec::from_iter(Shortcut::VARIANTS.iter().filter_map(floor)),
+        "families": counted(faults().map(Fault::family)),
+        "silent": faults().all(|fault| fault.family.is_some()).then(|| share(&Fault::is_silent)),
+        "decoys": instances.iter().map(|instance| instance.decoys.len()).sum::<usize>(),
+        "has_worlds": instances.iter().any(|instance| instance.world.is_some()),
     "generator": for_markdown(&manifest.generator),
     "imported_from": manifest.imported_from.as_deref().map(for_markdown),
     "options": options,
@@ -75,7 +90,7 @@ pub(crate) fn card(manifest: &Manifest, instances: &[Instance], rejected: &[Reje
         "splits": counted(faulty.iter().filter_map(|instance| instance.attributes.split)),
         "origins": counted(faulty.iter().filter_map(|instance| instance.origin)),
         "types": ErrorType::ALL.map(of_type),
-        "delayed": share(&|fault| fault.difficulty.is_some_and(|difficulty| difficulty.distance > 0)),
+        "delayed": share(&Fault::is_late),
         "quoted": share(&|fault| fault.difficulty.is_some_and(|difficulty| difficulty.quoted)),
         "removable": share(&|fault| fault.removable),
         "rejected": counted(rejected.iter().map(|rejected| rejected.reason)),

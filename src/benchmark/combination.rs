@@ -6,7 +6,7 @@ use regex::regex;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::fault::{Fault, Place};
+use crate::fault::{Decoy, Fault, Place};
 
 /// Why a set of faults needed no run of its own.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -18,23 +18,58 @@ pub(crate) enum Implied {
     Unrelated,
 }
 
-/// Every pair of an instance's faults, and all of them together.
-pub(crate) fn combinations<'a>(faults: &[&'a Fault]) -> Vec<Vec<&'a Fault>> {
-    let pairs = faults.iter().enumerate().flat_map(|(at, first)| {
-        faults[at + 1..]
-            .iter()
-            .map(move |second| vec![*first, *second])
-    });
-    pairs
-        .chain((faults.len() > 2).then(|| faults.to_vec()))
-        .collect()
+/// Some of an instance's faults, with or without its decoys.
+#[derive(Clone, Debug)]
+pub(crate) struct Combination<'a> {
+    pub faults: Vec<&'a Fault>,
+    pub decoys: Vec<&'a Decoy>,
 }
 
-/// The name under which a combination's run is stored.
-pub(crate) fn combination_key(faults: &[&Fault]) -> String {
-    let mut ids: Vec<&str> = faults.iter().map(|fault| fault.id.as_str()).collect();
-    ids.sort_unstable();
-    ids.join("+")
+impl<'a> Combination<'a> {
+    pub fn new(faults: &[&'a Fault], decoys: &[&'a Decoy]) -> Self {
+        Self {
+            faults: faults.to_vec(),
+            decoys: decoys.to_vec(),
+        }
+    }
+
+    /// The name under which its run is stored.
+    pub fn key(&self) -> String {
+        let faults = BTreeSet::from_iter(self.faults.iter().map(|fault| fault.id.as_str()));
+        let decoys = BTreeSet::from_iter(self.decoys.iter().map(|decoy| decoy.id.as_str()));
+        Vec::from_iter(faults.into_iter().chain(decoys)).join("+")
+    }
+
+    /// What has to pass: its decoys, with the faults undone. `None` if it has no decoy.
+    pub fn mended(&self) -> Option<Self> {
+        (!self.decoys.is_empty()).then(|| Self::new(&[], &self.decoys))
+    }
+
+    /// Each two of its faults.
+    pub fn pairs(&self) -> impl Iterator<Item = [&'a Fault; 2]> {
+        self.faults.iter().enumerate().flat_map(|(at, first)| {
+            self.faults[at + 1..]
+                .iter()
+                .map(move |second| [*first, *second])
+        })
+    }
+
+    /// What has to fail besides each fault alone: every pair, each fault beside decoys that might
+    /// cure it, and last the whole.
+    pub fn parts(&self) -> Vec<Self> {
+        let count = self.faults.len();
+        let pairs = self.pairs().filter(|_| count > 2);
+        let mut parts = Vec::from_iter(pairs.map(|pair| Self::new(&pair, &[])));
+        if count > 1 && self.decoys.iter().any(|decoy| decoy.may_cure) {
+            parts.extend(
+                self.faults
+                    .iter()
+                    .map(|fault| Self::new(&[fault], &self.decoys)),
+            );
+        }
+        parts.extend((count > 1 || count == 1 && !self.decoys.is_empty()).then(|| self.clone()));
+        parts
+    }
 }
 
 fn names_in<'a>(texts: impl Iterator<Item = &'a str>) -> BTreeSet<String> {

@@ -6,7 +6,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::execute::{Run, Stage};
-use crate::fault::{Fault, Place};
+use crate::fault::{Family, Fault, Place};
 
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct FaultProof {
@@ -52,6 +52,18 @@ pub(crate) enum Rejection {
     Filtered,
     #[error("the reviewing model gave no verdict")]
     Unreviewed,
+    #[error("nothing that an agent gets was found to show it")]
+    NoEvidence,
+}
+
+impl Rejection {
+    /// Whether the same candidate would be rejected again, whatever the mix.
+    pub fn lasts(self) -> bool {
+        !matches!(
+            self,
+            Self::Inconclusive | Self::Unreviewed | Self::NoEvidence
+        )
+    }
 }
 
 /// What a fault has to break.
@@ -73,9 +85,14 @@ impl FaultProof {
         first.failed_at().is_some()
             && first.failed_at() == second.failed_at()
             && self.fixed.as_ref().is_none_or(Run::passed)
-            && fault.needs_gate != fault.invented.is_empty()
-            && (absence_breaks || !fault.needs_gate)
-            && fault.removable == self.makes_removable()
+            && fault.needs_gate
+                == (!fault.invented.is_empty() || fault.family() == Family::Upstream)
+            && (absence_breaks || fault.invented.is_empty())
+            && fault
+                .difficulty
+                .and_then(|difficulty| difficulty.silent)
+                .is_none_or(|silent| silent == first.failed_step().is_none())
+            && (fault.removable || fault.dependent_is_removable) == self.makes_removable()
             && fault
                 .alternatives
                 .iter()

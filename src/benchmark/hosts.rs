@@ -4,7 +4,7 @@
 use std::collections::BTreeSet;
 use std::fmt;
 
-use super::{Dataset, Proofs};
+use super::{Dataset, Proofs, WorldName};
 use crate::execute::Run;
 use crate::project::recipe::{Project, Recipe, RecipeFile};
 use crate::project::source::GitHosts;
@@ -144,7 +144,8 @@ impl RecipeFile {
             false => engine.sandbox().await?.image(&recipe.image).await,
         }
     }
-    fn is_in_a_dataset(&self) -> bool {
+
+    pub fn is_in_a_dataset(&self) -> bool {
         let path = self.path.canonicalize().unwrap_or_default();
         path.parent().is_some_and(|folder| {
             folder.ends_with("recipes") && folder.with_file_name(super::MANIFEST).is_file()
@@ -171,10 +172,15 @@ impl RecipeFile {
 impl Dataset {
     /// Refuses, before anything is run, if these projects' steps need a host that is closed, or
     /// if none of their sources can be fetched without one.
-    pub async fn require_allowed_hosts(&self, repos: &[&str], engine: &Engine) -> Result<()> {
+    pub async fn require_allowed_hosts(
+        &self,
+        names: &[WorldName<'_>],
+        engine: &Engine,
+    ) -> Result<()> {
         let mut closed_sources = Vec::new();
-        for repo in repos {
-            let (recipe, proofs) = (self.recipe_file(repo).read()?, self.proofs(repo)?);
+        for name in names {
+            let repo = name.repo;
+            let (recipe, proofs) = (self.recipe_file(repo).read()?, self.proofs(*name)?);
             closed_sources.extend(
                 require_allowed_source(&recipe, engine)
                     .err()
@@ -189,7 +195,7 @@ impl Dataset {
                 return Err(closed.at(repo));
             }
         }
-        match closed_sources.len() == repos.len() {
+        match closed_sources.len() == names.len() {
             true => closed_sources.into_iter().next().map_or(Ok(()), Err),
             false => Ok(()),
         }

@@ -1,7 +1,7 @@
 //! One document with its faults, as a line of `instances.jsonl`.
 
-use super::RecipeAttributes;
-use crate::fault::{Fault, Passage, Place, Step, Variant};
+use super::{Clues, Combination, Hiding, RecipeAttributes};
+use crate::fault::{Decoy, Fault, Passage, Place, Step, Variant, World};
 use crate::project::recipe::{Origin, Project};
 use crate::storage::digest;
 use crate::text::document::{Splice, pages};
@@ -21,7 +21,18 @@ pub(crate) struct LocatedFault {
     pub drop_line: Option<usize>,
     /// What else counts as locating it, in other documents.
     pub also: Vec<Position>,
+    /// Lines outside the steps that have the same mistake.
+    pub mentions: Vec<Position>,
     pub fault: Fault,
+}
+
+/// A step that differs from the published one, and is right.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct LocatedDecoy {
+    /// None in the first document.
+    pub file: Option<String>,
+    pub line: usize,
+    pub kind: String,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -30,10 +41,12 @@ pub(crate) struct Position {
     pub line: usize,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Instance {
     pub id: String,
     pub repo: String,
+    /// None for the project as it is published.
+    pub world: Option<String>,
     pub origin: Option<Origin>,
     /// The document's path in the project.
     pub document: String,
@@ -44,6 +57,11 @@ pub(crate) struct Instance {
     pub needs_gate: bool,
     pub attributes: RecipeAttributes,
     pub faults: Vec<LocatedFault>,
+    pub decoys: Vec<LocatedDecoy>,
+    /// The changes that are proven harmless. One on a faulty step is not among `decoys`.
+    pub harmless: Vec<Decoy>,
+    pub hides: Vec<Hiding>,
+    pub clues: Option<Clues>,
     /// The faulty document's steps, so that scoring needs no document.
     pub steps: Vec<Step>,
     pub already_broken: Vec<Passage>,
@@ -69,6 +87,7 @@ pub(crate) struct Imported {
 /// The document that an instance is made from.
 pub(crate) struct Original<'a> {
     pub repo: &'a str,
+    pub world: Option<&'a World>,
     pub origin: Origin,
     pub path: &'a str,
     pub text: &'a str,
@@ -85,6 +104,7 @@ impl<'a> Original<'a> {
         } = project;
         Self {
             repo: name,
+            world: project.world.as_deref(),
             origin: recipe.origin,
             path: &recipe.document,
             text: procedure.document().text(),
@@ -93,9 +113,73 @@ impl<'a> Original<'a> {
     }
 }
 
+/// Where `fault` has put words outside the steps of `variant`, which `whole` gave.
+fn mentions(
+    fault: &Fault,
+    whole: &Combination<'_>,
+    variant: &Variant,
+    first: &str,
+) -> Vec<Position> {
+    let of_faults = whole.faults.iter().flat_map(|fault| &fault.splices);
+    let of_decoys = whole.decoys.iter().flat_map(|decoy| &decoy.splices);
+    let all = Vec::from_iter(of_faults.chain(of_decoys).cloned());
+    let pages = pages::split(&variant.text);
+    let position = |splice: &Splice| {
+        let page = pages.iter().rfind(|page| page.start <= splice.start)?;
+        let line = 1 + page
+            .text
+            .get(..splice.start - page.start)?
+            .matches('\n')
+            .count();
+        let is_there =
+            |step: &Step| step.passage.file.as_deref() == page.file && step.passage.covers(line);
+        let is_renamed = !splice.new.is_empty() && !splice.old.is_empty();
+        (is_renamed && !variant.steps.iter().any(is_there)).then(|| Position {
+            file: page.file.unwrap_or(first).to_owned(),
+            line,
+        })
+    };
+    let placed = Splice::after(&fault.splices, &all).unwrap_or_default();
+    let mut found = Vec::from_iter(placed.iter().filter_map(position));
+    found.dedup();
+    found
+}
+
+fn located_decoys(
+    world: Option<&World>,
+    whole: &Combination<'_>,
+    variant: &Variant,
+) -> Vec<LocatedDecoy> {
+    let locate = |step: &Step| {
+        let is_its_place = |index: usize| step.place == Place::Step(index);
+        let mut drifts = world.iter().flat_map(|world| &world.drifts);
+        let drifted = drifts
+            .find(|drift| is_its_place(drift.step))
+            .map(|drift| &drift.kind);
+        let reworded = whole
+            .decoys
+            .iter()
+            .find(|decoy| decoy.steps().any(is_its_place));
+        let is_sound = whole
+            .faults
+            .iter()
+            .all(|fault| !fault.touched().contains(&step.place));
+        Some(LocatedDecoy {
+            file: step.passage.file.clone(),
+            line: step.passage.line,
+            kind: drifted
+                .or(reworded.map(|decoy| &decoy.kind))
+                .filter(|_| is_sound)?
+                .clone(),
+        })
+    };
+    Vec::from_iter(variant.steps.iter().filter_map(locate))
+}
+
 impl Instance {
-    /// `variant` is the original with `faults` in it.
-    pub fn new(original: &Original<'_>, faults: &[&Fault], variant: Variant) -> Self {
+    /// `variant` is the original with `whole` in it. What only runs show is left empty.
+    pub fn new(original: &Original<'_>, whole: &Combination<'_>, variant: Variant) -> Self {
+        let faults = &whole.faults;
         let passage_at = |place: &Place| {
             variant
                 .steps
@@ -119,6 +203,7 @@ impl Instance {
                 lines: here.iter().map(|passage| passage.line).collect(),
                 drop_line: dropped.map(|passage| passage.line),
                 also: elsewhere.into_iter().map(position).collect(),
+                mentions: mentions(fault, whole, &variant, original.path),
                 fault: (*fault).clone(),
             }
         };
@@ -130,6 +215,7 @@ impl Instance {
         let mut instance = Self {
             id: String::new(),
             repo: original.repo.to_owned(),
+            world: original.world.map(World::id),
             origin: Some(original.origin),
             document: original.path.to_owned(),
             further_documents: others.map(str::to_owned).collect(),
@@ -138,6 +224,10 @@ impl Instance {
             needs_gate: faults.iter().any(|fault| fault.needs_gate),
             attributes: original.attributes.clone(),
             faults: located,
+            decoys: located_decoys(original.world, whole, &variant),
+            harmless: whole.decoys.iter().copied().cloned().collect(),
+            hides: Vec::new(),
+            clues: None,
             steps: variant.steps,
             already_broken: variant.already_broken,
             imported: None,
@@ -146,22 +236,28 @@ impl Instance {
         instance
     }
 
-    /// The hash of what an agent is given: the project's document and the edits to it. A new instance
+    /// The hash of what an agent is given: the project's world, its document and the edits to it. A new instance
     /// has it as its id, so that correcting a label or a proof changes none.
     pub fn task_id(&self) -> String {
-        let splices = BTreeSet::from_iter(
-            self.faults
-                .iter()
-                .flat_map(|located| &located.fault.splices),
-        );
-
-        digest::short(&(
+        let task = (
             &self.repo,
             &self.document,
             &self.original_sha256,
             &self.faulty_sha256,
-            splices,
-        ))
+            BTreeSet::from_iter(self.splices()),
+        );
+        match &self.world {
+            Some(world) => digest::short(&(task, world)),
+            None => digest::short(&task),
+        }
+    }
+
+    fn splices(&self) -> impl Iterator<Item = &Splice> {
+        let of_faults = self
+            .faults
+            .iter()
+            .flat_map(|located| &located.fault.splices);
+        of_faults.chain(self.harmless.iter().flat_map(|decoy| &decoy.splices))
     }
 
     /// The hash of everything but the id.
@@ -183,13 +279,13 @@ impl Instance {
         self.faults.iter().map(|located| &located.fault).collect()
     }
 
+    /// All its faults and decoys.
+    pub fn whole(&self) -> Combination<'_> {
+        Combination::new(&self.bare_faults(), &Vec::from_iter(&self.harmless))
+    }
+
     pub fn faulty_text(&self, original: &str) -> Option<String> {
-        let splices: Vec<Splice> = self
-            .faults
-            .iter()
-            .flat_map(|located| located.fault.splices.iter().cloned())
-            .collect();
-        Splice::apply(&splices, original)
+        Splice::apply(&Vec::from_iter(self.splices().cloned()), original)
     }
 
     pub fn faulty_document(&self, project: &Project) -> Result<String> {

@@ -18,6 +18,15 @@ pub(crate) fn merge(folders: &[PathBuf], out: &Path) -> Result<Merged> {
         .map(|folder| verify_or_refuse(folder))
         .collect::<Result<Vec<_>>>()?;
     datasets.iter().try_for_each(Dataset::require_proofs)?;
+    if let Some(cut) = datasets
+        .iter()
+        .find(|dataset| !dataset.manifest.unfinished.is_empty())
+    {
+        return Err(Error::Input(format!(
+            "{} is unfinished; run its command again",
+            cut.folder.display()
+        )));
+    }
     let parts = datasets.iter().map(
         |Dataset {
              folder, manifest, ..

@@ -4,9 +4,11 @@ mod attributes;
 mod bundle;
 mod card;
 mod card_notes;
+mod clues;
 mod combination;
 mod counterparts;
 mod disclosure;
+mod evidence;
 mod exports;
 mod fault_proof;
 mod findings;
@@ -15,14 +17,18 @@ mod hosts;
 mod instance;
 mod labels;
 mod merge;
+mod parameters;
+mod pool;
 mod records;
 mod renewal;
 mod rerun_log;
 mod selection;
 mod shard;
+mod shortcuts;
 mod staging;
 mod verify;
 mod versions;
+mod world_name;
 mod writer;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -31,30 +37,40 @@ use std::path::{Path, PathBuf};
 pub(crate) use attributes::{CANARY, RecipeAttributes, Split};
 pub(crate) use bundle::bundle;
 pub(crate) use card::card;
-pub(crate) use combination::{Implied, are_unrelated, combination_key, combinations};
+pub(crate) use clues::{Clues, Hiding};
+pub(crate) use combination::{Combination, Implied, are_unrelated};
 pub(crate) use disclosure::Disclosure;
 pub(crate) use exports::Ids;
 pub(crate) use fault_proof::{FaultProof, MustBreak, Rejection};
 pub(crate) use findings::{Finding, FindingKind, Verification};
 pub(crate) use hosts::{ImageAndHosts, require_allowed_source};
-pub(crate) use instance::{Imported, Instance, LocatedFault, Original, Position};
+pub(crate) use instance::{Imported, Instance, LocatedDecoy, LocatedFault, Original, Position};
 pub(crate) use merge::merge;
+pub use parameters::Preset;
+pub(crate) use parameters::{Level, Parameters};
+pub(crate) use pool::{
+    EarlierCommand, Pool, PoolWorld, Refusal, Stock, Suggested, SuggestedDecoy, UpstreamSearch,
+};
 use records::FORMAT;
-pub(crate) use records::{Manifest, Parameters, Proofs, Rejected};
+pub(crate) use records::{Manifest, Proofs, Rejected};
 pub(crate) use renewal::Records;
 pub(crate) use rerun_log::{RerunLog, RerunPlan, RerunRecord};
 pub(crate) use selection::Selection;
 pub(crate) use shard::Shard;
+pub(crate) use shortcuts::{Shortcut, Shortcuts};
 pub(crate) use verify::{document_flaw, verify, verify_or_refuse};
 pub(crate) use versions::{Changes, set_aside};
+pub(crate) use world_name::{WorldName, by_world};
 pub(crate) use writer::{OtherProjects, Writer};
 
 use futures_util::{StreamExt, TryStreamExt, stream};
 
 use crate::execute::{Conditions, Executor};
-use crate::project::recipe::{Project, RecipeFile};
+use crate::fault::World;
+use crate::project::recipe::{Project, Recipe, RecipeFile};
 use crate::sandbox::Engine;
 use crate::storage::{digest, store};
+use crate::text::document::{Splice, pages};
 use crate::{Error, Result, limits};
 
 const MANIFEST: &str = "dataset.json";
@@ -62,14 +78,25 @@ const INSTANCES: &str = "instances.jsonl";
 const CARD: &str = "README.md";
 const REJECTED: &str = "rejected.jsonl";
 const BUNDLE: &str = "bundle";
-const FOLDERS: &[&str] = &["bundle/", "documents/", "proofs/", "recipes/", "sources/"];
+const FOLDERS: &[&str] = &[
+    "bundle/",
+    "documents/",
+    "pools/",
+    "proofs/",
+    "recipes/",
+    "sources/",
+];
 
 fn recipe_path(repo: &str) -> String {
     format!("recipes/{repo}.toml")
 }
 
-fn proofs_path(repo: &str) -> String {
-    format!("proofs/{repo}.json")
+fn proofs_path(name: WorldName<'_>) -> String {
+    format!("proofs/{name}.json")
+}
+
+fn pool_path(repo: &str) -> String {
+    format!("pools/{repo}.json")
 }
 
 fn document_path(repo: &str, document: &str) -> String {
@@ -141,7 +168,11 @@ impl Dataset {
         // Ids and names become file names.
         if let Some(odd) = instances
             .iter()
-            .flat_map(|instance| [&instance.id, &instance.repo])
+            .flat_map(|instance| {
+                [&instance.id, &instance.repo]
+                    .into_iter()
+                    .chain(&instance.world)
+            })
             .find(|name| !store::is_plain_name(name))
         {
             return Err(Error::Input(format!(
@@ -193,9 +224,32 @@ impl Dataset {
         }
     }
 
-    pub fn proofs(&self, repo: &str) -> Result<Proofs> {
+    pub fn proofs(&self, name: WorldName<'_>) -> Result<Proofs> {
         self.require_proofs()?;
-        store::read_json(&self.folder.join(proofs_path(repo)))
+        store::read_json(&self.folder.join(proofs_path(name)))
+    }
+
+    /// `None` for the project as it is published.
+    pub fn world(&self, name: WorldName<'_>) -> Result<Option<World>> {
+        let Some(id) = name.world else {
+            return Ok(None);
+        };
+        let path = self.folder.join(pool_path(name.repo));
+        let pool: Pool = store::read_json(&path)?;
+        let mut worlds = pool.worlds.into_iter().filter_map(|own| own.world);
+        let lost = || Error::Finding(format!("{}: it has no world {id}", path.display()));
+        worlds
+            .find(|world| world.id() == id)
+            .map(Some)
+            .ok_or_else(lost)
+    }
+
+    /// With the steps and the day of that world.
+    pub fn recipe(&self, name: WorldName<'_>) -> Result<Recipe> {
+        let recipe = self.recipe_file(name.repo).read()?;
+        Ok(self
+            .world(name)?
+            .map_or_else(|| recipe.clone(), |world| recipe.in_world(&world)))
     }
 
     pub fn rejected(&self) -> Result<Vec<Rejected>> {
@@ -248,18 +302,31 @@ impl Dataset {
             .map(String::as_str)
             .zip(texts.iter().map(String::as_str));
         let first = store::read_text(&path, limits::TEXT_BYTES)?;
-        Ok(Some(crate::text::document::pages::join(&first, others)))
+        let published = pages::join(&first, others);
+        let corrections = self
+            .world(instance.world_name())?
+            .map(|world| world.splices);
+        let corrected = Splice::apply(&corrections.unwrap_or_default(), &published);
+        corrected.map(Some).ok_or_else(|| instance.misfit())
     }
 
     /// Restores a project from its pinned source, and checks its document by hash.
-    pub async fn project(&self, repo: &str, engine: &Engine) -> Result<Project> {
+    pub async fn project(&self, name: WorldName<'_>, engine: &Engine) -> Result<Project> {
         self.require_proofs()?;
-        let project = self.recipe_file(repo).load_from_dataset(engine).await?;
+        let (repo, mut project) = (
+            name.repo,
+            self.recipe_file(name.repo)
+                .load_from_dataset(engine)
+                .await?,
+        );
+        if let Some(world) = self.world(name)? {
+            project = project.in_world(&world, engine.cache())?;
+        }
         let sha256 = digest::of_bytes(project.procedure.document().text());
         match self
             .instances
             .iter()
-            .find(|instance| instance.repo == repo && instance.original_sha256 != sha256)
+            .find(|instance| instance.world_name() == name && instance.original_sha256 != sha256)
         {
             Some(instance) => Err(Error::Finding(format!(
                 "{repo}: the source's document is not the one that instance {} was made from",
@@ -273,7 +340,12 @@ impl Dataset {
     /// That work reports any that cannot be had.
     pub async fn fetch_sources(&self, instances: &[&Instance], engine: &Engine) {
         let repos = by_repo(instances.iter().copied()).into_keys();
-        let fetch = async |repo| self.project(repo, engine).await.map(drop);
+        let fetch = async |repo| {
+            self.recipe_file(repo)
+                .load_from_dataset(engine)
+                .await
+                .map(drop)
+        };
         let fetched = stream::iter(repos).map(Ok);
         fetched
             .try_for_each_concurrent(engine.projects_at_once(), fetch)

@@ -2,75 +2,12 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
-
-use super::{Disclosure, FaultProof, MustBreak, Rejection, Shard};
-use crate::ecosystem;
+use super::{Disclosure, FaultProof, Parameters, Rejection, Shard, WorldName};
 use crate::execute::{RecipeProof, Run};
 use crate::fault::Fault;
 use crate::sandbox::Image;
 
 pub(crate) const FORMAT: u32 = 2;
-
-/// What decides which instances a recipe yields.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[serde(default)]
-pub(crate) struct Parameters {
-    pub seed: u64,
-    /// The most per recipe.
-    pub instances: usize,
-    /// Faults per instance.
-    pub errors: usize,
-    pub mutators: Vec<String>,
-    /// Leaves out faults that need the gate.
-    pub exportable: bool,
-    /// The most instances that one fault is in.
-    pub uses: usize,
-    /// Adds each recipe's document as it is.
-    pub controls: bool,
-    pub blocking: bool,
-    /// The share of projects in the dev split.
-    pub dev_percent: u8,
-    /// The model that proposes faults, if one does.
-    pub injector: Option<String>,
-    /// How often that model is asked in one conversation.
-    pub rounds: usize,
-    /// The model that filters them, if one does.
-    pub reviewer: Option<String>,
-}
-
-impl Default for Parameters {
-    fn default() -> Self {
-        Self {
-            seed: 0,
-            instances: 20,
-            errors: 2,
-            mutators: ecosystem::mutators()
-                .iter()
-                .map(|mutator| mutator.name.to_owned())
-                .collect(),
-            exportable: false,
-            uses: 6,
-            controls: false,
-            blocking: false,
-            dev_percent: 25,
-            injector: None,
-            rounds: 3,
-            reviewer: None,
-        }
-    }
-}
-
-impl Parameters {
-    pub fn must_break(&self) -> MustBreak {
-        if self.blocking {
-            MustBreak::Blocking
-        } else {
-            MustBreak::AnyFailure
-        }
-    }
-}
 
 /// `dataset.json`, written last.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -89,6 +26,8 @@ pub(crate) struct Manifest {
     pub skipped: BTreeMap<String, String>,
     /// The recipes that trouble kept from giving all that they might.
     pub troubled: BTreeSet<String>,
+    /// The recipes that were still being worked on when this was written.
+    pub unfinished: BTreeSet<String>,
     pub disclosure: Option<Disclosure>,
     /// Of each recipe's source.
     pub licences: BTreeMap<String, String>,
@@ -126,6 +65,7 @@ impl Manifest {
             offered: Vec::new(),
             skipped: BTreeMap::new(),
             troubled: BTreeSet::new(),
+            unfinished: BTreeSet::new(),
             disclosure: None,
             licences: BTreeMap::new(),
             other_parameters: BTreeMap::new(),
@@ -154,6 +94,8 @@ pub(crate) struct Proofs {
     pub combinations: BTreeMap<String, Run>,
     /// By the same keys, those that were not run.
     pub implied: BTreeMap<String, super::Implied>,
+    /// By the decoys' ids, likewise: their run without any fault.
+    pub decoys: BTreeMap<String, Run>,
 }
 
 impl Proofs {
@@ -168,6 +110,7 @@ impl Proofs {
             .chain(&mut self.usual_install)
             .chain(self.faults.values_mut().flat_map(FaultProof::runs_mut))
             .chain(self.combinations.values_mut())
+            .chain(self.decoys.values_mut())
     }
 }
 
@@ -175,6 +118,7 @@ impl Proofs {
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Rejected {
     pub repo: String,
+    pub world: Option<String>,
     pub reason: Rejection,
     pub explanation: String,
     pub faults: Vec<Fault>,
@@ -182,9 +126,10 @@ pub(crate) struct Rejected {
 }
 
 impl Rejected {
-    pub fn new(repo: &str, reason: Rejection, faults: &[&Fault], run: Run) -> Self {
+    pub fn new(name: WorldName<'_>, reason: Rejection, faults: &[&Fault], run: Run) -> Self {
         let mut rejected = Self {
-            repo: repo.to_owned(),
+            repo: name.repo.to_owned(),
+            world: name.world.map(str::to_owned),
             reason,
             explanation: String::new(),
             faults: faults.iter().copied().cloned().collect(),

@@ -15,14 +15,16 @@ pub(crate) struct Records {
 pub(super) fn project_of(path: &str) -> Option<&str> {
     match path.split_once('/')? {
         ("documents", rest) => rest.split('/').next(),
-        ("proofs" | "recipes" | "sources", file) => Some(file.rsplit_once('.')?.0),
+        ("pools" | "proofs" | "recipes" | "sources", file) => {
+            file.rsplit_once('.')?.0.split('@').next()
+        }
         _ => None,
     }
 }
 
 impl Records {
     /// With or without instances.
-    pub(super) fn projects(&self) -> BTreeSet<String> {
+    pub fn projects(&self) -> BTreeSet<String> {
         let with_files = self
             .manifest
             .files

@@ -6,9 +6,9 @@ use std::path::Path;
 use serde::de::IgnoredAny;
 
 use super::{
-    CARD, Dataset, FOLDERS, Finding, FindingKind, INSTANCES, Implied, Instance, MANIFEST, Manifest,
-    MustBreak, Original, Proofs, Shard, Verification, are_unrelated, combination_key, combinations,
-    labels, proofs_path, read_manifest, recipe_path,
+    CARD, Dataset, FOLDERS, Finding, FindingKind, Hiding, INSTANCES, Implied, Instance, MANIFEST,
+    Manifest, MustBreak, Original, Proofs, Shard, Verification, WorldName, are_unrelated, by_world,
+    evidence, labels, pool_path, proofs_path, read_manifest, recipe_path,
 };
 use crate::execute::Run;
 use crate::fault::{Fault, Procedure, Variant};
@@ -91,8 +91,17 @@ pub(crate) fn verify(folder: &Path) -> Result<(Verification, Option<Dataset>)> {
         report.skipped.push("the instances are imported, unproven and unlocated, so only their labels were compared".to_owned());
     } else {
         for (repo, instances) in dataset.by_repo() {
-            needed.extend([recipe_path(repo), proofs_path(repo)]);
-            verify_repo(&dataset, repo, &instances, &mut report)
+            if instances
+                .iter()
+                .any(|instance| instance.attributes.split != instances[0].attributes.split)
+            {
+                report.corrupt(format_args!("{repo}: the project is in two splits"));
+            }
+        }
+        for (name, instances) in by_world(&dataset.instances) {
+            needed.extend([recipe_path(name.repo), proofs_path(name)]);
+            needed.extend(name.world.map(|_| pool_path(name.repo)));
+            verify_world(&dataset, name, &instances, &mut report)
                 .unwrap_or_else(|error| report.corrupt(error));
         }
     }
@@ -130,31 +139,25 @@ pub(crate) fn verify_or_refuse(folder: &Path) -> Result<Dataset> {
         })
 }
 
-fn verify_repo(
+fn verify_world(
     dataset: &Dataset,
-    repo: &str,
+    name: WorldName<'_>,
     instances: &[&Instance],
     report: &mut Verification,
 ) -> Result<()> {
-    let proofs = dataset.proofs(repo)?;
-    let recipe = dataset.recipe_file(repo).read()?;
+    let (repo, proofs) = (name.repo, dataset.proofs(name)?);
+    let (recipe, world) = (dataset.recipe(name)?, dataset.world(name)?);
     if !proofs.recipe.holds() {
         report.corrupt(format_args!(
-            "{repo}: the runs on record do not prove the recipe"
+            "{name}: the runs on record do not prove the recipe"
         ));
-    }
-    if instances
-        .iter()
-        .any(|instance| instance.attributes.split != instances[0].attributes.split)
-    {
-        report.corrupt(format_args!("{repo}: the project is in two splits"));
     }
     let procedure = dataset
         .document(instances[0])?
         .map(|text| recipe.procedure(text))
         .transpose()?;
     if procedure.is_none() {
-        report.skipped.push(format!("{repo}: the document is not in the dataset, so its edits were not applied; --rerun restores it"));
+        report.skipped.push(format!("{name}: the document is not in the dataset, so its edits were not applied; --rerun restores it"));
     }
     for instance in instances {
         let mut flaws = proof_flaws(
@@ -162,9 +165,23 @@ fn verify_repo(
             &proofs,
             dataset.manifest.parameters_of(repo).must_break(),
         );
+        let faulty = procedure
+            .as_ref()
+            .and_then(|procedure| instance.faulty_text(procedure.document().text()));
+        for fault in instance.bare_faults() {
+            if let Some((shown, proof)) = fault.evidence.as_ref().zip(proofs.faults.get(&fault.id))
+                && !evidence::is_on_record(shown, proof, &recipe.check, faulty.as_deref())
+            {
+                flaws.push(format!(
+                    "the evidence of fault {}, {shown}, is not there",
+                    fault.id
+                ));
+            }
+        }
         if let Some(procedure) = &procedure {
             let original = Original {
                 repo,
+                world: world.as_ref(),
                 origin: recipe.origin,
                 path: &recipe.document,
                 text: procedure.document().text(),
@@ -195,26 +212,39 @@ fn proof_flaws(instance: &Instance, proofs: &Proofs, must_break: MustBreak) -> V
             flaws.push(format!("no runs on record prove fault {}", fault.id));
         }
     }
-    for together in combinations(&faults) {
-        let key = combination_key(&together);
+    let whole = instance.whole();
+    if whole
+        .mended()
+        .is_some_and(|decoys| !proofs.decoys.get(&decoys.key()).is_some_and(Run::passed))
+    {
+        flaws.push("no run on record shows that its decoys are harmless".to_owned());
+    }
+    if instance.clues.is_some() && instance.hides != Hiding::among(&faults, proofs) {
+        flaws.push("the runs on record disagree on which faults hide which".to_owned());
+    }
+    for together in whole.parts() {
+        let key = together.key();
         let failure = proofs.combinations.get(&key).and_then(Run::failed_at);
         let is_shown = match proofs.implied.get(&key) {
             None => failure.is_some(),
-            Some(Implied::Unrelated) => are_unrelated(&together, faults.len()),
+            Some(Implied::Unrelated) => are_unrelated(&together.faults, faults.len()),
             Some(Implied::FailsFirst(id)) => {
                 let alone = proofs
                     .faults
                     .get(id)
                     .and_then(|proof| proof.runs[0].failed_at());
-                together.iter().any(|fault| fault.id == *id) && alone.is_some() && alone == failure
+                together.faults.iter().any(|fault| fault.id == *id)
+                    && alone.is_some()
+                    && alone == failure
             }
         };
         if !is_shown {
             flaws.push(format!("no run on record shows that {key} fail together"));
         }
-        if matches!(together[..], [first, second] if !first.touched().is_disjoint(&second.touched()))
-        {
-            flaws.push(format!("{key} touch one command"));
+    }
+    for [first, second] in whole.pairs() {
+        if !first.touched().is_disjoint(&second.touched()) {
+            flaws.push(format!("{} and {} touch one command", first.id, second.id));
         }
     }
     flaws
@@ -229,10 +259,15 @@ pub(crate) fn document_flaw(
     if digest::of_bytes(original.text) != instance.original_sha256 {
         return Some("it was made from another document");
     }
-    let faults = instance.bare_faults();
-    let Some(variant) = Variant::with(procedure, &faults) else {
+    let whole = instance.whole();
+    let Some(variant) = Variant::with_decoys(procedure, &whole.faults, &whole.decoys) else {
         return Some("its edits do not fit the document");
     };
-    (Instance::new(original, &faults, variant).checksum() != instance.checksum())
+    let again = Instance {
+        hides: instance.hides.clone(),
+        clues: instance.clues.clone(),
+        ..Instance::new(original, &whole, variant)
+    };
+    (again.checksum() != instance.checksum())
         .then_some("its lines or steps are not what its edits give")
 }

@@ -75,8 +75,11 @@ impl<'a> Changes<'a> {
         let (mut carried, mut faults, earlier_projects) =
             (BTreeMap::new(), BTreeMap::new(), earlier.by_repo());
         for (repo, now) in later.by_repo() {
+            let documents = |instances: &[&'a Instance]| {
+                BTreeSet::from_iter(instances.iter().map(|instance| &instance.original_sha256))
+            };
             let is_another_release =
-                |was: &&Vec<&Instance>| was[0].original_sha256 != now[0].original_sha256;
+                |was: &&Vec<&'a Instance>| documents(was).is_disjoint(&documents(&now));
             if let Some(was) = earlier_projects.get(repo).filter(is_another_release) {
                 let changes = FaultChanges::between(was, &now);
                 let pairs = changes.instances(was, &now);
@@ -107,7 +110,10 @@ impl<'a> Changes<'a> {
 
     /// Whether the earlier version says nothing of this instance's proof.
     pub fn touch(&self, instance: &Instance) -> bool {
-        let own = BTreeSet::from([recipe_path(&instance.repo), proofs_path(&instance.repo)]);
+        let own = BTreeSet::from([
+            recipe_path(&instance.repo),
+            proofs_path(instance.world_name()),
+        ]);
         self.added
             .get(instance.repo.as_str())
             .is_some_and(|ids| ids.binary_search(&instance.id.as_str()).is_ok())

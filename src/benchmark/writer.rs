@@ -8,8 +8,8 @@ use super::disclosure::Redactor;
 use super::renewal::Records;
 use super::staging::Staging;
 use super::{
-    CARD, Dataset, Disclosure, FOLDERS, INSTANCES, Instance, MANIFEST, Manifest, Proofs, REJECTED,
-    Rejected, Shard, card, document_path, further_document_path, proofs_path, recipe_path,
+    CARD, Dataset, Disclosure, FOLDERS, INSTANCES, Instance, MANIFEST, Manifest, REJECTED, Stock,
+    WorldName, card, document_path, further_document_path, pool_path, proofs_path, recipe_path,
 };
 use crate::project::recipe::{Project, Recipe};
 use crate::project::source::Source;
@@ -117,13 +117,13 @@ impl Writer {
         Ok(())
     }
 
-    /// Adds a project's pinned recipe and its proofs, and its source if only this machine has it.
-    /// What is not disclosed is taken out of `rejected` too.
+    /// Adds a project's pinned recipe, its pool and proofs, and its source if only this machine has it.
+    /// What is not disclosed, such as the `package_hosts` of this machine, is taken out of `stock`.
     pub fn add_project(
         &mut self,
         project: &Project,
-        proofs: &Proofs,
-        rejected: &mut [Rejected],
+        stock: &mut Stock,
+        package_hosts: &BTreeSet<String>,
         disclosure: Disclosure,
     ) -> Result<()> {
         let Project { name, checkout, .. } = project;
@@ -146,17 +146,25 @@ impl Writer {
             }
         }
         self.add(recipe_path(name), recipe.to_toml())?;
-        let (mut proofs, mut hidden) = (proofs.clone(), BTreeSet::new());
-        if !disclosure.hosts {
-            hidden = &std::mem::take(&mut proofs.image.hosts) - &recipe.hosts;
-        }
-        let redactor = Redactor::new(&hidden);
-        proofs.runs_mut().for_each(|run| redactor.run(run));
-        for rejected in rejected {
+        self.add(pool_path(name), store::to_pretty_json(&stock.pool))?;
+        let redactor = Redactor::new(&match disclosure.hosts {
+            true => BTreeSet::new(),
+            false => package_hosts - &recipe.hosts,
+        });
+        for rejected in &mut stock.rejected {
             redactor.run(&mut rejected.run);
             rejected.explain();
         }
-        self.add(proofs_path(name), store::to_pretty_json(&proofs))
+        for (world, proofs) in &mut stock.proofs {
+            proofs.image.hosts.retain(|_| disclosure.hosts);
+            proofs.runs_mut().for_each(|run| redactor.run(run));
+            let name = WorldName {
+                repo: name,
+                world: world.as_deref(),
+            };
+            self.add(proofs_path(name), store::to_pretty_json(proofs))?;
+        }
+        Ok(())
     }
 
     pub fn add_document_of(&mut self, instance: &Instance, text: &str) -> Result<()> {
@@ -243,9 +251,7 @@ impl Writer {
         }
         let can_keep = others == OtherProjects::Keep
             && earlier.manifest.imported_from.is_none()
-            && [&earlier.manifest, &records.manifest]
-                .iter()
-                .all(|manifest| manifest.shard == Shard::WHOLE);
+            && earlier.manifest.shard == records.manifest.shard;
         let own = records.projects();
         if can_keep {
             records.keep_the_rest_of(earlier);
@@ -275,8 +281,9 @@ impl Writer {
         Ok(())
     }
 
-    /// The manifest gets its lists of files and instances here, and is returned.
-    pub fn finish(mut self, mut records: Records, others: OtherProjects) -> Result<Manifest> {
+    /// Writes the dataset, after which more projects can be added to it. The manifest gets its lists
+    /// of files and instances here, and is returned.
+    pub fn finish(&mut self, mut records: Records, others: OtherProjects) -> Result<Manifest> {
         records.manifest.files.clone_from(&self.files);
         records.manifest.annotated.clear();
         self.take_over_earlier(&mut records, others)?;
@@ -307,20 +314,30 @@ impl Writer {
         let Records {
             mut manifest,
             instances,
-            ..
+            rejected,
         } = records;
         manifest.format = super::FORMAT;
         manifest.checksums = instances
             .iter()
             .map(|instance| (instance.id.clone(), instance.checksum()))
             .collect();
-        manifest.instances = Some(instances.into_iter().map(|instance| instance.id).collect());
+        manifest.instances = Some(
+            instances
+                .iter()
+                .map(|instance| instance.id.clone())
+                .collect(),
+        );
         manifest.files.append(&mut self.files);
         store::write(
             &self.staging.path.join(MANIFEST),
             store::to_pretty_json(&manifest),
         )?;
         self.staging.move_into_place()?;
+        self.earlier = Some(Records {
+            manifest: manifest.clone(),
+            instances,
+            rejected,
+        });
         Ok(manifest)
     }
 }

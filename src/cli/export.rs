@@ -119,7 +119,7 @@ impl Export {
         // Whatever runs an export has no gate.
         leave_out(
             &|instance| instance.needs_gate,
-            "they need the gate, or an invented package name would reach a registry",
+            "they need the gate, which answers for an invented package name and dates the index",
         );
         leave_out(
             &|instance| is_harbor && instance.faults.is_empty(),

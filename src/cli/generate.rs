@@ -1,20 +1,22 @@
 //! `breakme generate`
 
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 use clap::builder::PossibleValuesParser;
 use clap::{Args, ValueEnum, value_parser};
 
 use super::{ModelOptions, SandboxOptions, print};
-use crate::benchmark::{Disclosure, Parameters, Shard};
+use crate::benchmark::{Disclosure, Level, Parameters, Preset, Shard};
 use crate::execute::Reuse;
-use crate::generate::{MOST_ERRORS, ModelInjector, Request, generate};
+use crate::fault::{ErrorType, Family};
+use crate::generate::{MOST_ERRORS, ModelInjector, Request, dry_run, generate};
 use crate::model::Model;
 use crate::project::recipe::RecipeFile;
 use crate::publish::report;
 use crate::sandbox::Engine;
 use crate::storage::store;
-use crate::{Result, ecosystem};
+use crate::{Error, Result, ecosystem};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
 enum Injector {
@@ -26,7 +28,9 @@ enum Injector {
 
 /// Prove recipes, inject faults, prove those, and write a dataset
 #[derive(Args, Debug)]
-#[command(after_help = "Example:\n  breakme generate repos --out datasets/mine --seed 7")]
+#[command(
+    after_help = "Examples:\n  breakme generate repos --out datasets/mine --seed 7\n  breakme generate repos --out datasets/mine --errors 2,4,8 --instances 10,2,1 --dry-run"
+)]
 pub(super) struct Generate {
     /// Recipe files, or folders of them
     #[arg(required = true)]
@@ -37,13 +41,28 @@ pub(super) struct Generate {
     /// The same seed gives the same instances
     #[arg(long, value_name = "N", default_value_t = 0)]
     seed: u64,
-    /// The most instances per recipe
-    #[arg(long, value_name = "N", default_value_t = Parameters::default().instances as u32, value_parser = value_parser!(u32).range(1..))]
-    instances: u32,
-    /// Faults per instance; 0 gives clean controls only
-    #[arg(long, value_name = "K", default_value_t = 2, value_parser = value_parser!(u8).range(0..=MOST_ERRORS as i64))]
-    errors: u8,
-    /// Also add each recipe's document as it is, as a clean control
+    /// The mix of faults and decoys [default: hard; with --mutators, only those, and no decoys]
+    #[arg(long, value_enum, ignore_case = true)]
+    preset: Option<Preset>,
+    /// The most instances per recipe, shared among the levels; or a number for each level
+    #[arg(long, value_name = "N", value_delimiter = ',', default_value = "20", value_parser = value_parser!(u32).range(1..))]
+    instances: Vec<u32>,
+    /// Faults per instance, or several levels such as 2,4,8; 0 gives clean controls only
+    #[arg(long, value_name = "K", value_delimiter = ',', default_value = "2", value_parser = value_parser!(u8).range(0..=MOST_ERRORS as i64))]
+    errors: Vec<u8>,
+    /// The least decoys in an instance, where they fit [default: 4 in the hard mix]
+    #[arg(long, value_name = "N")]
+    decoys: Option<u8>,
+    /// Keep only faults of these types, such as E1,E7
+    #[arg(long, value_name = "TYPES", value_delimiter = ',')]
+    types: Vec<ErrorType>,
+    /// Keep only faults of these families
+    #[arg(long, value_enum, value_delimiter = ',', ignore_case = true)]
+    families: Vec<Family>,
+    /// Only count what would be tried, and estimate the time
+    #[arg(long)]
+    dry_run: bool,
+    /// Also add a clean control, with decoys and no fault, for each world of a recipe
     #[arg(long)]
     controls: bool,
     /// The most instances that one fault may be in
@@ -66,7 +85,7 @@ pub(super) struct Generate {
     llm_filter: bool,
     /// Use only these mutators; `breakme mutators` lists them
     #[arg(long, value_name = "NAMES", value_delimiter = ',', hide_possible_values = true,
-          value_parser = PossibleValuesParser::new(ecosystem::mutators().iter().map(|mutator| mutator.name)))]
+          value_parser = PossibleValuesParser::new(ecosystem::catalogue().iter().map(|listed| listed.name)))]
     mutators: Vec<String>,
     /// Leave out faults that need the gate, so that every instance can be exported
     #[arg(long)]
@@ -96,17 +115,66 @@ pub(super) struct Generate {
 }
 
 impl Generate {
-    fn parameters(&self, model: Option<&String>) -> Parameters {
-        let mut mutators = Parameters::default().mutators;
-        mutators.retain(|name| {
-            self.injector.contains(&Injector::Mutators)
-                && (self.mutators.is_empty() || self.mutators.contains(name))
-        });
-        Parameters {
+    fn levels(&self) -> Result<Vec<Level>> {
+        let faulty = self
+            .errors
+            .iter()
+            .filter(|errors| **errors > 0)
+            .count()
+            .max(1);
+        if BTreeSet::from_iter(&self.errors).len() < self.errors.len()
+            || ![1, self.errors.len()].contains(&self.instances.len())
+        {
+            return Err(Error::input(
+                "name each level of --errors once, and give --instances one number, or one for each level",
+            ));
+        }
+        let mut levels = Vec::from_iter(self.errors.iter().zip(self.instances.iter().cycle()).map(
+            |(errors, most)| Level {
+                errors: (*errors).into(),
+                instances: *most as usize,
+            },
+        ));
+        levels.sort_by_key(|level| (level.errors == 0, level.errors));
+        for (at, level) in levels
+            .iter_mut()
+            .enumerate()
+            .filter(|_| self.instances.len() == 1)
+        {
+            level.instances = level.instances / faulty + usize::from(at < level.instances % faulty);
+        }
+        Ok(levels)
+    }
+
+    fn parameters(&self, model: Option<&String>) -> Result<Parameters> {
+        // Whoever names mutators asks for those alone.
+        let usual = if self.mutators.is_empty() {
+            Preset::Hard
+        } else {
+            Preset::Easy
+        };
+        let mut preset = Parameters::of(self.preset.unwrap_or(usual));
+        if !self.mutators.is_empty() || !self.injector.contains(&Injector::Mutators) {
+            let named = ecosystem::catalogue()
+                .iter()
+                .map(|listed| listed.name.to_owned());
+            preset.mutators = named
+                .filter(|name| {
+                    self.mutators.contains(name) && self.injector.contains(&Injector::Mutators)
+                })
+                .collect();
+            preset.reserve.clear();
+        }
+        let mut levels = self.levels()?;
+        let Level { errors, instances } = levels.remove(0);
+        Ok(Parameters {
             seed: self.seed,
-            instances: self.instances as usize,
-            errors: self.errors.into(),
-            mutators,
+            instances,
+            errors,
+            further_levels: levels,
+            decoys: self.decoys.map_or(preset.decoys, usize::from),
+            types: Vec::from_iter(BTreeSet::from_iter(self.types.clone())),
+            families: Vec::from_iter(BTreeSet::from_iter(self.families.clone())),
             exportable: self.exportable,
             uses: self.uses as usize,
             controls: self.controls,
@@ -117,7 +185,8 @@ impl Generate {
                 .cloned(),
             rounds: self.rounds.into(),
             reviewer: model.filter(|_| self.llm_filter).cloned(),
-        }
+            ..preset
+        })
     }
 
     pub async fn run(self) -> Result<()> {
@@ -131,19 +200,27 @@ impl Generate {
         let model = model_injector
             .as_ref()
             .map(|model_injector| &model_injector.model);
+        let parameters = self.parameters(model.map(|model| &model.settings.name))?;
         let request = Request {
-            recipes: RecipeFile::find(&self.recipes)?,
-            out: &self.out,
-            parameters: self.parameters(model.map(|model| &model.settings.name)),
             shard: self.shard,
             disclosure: Disclosure {
                 documents: (self.documents || self.no_documents).then_some(self.documents),
                 hosts: self.hosts,
             },
             model_injector: model_injector.as_ref(),
-            custom: &[],
+            ..Request::whole(RecipeFile::find(&self.recipes)?, &self.out, parameters)
         };
         let conditions = self.sandbox.conditions(Reuse::Everything)?;
+        if self.dry_run {
+            let work = async |engine: &Engine| {
+                Ok((dry_run(&request, engine, &conditions).await?, engine.jobs()))
+            };
+            let (forecasts, jobs) = self.sandbox.with_engine(None, work).await?;
+            return print(match self.json {
+                true => store::to_pretty_json(&forecasts),
+                false => report::forecast(&forecasts, jobs),
+            });
+        }
         let work = async |engine: &Engine| {
             Model::unless_denied(model, generate(request, engine, &conditions)).await
         };

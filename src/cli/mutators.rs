@@ -1,15 +1,14 @@
 //! `breakme mutators`
 
 use clap::Args;
-use serde_json::json;
 
 use super::print;
 use crate::Result;
-use crate::ecosystem::{self, Mutator};
+use crate::ecosystem::{self, Listed};
 use crate::publish::report;
 use crate::storage::store;
 
-/// List the mutators
+/// List the mutators and drifts
 #[derive(Args, Debug)]
 #[command(after_help = "Example:\n  breakme mutators --json")]
 pub(super) struct Mutators {
@@ -21,22 +20,25 @@ pub(super) struct Mutators {
 impl Mutators {
     pub fn run(self) -> Result<()> {
         if self.json {
-            let entry = |mutator: &&Mutator| json!({"name": mutator.name, "type": mutator.error_type, "field_kinds": mutator.field_kinds});
-            return print(store::to_pretty_json(
-                &ecosystem::mutators().iter().map(entry).collect::<Vec<_>>(),
-            ));
+            return print(store::to_pretty_json(&ecosystem::catalogue()));
         }
-        let row = |mutator: &&Mutator| {
+        let row = |listed: &Listed| {
+            let presets = [(listed.is_hard, "hard"), (listed.is_easy, "easy")];
+            let presets = presets
+                .into_iter()
+                .filter_map(|(has, name)| has.then_some(name));
             vec![
-                mutator.error_type.to_string(),
-                mutator.name.to_owned(),
-                mutator.field_kinds.join(", "),
+                listed.error_type.to_string(),
+                listed.name.to_owned(),
+                listed.family.to_string(),
+                Vec::from_iter(presets).join(", "),
+                [listed.field_kinds, &listed.hard_kinds].concat().join(", "),
             ]
         };
         print(report::table(
-            &["type", "name", "imitates"],
-            3,
-            ecosystem::mutators().iter().map(row),
+            &["type", "name", "family", "presets", "imitates"],
+            5,
+            ecosystem::catalogue().iter().map(row),
         ))
     }
 }

@@ -78,17 +78,16 @@ pub(super) fn write(dataset: &Dataset, runs: &[PathBuf], out: &Path) -> Result<(
         agents.push(agent);
     }
     let mut sources = BTreeMap::new();
-    for (repo, instances) in dataset
-        .by_repo()
+    for (name, instances) in benchmark::by_world(&dataset.instances)
         .into_iter()
         .filter(|_| dataset.manifest.imported_from.is_none())
     {
         sources.insert(
-            repo,
+            name,
             Source {
-                recipe: dataset.recipe_file(repo).read()?,
+                recipe: dataset.recipe(name)?,
                 document: dataset.document(instances[0])?,
-                proofs: dataset.proofs(repo)?,
+                proofs: dataset.proofs(name)?,
             },
         );
     }

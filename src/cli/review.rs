@@ -84,12 +84,12 @@ impl Write {
         }
         let dataset = open_dataset(&self.dataset)?;
         let mut items = BTreeSet::new();
-        for (repo, instances) in benchmark::by_repo(self.scoring.selection.of(&dataset)?) {
+        for (name, instances) in benchmark::by_world(self.scoring.selection.of(&dataset)?) {
             let recipe = dataset
                 .manifest
                 .imported_from
                 .is_none()
-                .then(|| dataset.recipe_file(repo).read())
+                .then(|| dataset.recipe(name))
                 .transpose()?;
             for instance in instances {
                 items.extend(

@@ -23,7 +23,7 @@ use crate::{Result, limits, progress};
 )]
 pub(super) struct Run {
     dataset: PathBuf,
-    /// oracle, unchanged, flag-all, readme-blind, zero-shot, shell, mini-swe-agent, openhands, swe-agent, or an agent file
+    /// oracle, unchanged, flag-all, readme-blind; a shortcut: lookup, sibling-diff, published-diff, missing-name, first-failure; zero-shot, shell, mini-swe-agent, openhands, swe-agent, or an agent file
     #[arg(long, value_name = "NAME")]
     agent: String,
     /// The run's folder; an unfinished run in it is resumed

@@ -5,7 +5,7 @@ use schemars::{Schema, schema_for};
 
 use super::print;
 use crate::Result;
-use crate::benchmark::{Instance, Manifest, Proofs, Rejected, RerunRecord};
+use crate::benchmark::{Instance, Manifest, Pool, Proofs, Rejected, RerunRecord};
 use crate::evaluate::agent::{AgentFile, RunManifest};
 use crate::evaluate::answer::Prediction;
 use crate::evaluate::score::Attempt;
@@ -24,6 +24,8 @@ enum Record {
     Dataset,
     /// A line of instances.jsonl
     Instance,
+    /// A file in a dataset's pools/
+    Pool,
     /// A file in a dataset's proofs/
     Proofs,
     /// A line of rejected.jsonl
@@ -44,6 +46,7 @@ impl Record {
             Self::Prediction => schema_for!(Prediction),
             Self::Dataset => schema_for!(Manifest),
             Self::Instance => schema_for!(Instance),
+            Self::Pool => schema_for!(Pool),
             Self::Proofs => schema_for!(Proofs),
             Self::Rejected => schema_for!(Rejected),
             Self::Run => schema_for!(RunManifest),

@@ -31,12 +31,12 @@ impl Show {
                 &dataset.document(instance)?.unwrap_or_default(),
             ));
         }
-        let recipe = dataset.recipe_file(&instance.repo).read()?;
+        let recipe = dataset.recipe(instance.world_name())?;
         print(report::instance(
             instance,
             &recipe,
             dataset.document(instance)?.as_deref(),
-            &dataset.proofs(&instance.repo)?,
+            &dataset.proofs(instance.world_name())?,
         ))
     }
 }

@@ -129,6 +129,13 @@ impl Verify {
             (Some(dataset), None) if self.rerun => self.rerun(dataset, &mut report).await?,
             _ => {}
         }
+        if let Some(dataset) = &sound {
+            let work = async |engine: &Engine| {
+                dataset.verify_workspaces(engine, &mut report).await;
+                Ok(())
+            };
+            self.sandbox.with_engine(dataset.bundle(), work).await?;
+        }
         print(match (self.json, self.annotations) {
             (true, _) => store::to_pretty_json(&report),
             (_, true) => verification::annotations(&report) + &verification::all_clear(&report),

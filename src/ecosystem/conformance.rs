@@ -188,7 +188,7 @@ fn its_own_mutators_and_the_general_ones_break_its_commands() {
         let facts = Facts::of(sample.files);
         let setup = lookup::setup(sample.commands.iter().map(|(command, _)| *command), &facts);
         let mut rng = seeded(0, "", "");
-        let mut applies = |mutator: &super::Mutator| {
+        let mut applies = |mutator: &super::interface::Mutator| {
             setup
                 .sites
                 .iter()

@@ -4,9 +4,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::LazyLock;
 
 use super::interface::{
-    Call, Client, Confidence, Conventions, DEFAULT_IMAGE, DatedIndex, Ecosystem, Facts, Goal,
-    ImageDefinition, Insertion, Intent, Mutator, Needs, ParsedStep, Purpose, Registry, Setup, Sign,
-    Subject, Toolset, normalize_name,
+    Call, Client, Confidence, Conventions, DEFAULT_IMAGE, DatedIndex, Drifter, Ecosystem, Facts,
+    Goal, ImageDefinition, Insertion, Installed, Intent, Mutator, Needs, ParsedStep, Purpose,
+    Registry, Respelling, Setup, Sign, Site, Subject, Toolset, normalize_name,
 };
 use super::interface::{CheckSearch, Halves, Interrupted, package_folder};
 use super::{ALL, general};
@@ -397,6 +397,28 @@ pub(crate) fn printed_sign(output: &str) -> Option<Sign> {
 pub(crate) fn challenge(call: &Call, check: &str) -> Option<String> {
     ALL.iter()
         .find_map(|ecosystem| ecosystem.challenge(call, check))
+}
+
+pub(crate) fn drifters() -> impl Iterator<Item = &'static Drifter> {
+    let own = ALL.iter().flat_map(|ecosystem| ecosystem.drifters());
+    own.chain(general::drifts::ALL)
+}
+
+/// Other ways to write the step of `site`.
+pub(crate) fn respellings(
+    site: &Site<'_>,
+    setup: &Setup<'_>,
+    installed: &Installed,
+) -> Vec<Respelling> {
+    Vec::from_iter(
+        ALL.iter()
+            .flat_map(|ecosystem| ecosystem.respellings(site, setup, installed)),
+    )
+}
+
+/// Real packages that an installer fetches by itself for a build.
+pub(crate) fn build_dependencies() -> BTreeSet<String> {
+    BTreeSet::from_iter(super::python::BUILD_TOOLS.iter().map(ToString::to_string))
 }
 
 /// Every mutator, by type and then by name.

@@ -4,26 +4,38 @@
 //! `lookup`, and so names none of them.
 
 mod c;
+mod catalogue;
 #[cfg(test)]
 mod conformance;
 mod general;
 mod go;
 mod interface;
 mod lookup;
+mod missing_names;
 mod python;
 mod rust;
 mod system;
 
 pub(crate) use interface::{
     Call, CheckSearch, CheckedProject, DEFAULT_IMAGE, Ecosystem, Facts, FoundCheck,
-    ImageDefinition, Insertion, Interrupted, Mutator, ParsedStep, Probe, Proposal, Purpose,
-    Registry, Setup, Sign, Site, Subject, Toolset, normalize_name,
+    ImageDefinition, Insertion, Interrupted, ParsedStep, Probe, Proposal, Purpose, Registry, Setup,
+    Sign, Site, Subject, Toolset, normalize_name,
 };
 pub(crate) use lookup::{
     call_of, calls, challenge, clients, conventions, dated_index, facts, goals, image_for,
     image_named, is_manifest, keeps_its_turn_when_idle, mutators, needs_of, owner_of, package_at,
     parse_step, passed_count, printed_sign, registries, repairs, requested_packages, setup,
 };
+
+pub(crate) use catalogue::{EARLIER_COMMAND, LATER_INDEX, Listed, catalogue};
+pub(crate) use general::drifts::renamed_everywhere;
+pub(crate) use general::prose::{PROSE_MUTATORS, Worded};
+pub(crate) use interface::renaming::uses_of;
+pub(crate) use interface::scene::{Renaming, is_source};
+pub(crate) use interface::{Installed, Scene};
+pub(crate) use lookup::{build_dependencies, drifters, respellings};
+pub(crate) use missing_names::steps_with_missing_names;
+pub(crate) use python::{pinning, suspects};
 
 pub(crate) use interface::{Walk, entered, is_stand_in, split_at_checkout};
 

@@ -88,12 +88,6 @@ impl Run {
         self.outcome == Outcome::Passed
     }
 
-    /// Whether the two are records of one and the same execution.
-    pub fn is_same_run(&self, other: &Self) -> bool {
-        (&self.outcome, &self.milliseconds, &self.log)
-            == (&other.outcome, &other.milliseconds, &other.log)
-    }
-
     pub fn failed_at(&self) -> Option<Stage> {
         match self.outcome {
             Outcome::Failed { at, .. } => Some(at),

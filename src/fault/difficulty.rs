@@ -11,6 +11,9 @@ pub(crate) struct Difficulty {
     pub distance: usize,
     /// Whether the failure's log shows a word that the fault put in.
     pub quoted: bool,
+    /// Every step exits 0, and only the check fails. Early records do not say.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub silent: Option<bool>,
 }
 
 fn words(text: &str) -> impl Iterator<Item = &str> {
@@ -53,6 +56,7 @@ impl Difficulty {
                 .unwrap_or(alone.steps.len())
                 .saturating_sub(first_edit),
             quoted: new_words.any(is_shown),
+            silent: Some(failed.is_none()),
         }
     }
 }

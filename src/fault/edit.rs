@@ -7,9 +7,22 @@ use serde::{Deserialize, Serialize};
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(tag = "edit", rename_all = "kebab-case")]
 pub(crate) enum Edit {
-    Replace { step: usize, text: String },
-    Delete { step: usize },
-    InsertBefore { step: usize, text: String },
+    Replace {
+        step: usize,
+        text: String,
+    },
+    Delete {
+        step: usize,
+    },
+    InsertBefore {
+        step: usize,
+        text: String,
+    },
+    /// A sentence or an item is gone. The list or paragraph at these bytes stays as a step that does nothing.
+    Omit {
+        step: usize,
+        around: [usize; 2],
+    },
 }
 
 /// A step of a faulty document.
@@ -34,7 +47,9 @@ impl Place {
 impl Edit {
     pub fn place(&self) -> Place {
         match self {
-            Self::Replace { step, .. } | Self::Delete { step } => Place::Step(*step),
+            Self::Replace { step, .. } | Self::Delete { step } | Self::Omit { step, .. } => {
+                Place::Step(*step)
+            }
             Self::InsertBefore { step, .. } => Place::Before(*step),
         }
     }
@@ -46,7 +61,7 @@ impl Edit {
     pub fn new_text(&self) -> Option<&str> {
         match self {
             Self::Replace { text, .. } | Self::InsertBefore { text, .. } => Some(text),
-            Self::Delete { .. } => None,
+            Self::Delete { .. } | Self::Omit { .. } => None,
         }
     }
 
@@ -63,6 +78,7 @@ impl Edit {
                     Self::InsertBefore { text, .. } => {
                         planned.push((Place::Before(index), text.as_str()))
                     }
+                    Self::Omit { .. } => {}
                     _ => kept = edit.new_text(),
                 }
             }

@@ -1,28 +1,43 @@
 //! Faults: their types, the edits that make them, and the documents that result. No I/O.
 
+mod decoy;
 mod difficulty;
+mod drift;
 mod edit;
 mod error_type;
+mod evidence;
+mod family;
+mod files;
 mod procedure;
 mod quote;
 mod review;
+mod rewording;
 mod seed;
 mod step;
 mod template;
 mod variant;
+mod world;
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
+pub(crate) use decoy::Decoy;
 pub(crate) use difficulty::Difficulty;
+pub(crate) use drift::{DriftSite, Early, Mismatch};
 pub(crate) use edit::{Edit, Place};
 pub use error_type::ErrorType;
+pub(crate) use evidence::{Evidence, Lead};
+pub(crate) use family::Family;
+pub use files::Files;
+pub(crate) use files::{ChangedFiles, FileChange};
 pub(crate) use procedure::Procedure;
 pub(crate) use quote::Quote;
 pub(crate) use review::Review;
+pub(crate) use rewording::Rewording;
 pub(crate) use seed::seeded;
 pub(crate) use step::{Passage, Step};
-pub(crate) use template::has_words;
+pub(crate) use template::{Slot, has_words};
 pub(crate) use variant::Variant;
+pub(crate) use world::World;
 
 use crate::storage::digest;
 use crate::text::document::Splice;
@@ -33,6 +48,8 @@ pub(crate) struct Fault {
     pub id: String,
     pub error_type: ErrorType,
     pub mutator: String,
+    /// None in records from before there were families; see [`Fault::family`].
+    pub family: Option<Family>,
     /// The model that proposed it, if one did.
     pub model: Option<String>,
     pub description: String,
@@ -42,11 +59,18 @@ pub(crate) struct Fault {
     pub alternatives: Vec<String>,
     /// Deleting its command would cure it, so a fix has to keep the step.
     pub removable: bool,
+    /// It leaves a step out, and deleting the step that misses it would pass, so a fix has to keep that one.
+    pub dependent_is_removable: bool,
     pub needs_gate: bool,
     /// Package names that must never reach a registry.
     pub invented: BTreeSet<String>,
     pub difficulty: Option<Difficulty>,
     pub review: Option<Review>,
+    pub evidence: Option<Evidence>,
+    /// The SHA-256 of files that a fix has to leave as they are, or none for a path that has to stay free.
+    pub intact: BTreeMap<String, Option<String>>,
+    /// The packages that a word which it puts into a sentence stands for.
+    pub meanings: BTreeMap<String, String>,
     /// The steps that count as locating it.
     pub places: Vec<Place>,
     /// The step that the fix also removes.
@@ -68,15 +92,20 @@ impl Fault {
             id,
             error_type,
             mutator: author.to_owned(),
+            family: None,
             model: None,
             description,
             fix,
             alternatives: Vec::new(),
             removable: false,
+            dependent_is_removable: false,
             needs_gate: false,
             invented: BTreeSet::new(),
             difficulty: None,
             review: None,
+            evidence: None,
+            intact: BTreeMap::new(),
+            meanings: BTreeMap::new(),
             places: Vec::new(),
             drop: None,
             edits: Vec::new(),
@@ -86,6 +115,22 @@ impl Fault {
 
     pub fn id_of(repo: &str, document_sha256: &str, splices: &[Splice]) -> String {
         digest::short(&(repo, document_sha256, splices))
+    }
+
+    pub fn family(&self) -> Family {
+        self.family.unwrap_or(Family::Command)
+    }
+
+    /// Whether every step exits 0 with it, and only the check fails.
+    pub fn is_silent(&self) -> bool {
+        self.difficulty
+            .is_some_and(|difficulty| difficulty.silent == Some(true))
+    }
+
+    /// Whether it fails at a later step than its own, or at the check.
+    pub fn is_late(&self) -> bool {
+        self.difficulty
+            .is_some_and(|difficulty| difficulty.distance > 0)
     }
 
     /// The commands that no other fault of an instance may touch.

@@ -1,12 +1,12 @@
 //! A project's documents together with the parts of them that are the set-up steps. No I/O.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 
 use super::step::{Passage, Step};
-use super::template::{self, Filling};
-use super::{Place, Quote};
-use crate::text::document::{Command, Document, Format};
+use super::template::{self, Filling, Slot};
+use super::{Edit, Place, Quote};
+use crate::text::document::{Command, Document, Format, Splice};
 use crate::{Error, Result};
 
 /// How far from a command a reader still takes text in with it.
@@ -87,8 +87,23 @@ impl Procedure {
         self.quotes.get(index).is_some_and(Quote::is_worded)
     }
 
-    /// What runs at `place` when the document has `written` there.
-    pub(super) fn step(&self, place: Place, written: &Command) -> Step {
+    pub fn quotes(&self) -> &[Quote] {
+        &self.quotes
+    }
+
+    /// The words of a sentence that its command uses. A snippet has none, since it is used whole.
+    pub fn slots(&self, index: usize) -> Vec<Slot> {
+        let template = self.quotes[index].template().unwrap_or("");
+        template::slots_in(template, self.steps[index].text())
+    }
+
+    /// What runs at `place` when the document has `written` there. `meanings` has what new words stand for.
+    pub(super) fn step(
+        &self,
+        place: Place,
+        written: &Command,
+        meanings: &BTreeMap<String, String>,
+    ) -> Step {
         let typed = Quote::default();
         let quote = match place {
             Place::Step(index) => &self.quotes[index],
@@ -101,6 +116,7 @@ impl Procedure {
                 original,
                 written.text(),
                 filling,
+                meanings,
             ))
         };
         Step {
@@ -116,7 +132,7 @@ impl Procedure {
 
     /// The steps with no fault in them.
     pub fn original_steps(&self) -> Vec<Step> {
-        let step = |(index, written)| self.step(Place::Step(index), written);
+        let step = |(index, written)| self.step(Place::Step(index), written, &BTreeMap::new());
         Vec::from_iter(self.steps.iter().enumerate().map(step))
     }
 
@@ -163,8 +179,119 @@ impl Procedure {
             .collect()
     }
 
+    /// What `document`, which `splices` made of its own, has where it had its steps: each with that
+    /// step's index, in their order. What is left of an omitted one is around where it stood.
+    pub(super) fn steps_in(
+        &self,
+        document: &Document,
+        splices: &[Splice],
+        edits: &[&Edit],
+    ) -> Option<Vec<(usize, Command)>> {
+        let region = |index: usize| {
+            let around = edits.iter().find_map(|edit| match edit {
+                Edit::Omit { step, around } if *step == index => Some(around[0]..around[1]),
+                _ => None,
+            });
+            Splice::carry(splices, &around.unwrap_or_else(|| self.region(index)))
+        };
+        let (worded, typed): (Vec<usize>, Vec<usize>) =
+            (0..self.steps.len()).partition(|index| self.is_worded(*index));
+        let regions: Vec<Range<usize>> = typed.iter().copied().map(region).collect();
+        let mut found = Vec::new();
+        for command in document.commands_in(&regions) {
+            // What was put in between two steps belongs to the later.
+            let at = regions
+                .iter()
+                .rposition(|region| region.contains(&command.span().start))?;
+            found.push((typed[at], command));
+        }
+        for index in worded {
+            found.push((index, document.passage(region(index))?));
+        }
+        found.sort_by_key(|(index, _)| *index);
+        Some(found)
+    }
+
+    pub(super) fn spliced(&self, splices: &[Splice]) -> Option<Document> {
+        let text = Splice::apply(splices, self.document.text())?;
+        Splice::undo(splices, &text).filter(|restored| restored == self.document.text())?;
+        Document::parse(text, self.document.format()).ok()
+    }
+
+    /// What `splices` do to the steps.
+    pub fn edits_by(&self, splices: &[Splice]) -> Option<Vec<Edit>> {
+        let found = self.steps_in(&self.spliced(splices)?, splices, &[])?;
+        let mut edits = Vec::new();
+        for (step, original) in self.steps.iter().enumerate() {
+            let own = found.iter().filter(|(index, _)| *index == step);
+            let mut texts = Vec::from_iter(own.map(|(_, command)| command.text().to_owned()));
+            let last = texts.pop();
+            edits.extend(
+                texts
+                    .into_iter()
+                    .map(|text| Edit::InsertBefore { step, text }),
+            );
+            match last {
+                None => edits.push(Edit::Delete { step }),
+                Some(text) if text != original.text() => edits.push(Edit::Replace { step, text }),
+                Some(_) => {}
+            }
+        }
+        Some(edits)
+    }
+
+    /// The procedure of the documents that `splices` make, taken as right.
+    pub fn corrected(&self, splices: &[Splice]) -> Option<Self> {
+        let document = self.spliced(splices)?;
+        let found = self.steps_in(&document, splices, &[])?;
+        let quote = |(at, (index, command)): (usize, &(usize, Command))| {
+            let (old, was) = (&self.quotes[*index], self.steps[*index].text());
+            let follow = |template: &Option<String>| {
+                Some(template::followed(template.as_ref()?, was, command.text()))
+            };
+            let is_inserted = found.get(at + 1).is_some_and(|(next, _)| next == index);
+            match (is_inserted, old.is_worded()) {
+                (true, _) => Quote::of(command),
+                _ if command.text() == was => Quote {
+                    line: command.line(),
+                    ..old.clone()
+                },
+                (_, is_worded) => Quote {
+                    line: command.line(),
+                    text: match is_worded {
+                        true => Quote::of_passage(command, &document).text,
+                        false => command.text().to_owned(),
+                    },
+                    run: follow(&old.run),
+                    answer: follow(&old.answer),
+                    ..old.clone()
+                },
+            }
+        };
+        let quotes = Vec::from_iter(found.iter().enumerate().map(quote));
+        let commands = document.commands();
+        let steps = quotes
+            .iter()
+            .map(|quote| quote.find(&document, &commands).ok());
+        Some(Self {
+            steps: steps.collect::<Option<_>>()?,
+            already_broken: self.already_broken_in(&document, splices),
+            quotes,
+            document,
+        })
+    }
+
+    pub(super) fn already_broken_in(
+        &self,
+        document: &Document,
+        splices: &[Splice],
+    ) -> Vec<Command> {
+        let carried = |command: &Command| Splice::carry(splices, &self.document.region(command));
+        document.commands_in(&Vec::from_iter(self.already_broken.iter().map(carried)))
+    }
+
     /// The bytes that belong to the step at `index`.
-    pub(super) fn region(&self, index: usize) -> Range<usize> {
+    fn region(&self, index: usize) -> Range<usize> {
         match self.is_worded(index) {
             true => self.steps[index].span(),
             false => self.document.region(&self.steps[index]),

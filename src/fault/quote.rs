@@ -77,7 +77,13 @@ impl Quote {
 
     /// What `template` runs for a passage that reads `text`.
     pub fn command_of(template: &str, text: &str) -> String {
-        template::fill(template, text, text, template::Filling::ShellWords)
+        template::fill(
+            template,
+            text,
+            text,
+            template::Filling::ShellWords,
+            &Default::default(),
+        )
     }
 
     /// Whether it is a sentence or a snippet, and so no command as it stands.
@@ -85,7 +91,7 @@ impl Quote {
         self.template().is_some()
     }
 
-    fn template(&self) -> Option<&str> {
+    pub(super) fn template(&self) -> Option<&str> {
         self.run.as_deref().or(self.answer.as_deref())
     }
 

@@ -68,7 +68,7 @@ impl Step {
         }
     }
 
-    pub(super) fn acts_like(&self, other: &Self) -> bool {
+    pub fn acts_like(&self, other: &Self) -> bool {
         (self.text(), &self.answer, &self.input, &self.ready)
             == (other.text(), &other.answer, &other.input, &other.ready)
     }

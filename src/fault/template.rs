@@ -3,6 +3,7 @@
 //! `{{notes}}` stands for that word of the span, `{{OpenSSL = libssl-dev}}` for what the word means,
 //! and `{{}}` for the whole span. Once the span is edited, a slot takes the word that stands there.
 
+use std::collections::BTreeMap;
 use std::ops::Range;
 
 use regex::{Captures, Regex, regex};
@@ -15,10 +16,50 @@ fn slots() -> &'static Regex {
 }
 
 /// Without the markup and punctuation around them.
+fn word_ranges(text: &str) -> Vec<Range<usize>> {
+    let words = regex!(r"[\w/~$.@%+-](?:[\w/~$.:@%+?&-]*[\w/+])?").find_iter(text);
+    let words = words.filter(|word| word.as_str().contains(char::is_alphanumeric));
+    Vec::from_iter(words.map(|word| word.range()))
+}
+
 fn words(text: &str) -> Vec<&str> {
-    let word = regex!(r"[\w/~$.@%+-](?:[\w/~$.:@%+?&-]*[\w/+])?").find_iter(text);
-    let words = word.map(|found| found.as_str());
-    Vec::from_iter(words.filter(|word| word.contains(char::is_alphanumeric)))
+    Vec::from_iter(word_ranges(text).into_iter().map(|range| &text[range]))
+}
+
+/// Words of a span that its command uses.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct Slot {
+    pub range: Range<usize>,
+    /// They are a name that stands for other words, such as packages.
+    pub has_meaning: bool,
+}
+
+/// Those of `template` in `span`, in the order of the span. None where it takes the span whole.
+pub(super) fn slots_in(template: &str, span: &str) -> Vec<Slot> {
+    let (ranges, all) = (word_ranges(span), words(span));
+    let slot = |found: Captures<'_>| {
+        let place = place_of(&words(&found[1]), &all)?;
+        Some(Slot {
+            range: ranges[place.start].start..ranges[place.end - 1].end,
+            has_meaning: found.get(2).is_some(),
+        })
+    };
+    let mut found = Vec::from_iter(slots().captures_iter(template).filter_map(slot));
+    found.sort_by_key(|slot| slot.range.start);
+    found.dedup();
+    found
+}
+
+/// `template`, with slots that name the words of `edited` in place of those of `original`.
+pub(super) fn followed(template: &str, original: &str, edited: &str) -> String {
+    let (before, after) = (words(original), words(edited));
+    let renamed = |slot: &Captures<'_>| match place_of(&words(&slot[1]), &before) {
+        Some(place) if slot.get(2).is_none() => {
+            format!("{{{{{}}}}}", successors(&place, &before, &after).join(" "))
+        }
+        _ => slot[0].to_owned(),
+    };
+    slots().replace_all(template, renamed).into_owned()
 }
 
 fn place_of(wanted: &[&str], span: &[&str]) -> Option<Range<usize>> {
@@ -71,7 +112,14 @@ pub(super) enum Filling {
 }
 
 /// `template`, which was written for the span `original`, now that the span reads `edited`.
-pub(super) fn fill(template: &str, original: &str, edited: &str, filling: Filling) -> String {
+/// `meanings` has what new words stand for.
+pub(super) fn fill(
+    template: &str,
+    original: &str,
+    edited: &str,
+    filling: Filling,
+    meanings: &BTreeMap<String, String>,
+) -> String {
     let (before, after) = (words(original), words(edited));
     let text = |text: &str| match filling {
         Filling::ShellWords => quote(text),
@@ -87,6 +135,7 @@ pub(super) fn fill(template: &str, original: &str, edited: &str, filling: Fillin
         let is_still_named = slot.get(2).is_some() && place_of(&wanted, &after).is_some();
         match slot.get(2) {
             Some(meaning) if is_still_named => meaning.as_str().to_owned(),
+            _ if let Some(meaning) = meanings.get(&now.join(" ")) => meaning.clone(),
             _ if now == wanted => text(&slot[1]),
             _ => Vec::from_iter(now.into_iter().map(text)).join(" "),
         }
@@ -125,13 +174,28 @@ mod tests {
                 "install libevent 1 libssl-dev '$HOME'",
             ),
         ] {
-            assert_eq!(fill(&template, span, edited, Filling::ShellWords), command);
+            assert_eq!(
+                fill(
+                    &template,
+                    span,
+                    edited,
+                    Filling::ShellWords,
+                    &BTreeMap::new()
+                ),
+                command
+            );
         }
     }
 
     #[test]
     fn a_snippet_stays_text() {
-        let filled = fill("printf %s {{}} >a", "x", "a = $(b)\nc", Filling::ShellWords);
+        let filled = fill(
+            "printf %s {{}} >a",
+            "x",
+            "a = $(b)\nc",
+            Filling::ShellWords,
+            &BTreeMap::new(),
+        );
         assert_eq!(filled, "printf %s 'a = $(b)\nc' >a");
     }
 

@@ -1,42 +1,17 @@
 //! A document with some faults in it, and the steps that it then has.
 
-use std::ops::Range;
+use std::collections::{BTreeMap, BTreeSet};
 
 use similar::TextDiff;
 
-use super::{Edit, Fault, Passage, Place, Procedure, Step};
-use crate::text::document::{Command, Document, Splice};
+use super::{Decoy, Edit, Fault, Passage, Place, Procedure, Step};
+use crate::text::document::{Command, Splice};
 
 #[derive(Clone, Debug)]
 pub(crate) struct Variant {
     pub text: String,
     pub steps: Vec<Step>,
     pub already_broken: Vec<Passage>,
-}
-
-/// What `document` has where the procedure had its steps, in their order.
-fn steps_in(
-    document: &Document,
-    procedure: &Procedure,
-    splices: &[Splice],
-) -> Option<Vec<Command>> {
-    let region = |index: usize| Splice::carry(splices, &procedure.region(index));
-    let (worded, typed): (Vec<usize>, Vec<usize>) =
-        (0..procedure.steps().len()).partition(|index| procedure.is_worded(*index));
-    let regions: Vec<Range<usize>> = typed.iter().copied().map(region).collect();
-    let mut found = Vec::new();
-    for command in document.commands_in(&regions) {
-        // What was put in between two steps belongs to the later.
-        let at = regions
-            .iter()
-            .rposition(|region| region.contains(&command.span().start))?;
-        found.push((typed[at], command));
-    }
-    for index in worded {
-        found.push((index, document.passage(region(index))?));
-    }
-    found.sort_by_key(|(index, _)| *index);
-    Some(found.into_iter().map(|(_, command)| command).collect())
 }
 
 impl Variant {
@@ -48,43 +23,58 @@ impl Variant {
         }
     }
 
-    /// Applies the faults' splices and parses the result. `None` unless the document then says
-    /// exactly what their edits mean, and undoing them restores it.
     pub fn with(procedure: &Procedure, faults: &[&Fault]) -> Option<Self> {
-        let original = procedure.document();
-        let splices: Vec<Splice> = faults
-            .iter()
-            .flat_map(|fault| fault.splices.iter().cloned())
-            .collect();
-        let text = Splice::apply(&splices, original.text())?;
-        Splice::undo(&splices, &text).filter(|restored| restored == original.text())?;
-        let document = Document::parse(text, original.format()).ok()?;
-        let edits: Vec<&Edit> = faults.iter().flat_map(|fault| &fault.edits).collect();
-        let planned = Edit::plan(&edits, procedure.steps().iter().map(Command::text));
-        let parsed = steps_in(&document, procedure, &splices)?;
-        if !planned
-            .iter()
-            .map(|(_, text)| *text)
-            .eq(parsed.iter().map(Command::text))
-        {
-            return None;
+        Self::with_decoys(procedure, faults, &[])
+    }
+
+    /// Applies all their splices and parses the result. `None` unless the document then says
+    /// exactly what their edits mean, and undoing them restores it.
+    pub fn with_decoys(
+        procedure: &Procedure,
+        faults: &[&Fault],
+        decoys: &[&Decoy],
+    ) -> Option<Self> {
+        let of_faults = faults.iter().flat_map(|fault| &fault.splices);
+        let of_decoys = decoys.iter().flat_map(|decoy| &decoy.splices);
+        let splices: Vec<Splice> = of_faults.chain(of_decoys).cloned().collect();
+        let document = procedure.spliced(&splices)?;
+        let mut edits: Vec<&Edit> = faults.iter().flat_map(|fault| &fault.edits).collect();
+        let is_omitted = |place: Place| {
+            let mut edits = faults.iter().flat_map(|fault| &fault.edits);
+            edits.any(|edit| matches!(edit, Edit::Omit { .. }) && edit.place() == place)
+        };
+        // No one edit says how a step reads that has both a fault and a decoy.
+        let mut shared = BTreeSet::new();
+        for edit in decoys.iter().flat_map(|decoy| &decoy.edits) {
+            match edits.iter().any(|other| other.place() == edit.place()) {
+                true => drop(shared.insert(edit.place())),
+                false => edits.push(edit),
+            }
         }
-        let steps = planned.iter().zip(&parsed).map(|((place, _), command)| {
+        let planned = Edit::plan(&edits, procedure.steps().iter().map(Command::text));
+        let parsed = procedure.steps_in(&document, &splices, &edits)?;
+        let meanings = BTreeMap::from_iter(faults.iter().flat_map(|fault| fault.meanings.clone()));
+        let step = |(&(place, text), (_, command)): (&(Place, &str), &(usize, Command))| {
+            let step = procedure.step(place, command, &meanings);
+            if is_omitted(place) {
+                return Some(step.with_text(":".to_owned()));
+            }
             let editing = faults
                 .iter()
-                .filter(|fault| fault.edits.iter().any(|edit| edit.place() == *place));
-            Step {
-                invented: editing
-                    .flat_map(|fault| fault.invented.iter().cloned())
-                    .collect(),
-                ..procedure.step(*place, command)
-            }
-        });
-        let carried = |command: &Command| Splice::carry(&splices, &original.region(command));
-        let broken = Vec::from_iter(procedure.already_broken().iter().map(carried));
-        Some(Self {
-            steps: steps.collect(),
-            already_broken: Vec::from_iter(document.commands_in(&broken).iter().map(Passage::of)),
+                .filter(|fault| fault.edits.iter().any(|edit| edit.place() == place));
+            (text == command.text() || shared.contains(&place)).then(|| Step {
+                invented: editing.flat_map(|fault| fault.invented.clone()).collect(),
+                ..step
+            })
+        };
+        let broken = procedure.already_broken_in(&document, &splices);
+        (planned.len() == parsed.len()).then_some(Self {
+            steps: planned
+                .iter()
+                .zip(&parsed)
+                .map(step)
+                .collect::<Option<_>>()?,
+            already_broken: Vec::from_iter(broken.iter().map(Passage::of)),
             text: document.text().to_owned(),
         })
     }

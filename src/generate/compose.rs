@@ -5,13 +5,23 @@ use std::collections::{BTreeMap, BTreeSet};
 use rand::seq::SliceRandom;
 use rand_chacha::ChaCha8Rng;
 
-use crate::fault::{ErrorType, Place};
+use crate::benchmark::Preset;
+use crate::fault::{ErrorType, Family, Fault, Place};
 
 /// How many dead ends one search may meet, which matters only with many faults per instance.
 const PATIENCE: usize = 100_000;
 
+/// What a mix is balanced over.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Group {
+    Type(ErrorType),
+    Family(Family),
+}
+
 struct Member {
-    error_type: ErrorType,
+    group: Group,
+    /// It is taken as if it had been used so many times more.
+    handicap: usize,
     touched: BTreeSet<Place>,
     uses: usize,
 }
@@ -35,30 +45,42 @@ impl Composer {
         }
     }
 
-    pub fn add(&mut self, error_type: ErrorType, touched: BTreeSet<Place>) {
+    pub fn len(&self) -> usize {
+        self.faults.len()
+    }
+
+    pub fn add(&mut self, fault: &Fault, preset: Preset) {
+        let (group, handicap) = match preset {
+            Preset::Easy => (Group::Type(fault.error_type), 0),
+            Preset::Hard => (
+                Group::Family(fault.family()),
+                usize::from(!fault.is_late()) + usize::from(!fault.is_silent()),
+            ),
+        };
         self.faults.push(Member {
-            error_type,
-            touched,
+            group,
+            handicap,
+            touched: fault.touched(),
             uses: 0,
         });
     }
 
-    /// The faults that may still be used: the rarest type first, and in it the rarest fault.
+    /// The faults that may still be used: the rarest group first, and in it the rarest fault.
     fn order(&mut self) -> Vec<usize> {
-        let mut load: BTreeMap<ErrorType, usize> = BTreeMap::new();
+        let mut load: BTreeMap<Group, usize> = BTreeMap::new();
         for fault in &self.faults {
-            *load.entry(fault.error_type).or_default() += fault.uses;
+            *load.entry(fault.group).or_default() += fault.uses;
         }
         let mut order: Vec<usize> = (0..self.faults.len())
             .filter(|at| self.faults[*at].uses < self.most_uses)
             .collect();
         order.shuffle(&mut self.rng);
-        order.sort_by_key(|at| self.faults[*at].uses);
-        // Each fault weighs on the next of its type, so that one set mixes types too.
+        order.sort_by_key(|at| self.faults[*at].uses + self.faults[*at].handicap);
+        // Each fault weighs on the next of its group, so that one set mixes groups too.
         let weigh = |at: usize| {
-            let load = load.entry(self.faults[at].error_type).or_default();
+            let load = load.entry(self.faults[at].group).or_default();
             *load += 1;
-            (*load, at)
+            (*load + self.faults[at].handicap, at)
         };
         let mut weighed: Vec<(usize, usize)> = order.into_iter().map(weigh).collect();
         weighed.sort_by_key(|(load, _)| *load);
@@ -111,14 +133,18 @@ impl Iterator for Composer {
 mod tests {
     use super::*;
 
+    fn fault(error_type: ErrorType, steps: &[usize]) -> Fault {
+        Fault {
+            places: steps.iter().copied().map(Place::Step).collect(),
+            ..Fault::labelled(String::new(), error_type, "", String::new(), String::new())
+        }
+    }
+
     fn composer(size: usize, touched: &[&[usize]]) -> Composer {
         let mut composer = Composer::new(size, 9, crate::fault::seeded(1, "", ""));
-        touched.iter().for_each(|steps| {
-            composer.add(
-                ErrorType::E2,
-                steps.iter().copied().map(Place::Step).collect(),
-            )
-        });
+        touched
+            .iter()
+            .for_each(|steps| composer.add(&fault(ErrorType::E2, steps), Preset::Easy));
         composer
     }
 
@@ -138,7 +164,7 @@ mod tests {
             .chain([ErrorType::E2; 8])
             .enumerate()
         {
-            composer.add(error_type, [Place::Step(step)].into());
+            composer.add(&fault(error_type, &[step]), Preset::Easy);
         }
         let uses =
             |sets: &[Vec<usize>], fault| sets.iter().filter(|set| set.contains(&fault)).count();

@@ -1,37 +1,54 @@
 //! Recipes in, a proven dataset out.
 
+mod combine;
 mod compose;
 pub(crate) mod depth;
 pub(crate) mod discover;
+mod dry_run;
+mod earlier;
 mod fault_counts;
 pub(crate) mod inject;
 mod model_injector;
 mod one_recipe;
+mod one_world;
 mod overview;
+mod proposals;
 mod prove;
 mod rerun;
 mod rounds;
+mod summary;
+mod upstream;
+mod world_runs;
+mod worlds;
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::path::Path;
+use std::time::{Duration, Instant};
 
+pub(crate) use dry_run::{Forecast, dry_run};
 pub(crate) use fault_counts::{Counts, FaultCounts};
 use futures_util::StreamExt;
 pub(crate) use model_injector::ModelInjector;
 pub(crate) use rerun::rerun;
-use serde::Serialize;
+pub(crate) use summary::Summary;
 
-use crate::benchmark::{
-    Disclosure, Manifest, OtherProjects, Parameters, Records, Rejection, Shard, Writer,
-};
-use crate::execute::{Conditions, Executor, Totals};
-use crate::model::Usage;
-use crate::progress::{self, Task};
-use crate::project::recipe::{Project, RecipeFile};
+use crate::benchmark::{Disclosure, Manifest, OtherProjects, Parameters, Records, Shard, Writer};
+use crate::execute::Conditions;
+use crate::progress;
+use crate::project::recipe::RecipeFile;
 use crate::sandbox::Engine;
 use crate::{Error, Result};
-use inject::CustomMutator;
-use one_recipe::{RecipeGeneration, RecipeResult};
+use earlier::Earlier;
+use inject::Custom;
+use one_recipe::{RecipeResult, one_recipe};
+
+/// The whole dataset is written each time, so a large one is not after every recipe: at most one part in so many of the time goes to that.
+const WRITING_SHARE: u32 = 10;
+static NO_CUSTOM: Custom = Custom {
+    mutators: Vec::new(),
+    drifters: Vec::new(),
+    decoys: Vec::new(),
+};
 
 /// The most faults in one instance.
 pub(crate) const MOST_ERRORS: usize = 10;
@@ -45,7 +62,7 @@ pub(crate) struct Request<'a> {
     /// Needed if the parameters name a model.
     pub model_injector: Option<&'a ModelInjector>,
     /// Used besides the built-in mutators that the parameters name.
-    pub custom: &'a [CustomMutator],
+    pub custom: &'a Custom,
 }
 
 impl<'a> Request<'a> {
@@ -58,127 +75,9 @@ impl<'a> Request<'a> {
             shard: Shard::WHOLE,
             disclosure: Disclosure::default(),
             model_injector: None,
-            custom: &[],
+            custom: &NO_CUSTOM,
         }
     }
-}
-
-#[derive(Debug, Default, Serialize)]
-pub(crate) struct Summary {
-    /// How many each recipe gave.
-    pub instances: BTreeMap<String, usize>,
-    pub skipped: BTreeMap<String, String>,
-    #[serde(flatten)]
-    pub fault_counts: FaultCounts,
-    pub runs: Totals,
-    pub model: Option<Usage>,
-    /// The gravest thing that went wrong.
-    #[serde(skip)]
-    pub problem: Option<Error>,
-    /// False if an earlier dataset was left in place.
-    pub written: bool,
-    #[serde(skip)]
-    troubled: BTreeSet<String>,
-}
-
-impl Summary {
-    fn note_of(&mut self, recipe: &str, problem: Error) {
-        if matches!(problem, Error::Infrastructure(_)) {
-            self.troubled.insert(recipe.to_owned());
-        }
-        self.note(problem);
-    }
-
-    fn skip(&mut self, name: &str, error: &Error) {
-        progress::note(format_args!("error: {error}"));
-        let headline = error.to_string().lines().next().unwrap_or("").to_owned();
-        self.skipped.insert(name.to_owned(), headline);
-        self.note_of(
-            name,
-            error
-                .clone()
-                .reworded(format!("recipe {name} gave no instances; see above")),
-        );
-    }
-
-    fn add(&mut self, name: &str, made: &mut RecipeResult) {
-        if let Some(no_reply) = made.no_reply.take() {
-            self.note_of(name, Error::from(no_reply).at(name));
-        }
-        progress::note(format_args!(
-            "{name}: {} instances from {} proven faults",
-            made.instances.len(),
-            made.proofs.faults.len()
-        ));
-        if let Some(unsettled) = made
-            .rejected
-            .iter()
-            .find(|rejected| rejected.reason == Rejection::Inconclusive)
-        {
-            let outcome = &unsettled.run.outcome;
-            let message = format!(
-                "{name}: a candidate stayed inconclusive ({outcome}); run the same command again"
-            );
-            self.note_of(name, Error::Infrastructure(message));
-        }
-        self.instances.insert(name.to_owned(), made.instances.len());
-        self.fault_counts.add(&made.fault_counts);
-    }
-
-    fn note(&mut self, problem: Error) {
-        if self
-            .problem
-            .as_ref()
-            .is_none_or(|known| known.exit_code() < problem.exit_code())
-        {
-            self.problem = Some(problem);
-        }
-    }
-}
-
-async fn one_recipe(
-    file: &RecipeFile,
-    parameters: &Parameters,
-    model_injector: Option<&ModelInjector>,
-    custom: &[CustomMutator],
-    engine: &Engine,
-    conditions: &Conditions,
-) -> Result<(Project, RecipeResult)> {
-    let task = Task::new(&file.name);
-    task.stage("getting the source", 0);
-    let mut project = file.project(engine).await?;
-    let gather = async {
-        // Asked before anything is run, so that a bad key costs no time.
-        let mut injector = None;
-        if let Some(model_injector) =
-            model_injector.filter(|_| parameters.injector.is_some() && parameters.errors > 0)
-        {
-            task.stage("asking the model", 0);
-            injector = Some((
-                model_injector,
-                model_injector
-                    .open(&project, parameters.errors, &[])
-                    .await?,
-            ));
-        }
-        let sandbox = engine.sandbox().await?;
-        let image = file.image_for(&project.recipe, engine).await?;
-        let executor = Executor::new(sandbox, &project, image, conditions);
-        RecipeGeneration::begin(&executor, parameters, model_injector, &task)
-            .await?
-            .gather(custom, injector)
-            .await
-    };
-    let made = gather
-        .await
-        .map_err(|error| error.at(file.path.display()))?;
-    // Whoever reruns or scores needs what the flags allowed.
-    let recipe = &mut project.recipe;
-    recipe
-        .hosts
-        .extend(&made.proofs.recipe.fresh.traffic.hosts - &made.proofs.image.hosts);
-    recipe.limits.seconds = conditions.seconds.unwrap_or(recipe.limits.seconds);
-    Ok((project, made))
 }
 
 /// Why a recipe gave nothing, for a dataset that others will read. The error itself may name this
@@ -206,104 +105,176 @@ fn no_room(parameters: &Parameters) -> Error {
     ))
 }
 
-fn writer_for(out: &Path, shard: Shard) -> Result<Writer> {
+fn writer_for(out: &Path, shard: Shard, recipes: &[RecipeFile]) -> Result<Writer> {
     let writer = Writer::new(out, &[])?;
-    match writer.earlier().map(|earlier| earlier.manifest.shard) {
-        Some(other) if other != shard => Err(Error::Input(format!(
-            "{} holds shard {other}, not {shard}; name another folder",
-            out.display()
-        ))),
-        _ => Ok(writer),
+    let Some(earlier) = writer.earlier() else {
+        return Ok(writer);
+    };
+    let is_elsewhere =
+        |repo: &&String| shard != Shard::WHOLE && recipes.iter().all(|file| file.name != **repo);
+    let problem = match earlier
+        .instances
+        .iter()
+        .map(|instance| &instance.repo)
+        .find(is_elsewhere)
+    {
+        _ if earlier.manifest.shard != shard => {
+            format!("shard {}, not {shard}", earlier.manifest.shard)
+        }
+        Some(other) => format!("{other}, which is not in this shard and would be lost"),
+        None => return Ok(writer),
+    };
+    Err(Error::Input(format!(
+        "{} holds {problem}; name another folder",
+        out.display()
+    )))
+}
+
+/// Recipes that are done, on their way into the dataset.
+struct Output {
+    writer: Writer,
+    /// What has not been written yet. Its manifest is that of the whole generation so far.
+    records: Records,
+    /// When the dataset was last written, and how long that took.
+    last: Option<(Instant, Duration)>,
+}
+
+impl Output {
+    fn add(&mut self, mut made: RecipeResult, disclosure: Disclosure) -> Result<()> {
+        let RecipeResult {
+            project,
+            stock,
+            package_hosts,
+            instances,
+            ..
+        } = &mut made;
+        self.writer
+            .add_project(project, stock, package_hosts, disclosure)?;
+        self.records
+            .manifest
+            .licences
+            .insert(project.name.clone(), project.checkout.licence());
+        self.records.instances.append(instances);
+        self.records.rejected.append(&mut stock.rejected);
+        Ok(())
+    }
+
+    fn write(&mut self) -> Result<()> {
+        let (started, records) = (Instant::now(), &mut self.records);
+        let records = Records {
+            manifest: records.manifest.clone(),
+            instances: std::mem::take(&mut records.instances),
+            rejected: std::mem::take(&mut records.rejected),
+        };
+        self.writer.finish(records, OtherProjects::Keep)?;
+        self.last = Some((Instant::now(), started.elapsed()));
+        Ok(())
+    }
+
+    fn is_due(&self) -> bool {
+        self.last.is_none_or(|(ended, took)| {
+            took < Duration::from_secs(1) || ended.elapsed() > took * WRITING_SHARE
+        })
     }
 }
 
-/// Writes the dataset. A recipe that gives nothing is reported and does not stop the others.
+/// Writes each recipe to the dataset when it is done. One that gives nothing is reported and does
+/// not stop the others; if it failed, it keeps the instances that it had.
 pub(crate) async fn generate(
     request: Request<'_>,
     engine: &Engine,
     conditions: &Conditions,
 ) -> Result<Summary> {
     let Request {
-        recipes,
         out,
-        parameters,
         shard,
         disclosure,
-        model_injector,
-        custom,
+        ..
     } = request;
-    let offered = recipes.iter().map(|file| file.name.clone()).collect();
-    let recipes = shard.of(recipes);
+    let recipes = shard.of(request.recipes.clone());
     if recipes.iter().any(|file| file.read().is_ok()) {
         engine.sandbox().await?;
     }
-    let mut writer = writer_for(out, shard)?;
-    let mut summary = Summary::default();
-    let (mut instances, mut rejected) = (Vec::new(), Vec::new());
-    let (mut licences, mut skipped) = (BTreeMap::new(), BTreeMap::new());
+    let writer = writer_for(out, shard, &recipes)?;
+    let (earlier, mut summary) = (Earlier::in_folder(out), Summary::default());
+    let manifest = Manifest {
+        shard,
+        offered: request
+            .recipes
+            .iter()
+            .map(|file| file.name.clone())
+            .collect(),
+        unfinished: recipes.iter().map(|file| file.name.clone()).collect(),
+        disclosure: Some(disclosure),
+        ..Manifest::new(request.parameters.clone())
+    };
+    let mut output = Output {
+        writer,
+        records: Records {
+            manifest,
+            instances: Vec::new(),
+            rejected: Vec::new(),
+        },
+        last: None,
+    };
+    // These have no room for an instance now. They lose theirs only if some recipe gives any.
+    let (mut emptied, mut kept) = (Vec::new(), BTreeSet::new());
     let work = recipes.iter().map(async |file| {
-        let result = one_recipe(
+        (
             file,
-            &parameters,
-            model_injector,
-            custom,
-            engine,
-            conditions,
-        );
-        (file, result.await)
+            one_recipe(file, &request, &earlier, engine, conditions).await,
+        )
     });
     let mut results = futures_util::stream::iter(work).buffer_unordered(engine.projects_at_once());
-    while let Some((file, result)) = results.next().await {
-        let name = &file.name;
-        let (project, mut made) = match result {
-            Ok(found) => found,
-            Err(error) => {
-                summary.skip(name, &error);
-                skipped.insert(name.clone(), public_reason(&error, file));
-                continue;
+    while let Some((file, mut result)) = results.next().await {
+        let (name, manifest) = (&file.name, &mut output.records.manifest);
+        manifest.unfinished.remove(name);
+        match &mut result {
+            Ok(made) => summary.add(name, made),
+            Err(error) => summary.skip(name, error),
+        }
+        let (is_troubled, had_some) = (summary.troubled.contains(name), earlier.count_of(name) > 0);
+        manifest.troubled.extend(is_troubled.then(|| name.clone()));
+        match result {
+            Ok(made) if !made.instances.is_empty() || !had_some => {
+                output.add(made, disclosure)?;
+                if output.is_due() && !output.records.manifest.unfinished.is_empty() {
+                    output.write()?;
+                }
             }
-        };
-
-        licences.insert(name.clone(), project.checkout.licence());
-        summary.add(name, &mut made);
-        writer.add_project(&project, &made.proofs, &mut made.rejected, disclosure)?;
-
-        instances.append(&mut made.instances);
-        rejected.append(&mut made.rejected);
+            Ok(made) if !is_troubled => emptied.push(made),
+            Err(error) if !had_some => drop(
+                manifest
+                    .skipped
+                    .insert(name.clone(), public_reason(&error, file)),
+            ),
+            _ => drop(kept.insert(name.clone())),
+        }
     }
     drop(results);
     summary.runs = conditions.counter.totals();
-    summary.model = model_injector.map(|model_injector| model_injector.model.usage());
-    if instances.is_empty() && shard == Shard::WHOLE && summary.problem.is_none() {
-        summary.note(no_room(&parameters));
+    summary.model = request
+        .model_injector
+        .map(|injector| injector.model.usage());
+    let has_any = summary.instances.values().any(|count| *count > 0);
+    if !has_any && shard == Shard::WHOLE && summary.problem.is_none() {
+        summary.note(no_room(&request.parameters));
     }
-    let manifest = Manifest {
-        shard,
-        offered,
-        skipped,
-        troubled: summary.troubled.clone(),
-        disclosure: Some(disclosure),
-        licences,
-        ..Manifest::new(parameters)
-    };
-    let emptied = writer
-        .earlier()
-        .and_then(|earlier| earlier.emptied_by(&manifest, &instances));
-    if let Some(lost) = emptied.filter(|_| summary.problem.is_some()) {
+    for made in emptied {
+        match has_any || summary.problem.is_none() {
+            true => output.add(made, disclosure)?,
+            false => drop(kept.insert(made.project.name)),
+        }
+    }
+    for name in &kept {
         progress::note(format_args!(
-            "nothing was written: the earlier dataset in {} would lose {lost}. Mend that, or name another --out",
-            out.display(),
+            "{name} keeps the instances that it has in {}",
+            out.display()
         ));
-        return Ok(summary);
     }
-    writer.finish(
-        Records {
-            manifest,
-            instances,
-            rejected,
-        },
-        OtherProjects::Keep,
-    )?;
-    summary.written = true;
+    summary.written = has_any || kept.is_empty() || output.last.is_some();
+    if summary.written {
+        output.write()?;
+    }
     Ok(summary)
 }

@@ -1,355 +1,298 @@
-//! One recipe's instances: prove the recipe, propose faults, prove each, combine them.
+//! One recipe's instances: find its drifts, prove its worlds, and fill each level from them.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
+use std::path::Path;
+use std::sync::Arc;
 
-use futures_util::future::try_join_all;
+use tokio::sync::OnceCell;
 
-use super::FaultCounts;
-use super::compose::Composer;
-use super::inject::{self, CustomMutator, FaultWriter, Flaw};
-use super::model_injector::{Conversation, ModelInjector};
-use super::prove::{self, ProofOutcome};
-use crate::benchmark::{
-    Instance, Original, Parameters, Proofs, RecipeAttributes, Rejected, Rejection, combination_key,
-    combinations,
-};
-use crate::execute::{Executor, Outcome};
-use crate::fault::{self, Fault, Variant};
+use super::inject::{Custom, history, sites};
+use super::model_injector::ModelInjector;
+use super::one_world::WorldGeneration;
+use super::proposals::Sources;
+use super::{Earlier, FaultCounts, Request, upstream, worlds};
+use crate::benchmark::{Instance, Level, Parameters, Preset, Stock};
+use crate::execute::{Conditions, Executor};
+use crate::fault::{DriftSite, Family};
 use crate::model::NoReply;
-use crate::progress::{self, Task};
+use crate::progress::Task;
+use crate::project::recipe::{Project, RecipeFile};
+use crate::project::source;
+use crate::sandbox::{Engine, Image, Sandbox};
 use crate::{Error, Result, ecosystem};
 
-/// How many instances a fault should be in while there are candidates left.
-const USUAL_USES: usize = 4;
+const PROBE_SECONDS: u32 = 60;
 
 /// What a recipe gave.
 pub(super) struct RecipeResult {
-    pub proofs: Proofs,
+    /// As it is published.
+    pub project: Project,
+    pub stock: Stock,
+    /// Those of this machine's image.
+    pub package_hosts: BTreeSet<String>,
     pub instances: Vec<Instance>,
-    pub rejected: Vec<Rejected>,
     pub fault_counts: FaultCounts,
     /// Why the model left a question unanswered, if it did.
     pub no_reply: Option<NoReply>,
 }
 
-pub(super) struct RecipeGeneration<'a> {
-    executor: &'a Executor,
+/// What all work on one recipe shares.
+pub(super) struct Bench<'a> {
+    /// As it is published.
+    pub project: &'a Project,
     pub parameters: &'a Parameters,
-    reviewer: Option<&'a ModelInjector>,
+    pub custom: &'a Custom,
+    pub model: Option<&'a ModelInjector>,
+    pub engine: &'a Engine,
     pub task: &'a Task,
-    original: Original<'a>,
-    /// The ids of the candidates so far.
-    tried: BTreeSet<String>,
-    pub proven: Vec<Fault>,
-    composer: Composer,
-    pub result: RecipeResult,
+    conditions: &'a Conditions,
+    sandbox: &'a Arc<Sandbox>,
+    image: Image,
+    tools: OnceCell<String>,
 }
 
-/// Enough for the instances, and for one of each type where there is room.
-fn faults_wanted(parameters: &Parameters) -> usize {
-    let slots = parameters.instances.saturating_mul(parameters.errors);
-    slots
-        .div_ceil(USUAL_USES.min(parameters.uses))
-        .max(slots.min(6))
+/// Each of the drifts that is to be dealt out, the rarest kinds first.
+pub(super) fn all_sites(
+    project: &Project,
+    parameters: &Parameters,
+    custom: &Custom,
+    stock: &Stock,
+) -> Vec<DriftSite> {
+    let pool = &stock.pool;
+    let upstream = pool.upstream.iter().filter(|_| {
+        wants(parameters, ecosystem::LATER_INDEX, Family::Upstream) && !parameters.exportable
+    });
+    let suggested = pool
+        .suggested
+        .iter()
+        .filter(|_| wants_drifts_of_model(parameters));
+    let found = upstream
+        .flat_map(|search| search.found.clone())
+        .chain(suggested.flat_map(|all| all.sites.clone()));
+    Vec::from_iter(found.chain(sites::sites(project, parameters, custom)))
 }
 
-/// Its author is told of each proposal that breaks a rule.
-fn admissible(mutator: &CustomMutator, writer: &FaultWriter<'_>) -> Vec<Fault> {
-    let told = |(line, written): (usize, Result<Fault, Flaw>)| {
-        let (project, name) = (writer.name, &mutator.name);
-        let tell = |flaw: &Flaw| {
-            progress::note(format_args!(
-                "{project}: what {name} proposes for line {line} is left out: {flaw}"
-            ))
+fn wants(parameters: &Parameters, mutator: &str, family: Family) -> bool {
+    parameters.errors > 0 && parameters.has_mutator(mutator) && parameters.has_family(family)
+}
+
+fn wants_drifts_of_model(parameters: &Parameters) -> bool {
+    parameters.injector.is_some() && parameters.preset == Preset::Hard
+}
+
+impl Bench<'_> {
+    pub fn executor(&self, project: &Project) -> Executor {
+        Executor::new(self.sandbox, project, self.image.clone(), self.conditions)
+    }
+
+    /// The versions of the image's tools, for a model.
+    pub async fn tools(&self) -> Result<&str> {
+        let probe = async || {
+            let executor = self.executor(self.project);
+            let episode = executor.open_for_trial().await;
+            let mut episode = episode.map_err(|run| {
+                crate::execute::RecipeFlaw::DoesNotPass(*run).into_error(self.project)
+            })?;
+            let (_, output) = episode
+                .probe(include_str!("tools.sh"), PROBE_SECONDS)
+                .await?;
+            Ok::<_, Error>(output.trim().to_owned())
         };
-        written.inspect_err(tell).ok()
-    };
-    mutator
-        .faults(writer)
-        .into_iter()
-        .filter_map(told)
-        .collect()
-}
+        Ok(self.tools.get_or_try_init(probe).await?)
+    }
 
-impl<'a> RecipeGeneration<'a> {
-    /// Proves the recipe.
-    pub async fn begin(
-        executor: &'a Executor,
-        parameters: &'a Parameters,
-        model_injector: Option<&'a ModelInjector>,
-        task: &'a Task,
-    ) -> Result<Self> {
-        let project = &executor.project;
-        task.stage("proving the recipe", 0);
-        let recipe = executor
-            .prove_recipe()
-            .await?
-            .map_err(|flaw| flaw.into_error(project))?;
-        let usual_install = executor.try_usual_install().await?;
-        if !usual_install.judges_an_agent() {
-            return Err(Error::Infrastructure(format!(
-                "the usual install is {}",
-                usual_install.outcome
-            )));
-        }
-        let attributes =
-            RecipeAttributes::new(project, parameters.dev_percent, !usual_install.passed());
-        let proofs = Proofs {
-            image: executor.image.clone(),
-            recipe,
-            usual_install: Some(usual_install),
-            proposed: 0,
-            faults: BTreeMap::new(),
-            combinations: BTreeMap::new(),
-            implied: BTreeMap::new(),
-        };
-        Ok(Self {
-            executor,
-            parameters,
-            reviewer: model_injector.filter(|_| parameters.reviewer.is_some()),
-            task,
-            original: Original::of(project, attributes),
-            tried: BTreeSet::new(),
-            proven: Vec::new(),
-            composer: Composer::new(
-                parameters.errors,
-                parameters.uses,
-                fault::seeded(parameters.seed, &project.name, "combinations"),
-            ),
-            result: RecipeResult {
-                proofs,
-                instances: Vec::new(),
-                rejected: Vec::new(),
-                fault_counts: FaultCounts::default(),
-                no_reply: None,
+    /// Adds to the pool what takes a model, the network or runs to find, unless it has that. The
+    /// model comes first, so that a bad key costs no time.
+    async fn look_further(&self, file: &RecipeFile, stock: &mut Stock) -> Result<Option<NoReply>> {
+        let (
+            Self {
+                project,
+                parameters,
+                ..
             },
-        })
-    }
-
-    /// Candidates are proven in waves whose size depends on verdicts alone, never on timing.
-    /// `injector` has its first conversation opened.
-    pub async fn gather(
-        mut self,
-        custom: &[CustomMutator],
-        injector: Option<(&ModelInjector, Conversation)>,
-    ) -> Result<RecipeResult> {
-        let (project, parameters) = (&self.executor.project, self.parameters);
-        if parameters.controls || parameters.errors == 0 {
-            self.result.instances.push(Instance::new(
-                &self.original,
-                &[],
-                Variant::original(&project.procedure),
-            ));
-        }
-        if parameters.errors == 0 {
-            return Ok(self.result);
-        }
-        let writer = FaultWriter::of(project);
-        let mutators: Vec<_> = ecosystem::mutators()
-            .iter()
-            .copied()
-            .filter(|mutator| parameters.mutators.iter().any(|name| name == mutator.name))
-            .collect();
-        let others = custom
-            .iter()
-            .map(|own| (own.name.as_str(), own.error_type, admissible(own, &writer)));
-        let mut waiting = inject::candidates(&writer, &mutators, others.collect(), parameters.seed);
-        let (mut injector, mut opened) = injector.unzip();
-        let (mut wanted, mut from_model) = (faults_wanted(parameters), 0);
-        let most = self.result.instances.len() + parameters.instances;
-        while self.result.instances.len() < most && (injector.is_some() || !waiting.is_empty()) {
-            let share = if waiting.is_empty() {
-                wanted
-            } else {
-                wanted.div_ceil(2)
-            };
-            while let Some(model_injector) = injector.filter(|_| from_model < share) {
-                let conversation = match opened.take() {
-                    Some(conversation) => conversation,
-                    None => {
-                        model_injector
-                            .open(project, parameters.errors, &self.proven)
-                            .await?
-                    }
-                };
-                let gained = self.converse(model_injector, &writer, conversation).await?;
-                from_model += gained;
-                // A model may go on finding faults that never fit together.
-                injector.take_if(|_| {
-                    gained == 0 || from_model >= 2 * faults_wanted(parameters) + parameters.errors
-                });
-            }
-            while self.proven.len() < wanted && !waiting.is_empty() {
-                let wave = waiting.drain(..waiting.len().min(wanted - self.proven.len()));
-                let wave = wave.filter_map(|fault| self.admit(fault).ok()).collect();
-                self.prove(wave).await?;
-            }
-            self.combine(most).await?;
-            wanted += parameters.errors;
-        }
-        waiting
-            .iter()
-            .for_each(|fault| self.result.fault_counts.count(fault.error_type, None));
-        self.result.proofs.proposed = self.result.fault_counts.flawed
-            + self
-                .result
-                .fault_counts
-                .types
-                .values()
-                .map(|counts| counts.proposed)
-                .sum::<usize>();
-        Ok(self.result)
-    }
-
-    pub(super) fn admit(&mut self, fault: Fault) -> Result<Fault, Flaw> {
-        if self.parameters.exportable && fault.needs_gate {
-            return Err(Flaw::InventsPackage);
-        }
-        self.tried
-            .insert(fault.id.clone())
-            .then_some(fault)
-            .ok_or(Flaw::Repeated)
-    }
-
-    /// The fault with its label completed, its verdict, and any no_reply of its reviewer.
-    async fn examine(&self, mut fault: Fault) -> Result<(Fault, ProofOutcome, Option<NoReply>)> {
-        let verdict = prove::prove_fault(
-            self.executor,
-            &fault,
-            &self.result.proofs.recipe,
-            self.parameters.must_break(),
-        )
-        .await?;
-        let ProofOutcome::Proven(proof) = &verdict else {
-            return Ok((fault, verdict, None));
-        };
-        prove::label(&self.executor.project, &mut fault, proof)?;
-        let Some(reviewer) = self.reviewer else {
-            return Ok((fault, verdict, None));
-        };
-        let review = reviewer
-            .review(
-                &self.executor.project,
-                &fault,
-                &self.executor.project.variant(&[&fault])?,
-            )
-            .await?;
-        fault.review = review.clone().ok().flatten();
-        let reason = match &fault.review {
-            Some(review) if review.approves() => return Ok((fault, verdict, None)),
-            Some(_) => Rejection::Filtered,
-            None => Rejection::Unreviewed,
-        };
-        Ok((
-            fault,
-            ProofOutcome::Rejected(reason, Box::new(proof.runs[0].clone())),
-            review.err(),
-        ))
-    }
-
-    /// Returns why each was rejected, if it was.
-    pub(super) async fn prove(&mut self, wave: Vec<Fault>) -> Result<Vec<Option<Rejection>>> {
-        self.task.stage("proving faults", wave.len());
-        let examined = try_join_all(
-            wave.into_iter()
-                .map(|fault| self.task.count(self.examine(fault))),
-        )
-        .await?;
-        let mut rejections = Vec::new();
-        for (fault, verdict, no_reply) in examined {
-            self.result
-                .fault_counts
-                .count(fault.error_type, Some(&verdict));
-            self.result.no_reply = no_reply.or(self.result.no_reply.take());
-            rejections.push(match verdict {
-                ProofOutcome::Rejected(reason, run) => {
-                    self.result.rejected.push(Rejected::new(
-                        self.original.repo,
-                        reason,
-                        &[&fault],
-                        *run,
-                    ));
-                    Some(reason)
-                }
-                ProofOutcome::Proven(proof) => {
-                    self.composer.add(fault.error_type, fault.touched());
-                    self.result.proofs.faults.insert(fault.id.clone(), *proof);
-                    self.proven.push(fault);
-                    None
-                }
-            });
-        }
-        Ok(rejections)
-    }
-
-    async fn combine(&mut self, most: usize) -> Result<()> {
-        let Self {
-            executor,
-            task,
-            original,
-            proven,
-            composer,
-            result,
-            ..
-        } = self;
-        let procedure = &executor.project.procedure;
-        let mut documents: BTreeSet<String> = result
-            .instances
-            .iter()
-            .map(|instance| instance.faulty_sha256.clone())
-            .collect();
-        loop {
-            let sets = composer
-                .by_ref()
-                .map(|set| set.iter().map(|at| &proven[*at]).collect::<Vec<&Fault>>());
-            // Two edits that each fit may not fit together, as when they empty a block.
-            let fitting = sets.filter(|set| {
-                combinations(set)
-                    .iter()
-                    .all(|some| Variant::with(procedure, some).is_some())
-            });
-            let drafted = fitting.filter_map(|set| {
-                Some((
-                    Instance::new(original, &set, Variant::with(procedure, &set)?),
-                    set,
-                ))
-            });
-            let new =
-                drafted.filter(|(instance, _)| documents.insert(instance.faulty_sha256.clone()));
-            let drafts: Vec<(Instance, Vec<&Fault>)> =
-                new.take(most - result.instances.len()).collect();
-            if drafts.is_empty() {
-                return Ok(());
-            }
-            task.stage("proving instances", drafts.len());
-            let proofs = try_join_all(
-                drafts
-                    .iter()
-                    .map(|(_, set)| task.count(prove::prove_together(executor, set))),
-            )
-            .await?;
-            for ((instance, set), mut runs) in drafts.into_iter().zip(proofs) {
-                let unbroken = combinations(&set).into_iter().find(|some| {
-                    runs.get(&combination_key(some)).is_some_and(|run| {
-                        run.failed_at().is_none() || !result.proofs.recipe.was_fair_to(run)
-                    })
-                });
-                if let Some((run, some)) =
-                    unbroken.and_then(|some| Some((runs.remove(&combination_key(&some))?, some)))
+            pool,
+        ) = (self, &mut stock.pool);
+        let mut no_reply = None;
+        if let Some(model) = self.model.filter(|_| wants_drifts_of_model(parameters)) {
+            pool.suggested
+                .take_if(|suggested| suggested.asked != model.identity(parameters));
+            if pool.suggested.is_none() {
+                self.task.stage("asking the model for drifts and decoys", 0);
+                match model
+                    .drifts(project, self.tools().await?, parameters)
+                    .await?
                 {
-                    let reason = match run.outcome {
-                        Outcome::Passed => Rejection::Harmless,
-                        Outcome::Failed { .. } => Rejection::FailsOnlyBehindGate,
-                        Outcome::Inconclusive { .. } => Rejection::Inconclusive,
-                    };
-                    result
-                        .rejected
-                        .push(Rejected::new(original.repo, reason, &some, run));
-                } else {
-                    result.instances.push(instance);
-                    prove::record_together(&mut result.proofs, &set, runs);
+                    Ok(suggested) => pool.suggested = Some(suggested),
+                    Err(cause) => no_reply = Some(cause),
                 }
             }
         }
+        // A dataset's recipe may name any host, and its history is not worth asking the user for one.
+        let may_fetch = !self.engine.is_frozen()
+            && !(file.is_in_a_dataset() && project.recipe.source.git_host().is_some());
+        if pool.history.is_none()
+            && may_fetch
+            && wants(parameters, ecosystem::EARLIER_COMMAND, Family::History)
+        {
+            self.task.stage("reading its earlier instructions", 0);
+            let (paths, base) = (
+                project.workspace.document_paths(),
+                file.path.parent().unwrap_or(Path::new(".")),
+            );
+            let documents =
+                source::earlier_documents(&project.checkout.source, &paths, base, self.engine)
+                    .await?;
+            pool.history = Some(history::earlier_commands(&documents, &project.procedure));
+        }
+        if wants(parameters, ecosystem::LATER_INDEX, Family::Upstream) && !parameters.exportable {
+            pool.upstream = upstream::search(self, pool.upstream.take()).await?;
+        }
+        Ok(no_reply)
     }
+}
+
+/// Each world gets its share of the instances, and then what the other had no room for.
+async fn fill(worlds: &mut [WorldGeneration<'_>], level: Level) -> Result<()> {
+    let count = worlds.len();
+    for turn in 0..2 * count - 1 {
+        let made = worlds
+            .iter()
+            .map(|world| world.count(level.errors))
+            .sum::<usize>();
+        let world = &mut worlds[turn % count];
+        let share = (level.instances - made).div_ceil(count.saturating_sub(turn).max(1));
+        world
+            .fill(Level {
+                instances: world.count(level.errors) + share,
+                ..level
+            })
+            .await?;
+    }
+    Ok(())
+}
+
+async fn gather(bench: &Bench<'_>, file: &RecipeFile, mut stock: Stock) -> Result<RecipeResult> {
+    let Bench {
+        project,
+        parameters,
+        custom,
+        task,
+        ..
+    } = bench;
+    let mut no_reply = bench.look_further(file, &mut stock).await?;
+    let dealt = sites::dealt(
+        all_sites(project, parameters, custom, &stock),
+        project,
+        parameters.seed,
+    );
+    let mut opened = None;
+    if let Some(model) = bench
+        .model
+        .filter(|_| parameters.injector.is_some() && parameters.errors > 0)
+    {
+        let is_asked = stock
+            .pool
+            .worlds
+            .iter()
+            .any(|world| world.asked == Some(model.identity(parameters)));
+        if !is_asked && dealt.iter().all(Vec::is_empty) {
+            task.stage("asking the model", 0);
+            opened = Some(
+                model
+                    .open(project, bench.tools().await?, parameters, &[])
+                    .await?,
+            );
+        }
+    }
+    task.stage("proving the recipe", 0);
+    let proven = worlds::prove(bench, dealt, &mut stock).await?;
+    let mut worlds = Vec::from_iter(
+        proven
+            .into_iter()
+            .map(|world| WorldGeneration::new(bench, world, &stock)),
+    );
+    worlds[0].opened = opened;
+    let levels = parameters.levels();
+    for (at, level) in levels.iter().filter(|level| level.errors > 0).enumerate() {
+        fill(&mut worlds, *level).await?;
+        if at == 0 && worlds.iter().all(|world| world.instances.is_empty()) {
+            let sources = Sources {
+                parameters,
+                custom,
+                pool: &stock.pool,
+            };
+            worlds
+                .iter_mut()
+                .for_each(|world| world.waiting = sources.reserve(world.runs.project()));
+            fill(&mut worlds, *level).await?;
+        }
+    }
+    let (mut instances, mut fault_counts, mut project) =
+        (Vec::new(), FaultCounts::default(), (*project).clone());
+    for mut world in worlds {
+        if parameters.controls || levels.iter().any(|level| level.errors == 0) {
+            world.prove_instances(vec![Vec::new()]).await?;
+        }
+        world.finish();
+        let id = world.pooled.id();
+        // The hosts of a world that was on record may be hidden, and the pool has them.
+        if !stock.proofs.contains_key(&id) {
+            stock
+                .pool
+                .hosts
+                .extend(&world.proofs.recipe.fresh.traffic.hosts - &bench.image.hosts);
+        }
+        stock.replace_world(world.pooled, world.proofs, world.rejected);
+        instances.append(&mut world.instances);
+        fault_counts.add(&world.fault_counts);
+        no_reply = world.no_reply.or(no_reply);
+    }
+    // Whoever reruns or scores needs what the flags allowed.
+    let recipe = &mut project.recipe;
+    recipe.hosts.extend(stock.pool.hosts.clone());
+    recipe.limits.seconds = bench.conditions.seconds.unwrap_or(recipe.limits.seconds);
+    Ok(RecipeResult {
+        project,
+        stock,
+        package_hosts: bench.image.hosts.clone(),
+        instances,
+        fault_counts,
+        no_reply,
+    })
+}
+
+pub(super) async fn one_recipe(
+    file: &RecipeFile,
+    request: &Request<'_>,
+    earlier: &Earlier,
+    engine: &Engine,
+    conditions: &Conditions,
+) -> Result<RecipeResult> {
+    let task = Task::new(&file.name);
+    task.stage("getting the source", 0);
+    let project = file.project(engine).await?;
+    let work = async {
+        let bench = Bench {
+            project: &project,
+            parameters: &request.parameters,
+            custom: request.custom,
+            model: request.model_injector,
+            sandbox: engine.sandbox().await?,
+            image: file.image_for(&project.recipe, engine).await?,
+            task: &task,
+            tools: OnceCell::new(),
+            engine,
+            conditions,
+        };
+        let own_image = Some(bench.image.id.as_str()).filter(|_| !bench.image.builtin);
+        gather(
+            &bench,
+            file,
+            earlier.stock(&project, own_image, request, engine, conditions),
+        )
+        .await
+    };
+    Box::pin(work)
+        .await
+        .map_err(|error| error.at(file.path.display()))
 }

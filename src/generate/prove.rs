@@ -4,10 +4,10 @@ use std::collections::BTreeMap;
 
 use super::inject::without_invented_packages;
 use crate::benchmark::{
-    FaultProof, Implied, MustBreak, Proofs, Rejection, are_unrelated, combination_key, combinations,
+    Combination, FaultProof, Implied, MustBreak, Preset, Proofs, Rejection, are_unrelated,
 };
 use crate::execute::{Executor, RecipeProof, Round, Run, Stage};
-use crate::fault::{Difficulty, Fault, Place, Step, Variant};
+use crate::fault::{Difficulty, Edit, ErrorType, Family, Fault, Place, Step, Variant};
 use crate::project::recipe::Project;
 use crate::{Error, Result};
 
@@ -31,22 +31,34 @@ macro_rules! require {
 }
 
 /// Writes what the proof showed into the fault's label.
-pub(super) fn label(project: &Project, fault: &mut Fault, proof: &FaultProof) -> Result<()> {
+pub(super) fn label(
+    project: &Project,
+    fault: &mut Fault,
+    proof: &FaultProof,
+    preset: Preset,
+) -> Result<()> {
     let [run, _] = &proof.runs;
     let original = Variant::original(&project.procedure);
     fault.difficulty = Some(Difficulty::observe(
         fault,
         &original,
-        &project.variant(&[fault])?,
+        &project.variant(&[fault], &[])?,
         run.failed_step(),
         &run.log,
     ));
-    fault.removable = proof.makes_removable();
+    // A step that is missing has no command of its own to delete.
+    let is_missing = fault.deletes_a_step() && fault.drop.is_none();
+    fault.removable = proof.makes_removable() && !is_missing;
+    fault.dependent_is_removable = proof.makes_removable() && is_missing;
     fault
         .alternatives
         .retain(|fix| proof.alternatives.contains_key(fix));
     // The command that fails is the surest witness of which one needed the step.
-    let is_new = |symptom: &_| fault.displaces_a_step() && !fault.places.contains(symptom);
+    let lacks_a_package = fault.error_type == ErrorType::E1
+        && (preset == Preset::Hard || fault.family() != Family::Command);
+    let is_felt_later =
+        fault.displaces_a_step() || lacks_a_package || fault.family() == Family::Upstream;
+    let is_new = |symptom: &_| is_felt_later && !fault.places.contains(symptom);
     fault.places.extend(proof.symptom.filter(is_new));
     Ok(())
 }
@@ -57,8 +69,9 @@ pub(super) async fn prove_fault(
     recipe: &RecipeProof,
     must_break: MustBreak,
 ) -> Result<ProofOutcome> {
-    let run = async |steps: &[Step], round: Round| executor.run_with(&[fault], steps, round).await;
-    let variant = executor.project.variant(&[fault])?;
+    let run =
+        async |steps: &[Step], round: Round| executor.run_with(&[fault], &[], steps, round).await;
+    let variant = executor.project.variant(&[fault], &[])?;
     let place = *fault
         .places
         .first()
@@ -70,9 +83,16 @@ pub(super) async fn prove_fault(
         recipe.was_fair_to(&first),
         Rejection::FailsOnlyBehindGate
     );
+    // A reader can tell that a step is missing if the task states what it is there for.
+    let misses_a_goal = executor
+        .project
+        .recipe
+        .check
+        .broken_promise(&first.log)
+        .is_some();
     require!(
         first,
-        !fault.deletes_a_step() || first.failed_at() != Some(Stage::Check),
+        !fault.deletes_a_step() || first.failed_at() != Some(Stage::Check) || misses_a_goal,
         Rejection::Unlocatable
     );
     let second = run(&variant.steps, Round::Repeat).await?;
@@ -82,7 +102,7 @@ pub(super) async fn prove_fault(
         Rejection::Unstable
     );
     let mut package_absent = None;
-    if fault.needs_gate {
+    if !fault.invented.is_empty() {
         let run = run(&without_invented_packages(&variant), Round::First).await?;
         require!(run, !run.passed(), Rejection::HarmlessOnceRegistered);
         require!(
@@ -124,8 +144,8 @@ pub(super) async fn prove_fault(
         fixed = Some(run);
     }
     let mut command_deleted = None;
-    // Deleting a step that the fault put in is a proper fix.
-    if matches!(place, Place::Step(_)) {
+    // Deleting a step that the fault put in is a proper fix, and an omitted one is gone already.
+    if matches!(place, Place::Step(_)) && !matches!(fault.edits[..], [Edit::Omit { .. }]) {
         let run = executor
             .run(&variant.fixed(place, "", None), Round::First)
             .await?;
@@ -147,48 +167,79 @@ pub(super) async fn prove_fault(
     })))
 }
 
-/// Runs each combination that may need it, up to the first that does not fail.
-pub(super) async fn prove_together(
-    executor: &Executor,
-    faults: &[&Fault],
-) -> Result<BTreeMap<String, Run>> {
-    let mut runs = BTreeMap::new();
-    for combination in combinations(faults) {
-        if are_unrelated(&combination, faults.len()) {
-            continue;
-        }
-        let run = executor
-            .run_with(
-                &combination,
-                &executor.project.variant(&combination)?.steps,
-                Round::First,
-            )
-            .await?;
-        let failed = run.failed_at().is_some();
-        runs.insert(combination_key(&combination), run);
-        if !failed {
+/// The fault of `together` that fails alone before any other change is reached, and its run.
+fn fails_first<'a>(
+    together: &Combination<'a>,
+    project: &Project,
+    proofs: &'a Proofs,
+) -> Option<(&'a str, &'a Run)> {
+    let steps = project
+        .variant(&together.faults, &together.decoys)
+        .ok()?
+        .steps;
+    together.faults.iter().find_map(|fault| {
+        let [run, _] = &proofs.faults.get(&fault.id)?.runs;
+        let alone = project.variant(&[fault], &[]).ok()?.steps;
+        let reached = run.failed_step()? + 1;
+        // The answers that follow a command are part of it.
+        let reached = reached
+            + alone
+                .get(reached..)?
+                .iter()
+                .take_while(|step| step.answer.is_some())
+                .count();
+        let is_alike =
+            |(own, other): (&Step, &Step)| own.acts_like(other) && own.invented == other.invented;
+        let begins_alike = alone[..reached]
+            .iter()
+            .zip(steps.get(..reached)?)
+            .all(is_alike);
+        begins_alike.then_some((fault.id.as_str(), run))
+    })
+}
+
+/// How some of an instance's faults are shown to fail together.
+pub(super) struct Shown<'a> {
+    pub part: Combination<'a>,
+    /// None only if they are [`Implied::Unrelated`].
+    pub run: Option<Run>,
+    pub implied: Option<Implied>,
+}
+
+/// Each part of `whole`, up to the first that does not fail. `run` is called for those that nothing in `known` implies.
+pub(super) async fn prove_together<'a>(
+    whole: &Combination<'a>,
+    project: &Project,
+    known: Option<&Proofs>,
+    run: impl AsyncFn(&Combination<'a>) -> Result<Run>,
+) -> Result<Vec<Shown<'a>>> {
+    let mut all = Vec::new();
+    for part in whole.parts() {
+        let first = known.and_then(|proofs| fails_first(&part, project, proofs));
+        let recorded = known.and_then(|proofs| proofs.combinations.get(&part.key()));
+        let (run, implied) = match (first, recorded) {
+            _ if are_unrelated(&part.faults, whole.faults.len()) => {
+                (None, Some(Implied::Unrelated))
+            }
+            (Some((id, run)), _) => (Some(run.clone()), Some(Implied::FailsFirst(id.to_owned()))),
+            (None, Some(run)) => (Some(run.clone()), None),
+            (None, None) => (Some(run(&part).await?), None),
+        };
+        let holds = run.as_ref().is_none_or(|run| run.failed_at().is_some());
+        all.push(Shown { part, run, implied });
+        if !holds {
             break;
         }
     }
-    Ok(runs)
+    Ok(all)
 }
 
-/// Adds an instance's `runs` to the proofs, and says which of its combinations had none of their own.
-pub(super) fn record_together(proofs: &mut Proofs, faults: &[&Fault], runs: BTreeMap<String, Run>) {
-    proofs.combinations.extend(runs);
-    for combination in combinations(faults) {
-        let key = combination_key(&combination);
-        let implied = match proofs.combinations.get(&key) {
-            None => Some(Implied::Unrelated),
-            Some(run) => {
-                let is_its_run = |fault: &&&Fault| {
-                    let alone = proofs.faults.get(&fault.id);
-                    alone.is_some_and(|proof| proof.runs[0].is_same_run(run))
-                };
-                let first = combination.iter().find(is_its_run);
-                first.map(|fault| Implied::FailsFirst(fault.id.clone()))
-            }
-        };
-        proofs.implied.extend(implied.map(|implied| (key, implied)));
-    }
+pub(super) async fn run_together(
+    executor: &Executor,
+    Combination { faults, decoys }: &Combination<'_>,
+) -> Result<Run> {
+    let steps = executor.project.variant(faults, decoys)?.steps;
+    executor
+        .run_with(faults, decoys, &steps, Round::First)
+        .await
 }

@@ -7,10 +7,10 @@ use futures_util::{StreamExt, TryStreamExt};
 
 use super::prove::{self, ProofOutcome};
 use crate::benchmark::{
-    Dataset, FindingKind, Instance, Original, RerunLog, Verification, by_repo, document_flaw,
-    require_allowed_source,
+    Dataset, FindingKind, Instance, Original, RerunLog, Verification, WorldName, by_world,
+    document_flaw, require_allowed_source,
 };
-use crate::execute::Conditions;
+use crate::execute::{Conditions, Executor, Run};
 use crate::fault::Fault;
 use crate::progress::Task;
 use crate::sandbox::Engine;
@@ -28,17 +28,21 @@ pub(crate) async fn rerun(
     log: Option<&RerunLog>,
 ) -> Result<Vec<Verification>> {
     dataset.require_proofs()?;
-    let (all, projects) = (dataset.by_repo(), by_repo(chosen.iter().copied()));
+    let (all, projects) = (
+        by_world(&dataset.instances),
+        by_world(chosen.iter().copied()),
+    );
     dataset
         .require_allowed_hosts(&Vec::from_iter(projects.keys().copied()), engine)
         .await?;
-    let work = projects.iter().map(async |(repo, instances)| {
+    let work = projects.iter().map(async |(name, instances)| {
+        let repo = &name.to_string();
         if let Some(earlier) = log.and_then(|log| log.earlier(repo)) {
             return Ok(earlier);
         }
         engine.sandbox().await?;
-        let problems = rerun_repo(dataset, repo, instances, engine, conditions).await;
-        let problems = problems.unwrap_or_else(|error| vec![(error, all[repo].clone())]);
+        let problems = rerun_world(dataset, *name, instances, engine, conditions).await;
+        let problems = problems.unwrap_or_else(|error| vec![(error, all[name].clone())]);
         let mut found = sorted(repo, instances.len(), problems);
         // These may go into a dataset, which names no path or host of this machine.
         let folder = dataset.folder.join("").display().to_string();
@@ -75,19 +79,46 @@ fn sorted(repo: &str, rerun: usize, problems: Vec<Problem<'_>>) -> Verification 
     found
 }
 
-async fn rerun_repo<'a>(
+/// Why the instance's faults no longer fail together, or its decoys no longer pass.
+async fn together_again(instance: &Instance, executor: &Executor) -> Result<Option<Error>> {
+    let problem = |run: &Run, finding: &str| match run.trouble() {
+        Some(_) => Error::Infrastructure(run.outcome.to_string()),
+        None => Error::Finding(finding.to_owned()),
+    };
+    let whole = instance.whole();
+    if let Some(decoys) = whole.mended() {
+        let run = prove::run_together(executor, &decoys).await?;
+        if !run.passed() {
+            return Ok(Some(problem(
+                &run,
+                "the set-up now fails with its decoys alone",
+            )));
+        }
+    }
+    let shown = prove::prove_together(&whole, &executor.project, None, async |part| {
+        prove::run_together(executor, part).await
+    })
+    .await?;
+    let unbroken = shown
+        .iter()
+        .flat_map(|shown| &shown.run)
+        .find(|run| run.failed_at().is_none());
+    Ok(unbroken.map(|run| problem(run, "the set-up now passes with its faults")))
+}
+
+async fn rerun_world<'a>(
     dataset: &'a Dataset,
-    repo: &str,
+    name: WorldName<'_>,
     instances: &[&'a Instance],
     engine: &Engine,
     conditions: &Conditions,
 ) -> Result<Vec<Problem<'a>>> {
-    let task = Task::new(repo);
+    let (repo, task) = (name.repo, Task::new(name.repo));
     task.stage("proving the recipe again", 0);
     // A host that stays closed is no drift.
     let closed = require_allowed_source(&dataset.recipe_file(repo).read()?, engine);
     closed.map_err(|error| Error::Infrastructure(error.to_string()))?;
-    let (project, recorded) = (dataset.project(repo, engine).await?, dataset.proofs(repo)?);
+    let (project, recorded) = (dataset.project(name, engine).await?, dataset.proofs(name)?);
     // Whatever keeps the image away is this machine's trouble, and no drift.
     let executor = dataset
         .executor(&project, &recorded, engine, conditions)
@@ -148,17 +179,10 @@ async fn rerun_repo<'a>(
     }
 
     task.stage("proving instances again", instances.len());
-    let together = instances.iter().map(|instance| {
-        task.count(async { prove::prove_together(&executor, &instance.bare_faults()).await })
-    });
-    for (instance, runs) in instances.iter().zip(try_join_all(together).await?) {
-        let unbroken = runs
-            .values()
-            .find(|run| run.failed_at().is_none())
-            .map(|run| match run.trouble() {
-                Some(_) => Error::Infrastructure(run.outcome.to_string()),
-                None => Error::Finding("the set-up now passes with its faults".to_owned()),
-            });
+    let together = instances
+        .iter()
+        .map(|instance| task.count(together_again(instance, &executor)));
+    for (instance, unbroken) in instances.iter().zip(try_join_all(together).await?) {
         let unfit = document_flaw(
             instance,
             &Original::of(&project, instance.attributes.clone()),

@@ -28,10 +28,6 @@ impl Engine {
         &self.cache
     }
 
-    pub fn jobs(&self) -> usize {
-        self.settings.jobs
-    }
-
     /// More than there are jobs, because a recipe's own proof is one run at a time, and few
     /// enough that their snapshots are still in the cache when they are needed.
     pub fn projects_at_once(&self) -> usize {
@@ -40,6 +36,11 @@ impl Engine {
 
     pub fn allowed_hosts(&self) -> &BTreeSet<String> {
         &self.settings.allowed_hosts
+    }
+
+    /// How many runs go at once.
+    pub fn jobs(&self) -> usize {
+        self.settings.jobs
     }
 
     pub fn is_frozen(&self) -> bool {

@@ -1,10 +1,10 @@
 //! A line of `instances.jsonl`.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::{record, stored_as};
-use crate::benchmark::{self, Split};
-use crate::fault::{self, Difficulty, Edit, ErrorType, Place, Review};
+use crate::benchmark::{self, Clues, Hiding, Split};
+use crate::fault::{self, Decoy, Difficulty, Edit, ErrorType, Evidence, Family, Place, Review};
 use crate::project::recipe::Origin;
 use crate::text::document::Splice;
 
@@ -12,6 +12,9 @@ record! {
     Instance for benchmark::Instance {
         id: String,
         repo: String,
+        /// One of the worlds in the project's pool; the project as it is published if left out.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        world: Option<String>,
         origin: Option<Origin>,
         /// The document's path in the project.
         document: String,
@@ -24,6 +27,16 @@ record! {
         #[serde(flatten)]
         attributes: RecipeAttributes,
         faults: Vec<LocatedFault>,
+        /// The steps that differ from the published ones, and are right.
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        decoys: Vec<LocatedDecoy>,
+        /// The changes that are proven harmless. One on a faulty step is not among `decoys`.
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        harmless: Vec<Decoy>,
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        hides: Vec<Hiding>,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        clues: Option<Clues>,
         /// The faulty document's steps, so that scoring needs no document.
         steps: Vec<Step>,
         #[serde(default, skip_serializing_if = "Vec::is_empty")]
@@ -50,8 +63,21 @@ record! {
         /// What else counts as locating it, in other documents.
         #[serde(default, skip_serializing_if = "Vec::is_empty")]
         also: Vec<Position>,
+        /// Lines outside the steps that have the same mistake. Blaming one locates it too.
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        mentions: Vec<Position>,
         #[serde(flatten)]
         fault: Fault,
+    }
+}
+
+record! {
+    LocatedDecoy for benchmark::LocatedDecoy {
+        /// The instance's `document` if left out.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        file: Option<String>,
+        line: usize,
+        kind: String,
     }
 }
 
@@ -99,6 +125,9 @@ record! {
         #[serde(rename = "type")]
         error_type: ErrorType,
         mutator: String,
+        /// `command` if left out.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        family: Option<Family>,
         /// The model that proposed it, if one did.
         #[serde(default, skip_serializing_if = "Option::is_none")]
         model: Option<String>,
@@ -110,6 +139,9 @@ record! {
         alternatives: Vec<String>,
         /// Deleting its command would cure it, so a fix has to keep the step.
         removable: bool,
+        /// It leaves a step out, and deleting the step that misses it would pass, so a fix has to keep that one.
+        #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+        dependent_is_removable: bool,
         needs_gate: bool,
         /// Package names that must never reach a registry.
         #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
@@ -118,6 +150,14 @@ record! {
         difficulty: Option<Difficulty>,
         #[serde(default, skip_serializing_if = "Option::is_none")]
         review: Option<Review>,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        evidence: Option<Evidence>,
+        /// The SHA-256 of files that a fix has to leave as they are, or null for a path that has to stay free.
+        #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+        intact: BTreeMap<String, Option<String>>,
+        /// The packages that a word which it puts into a sentence stands for.
+        #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+        meanings: BTreeMap<String, String>,
         /// The steps that count as locating it.
         places: Vec<Place>,
         /// The step that the fix also removes.

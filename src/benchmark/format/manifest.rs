@@ -25,6 +25,9 @@ record! {
         /// The recipes that trouble kept from giving all that they might.
         #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
         troubled: BTreeSet<String>,
+        /// The recipes that were still being worked on when this was written.
+        #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+        unfinished: BTreeSet<String>,
         #[serde(default, skip_serializing_if = "Option::is_none")]
         disclosure: Option<Disclosure>,
         /// Of each recipe's source.

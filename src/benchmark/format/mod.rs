@@ -5,15 +5,19 @@
 
 mod instance;
 mod manifest;
+mod pool;
 mod proofs;
 
 use std::collections::{BTreeMap, BTreeSet};
 
 pub(crate) use proofs::Run;
 
-use super::{Disclosure, Implied, Parameters, Rejection, Shard, Split};
+use super::{
+    Clues, Disclosure, EarlierCommand, Hiding, Implied, Parameters, Refusal, Rejection, Shard,
+    Split, Suggested, UpstreamSearch,
+};
 use crate::execute::Outcome;
-use crate::fault::{Difficulty, Edit, ErrorType, Place, Review};
+use crate::fault::{Decoy, Difficulty, Edit, ErrorType, Evidence, Family, Place, Review, World};
 use crate::project::recipe::Origin;
 use crate::sandbox::{Image, Traffic};
 use crate::text::document::Splice;
@@ -113,6 +117,8 @@ stored_as_they_are!(
 stored_as_they_are!(
     Disclosure, Image, Implied, Outcome, Parameters, Rejection, Shard, Traffic
 );
+stored_as_they_are!(Clues, Decoy, Evidence, Family, Hiding, World);
+stored_as_they_are!(EarlierCommand, Refusal, Suggested, UpstreamSearch);
 
 impl<R: Record> Record for Option<R> {
     type Value = Option<R::Value>;

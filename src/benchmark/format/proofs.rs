@@ -10,7 +10,7 @@ use crate::fault::Place;
 use crate::sandbox::{Image, Traffic};
 
 record! {
-    /// `proofs/NAME.json`.
+    /// `proofs/NAME.json`, or `proofs/NAME@WORLD.json`.
     Proofs for benchmark::Proofs {
         image: Image,
         recipe: RecipeProof,
@@ -22,11 +22,14 @@ record! {
         proposed: usize,
         /// By fault id.
         faults: BTreeMap<String, FaultProof>,
-        /// By the faults' ids, sorted and joined with `+`.
+        /// By the faults' ids and then any decoys', each sorted, joined with `+`.
         combinations: BTreeMap<String, Run>,
         /// By the same keys, those that were not run. Where a fault fails first, its run stands for theirs.
         #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
         implied: BTreeMap<String, Implied>,
+        /// By the decoys' ids, likewise: their run without any fault.
+        #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+        decoys: BTreeMap<String, Run>,
     }
 }
 
@@ -67,6 +70,8 @@ record! {
     /// A line of `rejected.jsonl`: a fault, or a combination of proven ones.
     Rejected for benchmark::Rejected {
         repo: String,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        world: Option<String>,
         reason: Rejection,
         explanation: String,
         faults: Vec<Fault>,

@@ -2,6 +2,8 @@
 
 mod blind_install;
 mod commands;
+mod decoys;
+mod drifts;
 mod mutators;
 mod repairs;
 mod tests_run;
@@ -12,9 +14,11 @@ use regex::{Regex, regex};
 use std::collections::BTreeSet;
 
 use super::interface::{
-    Call, CheckSearch, Client, Confidence, Conventions, Ecosystem, Facts, Found, ImageDefinition,
-    Insertion, Intent, Metadata, Mutator, ParsedStep, Sign, Toolset,
+    Call, CheckSearch, Client, Confidence, Conventions, Drifter, Ecosystem, Facts, Found,
+    ImageDefinition, Insertion, Installed, Intent, Metadata, Mutator, ParsedStep, Respelling,
+    Setup, Sign, Site, Toolset,
 };
+use crate::text::patterns::captures;
 
 const IMAGE: &str = "c";
 const TOOLS: &[&str] = &[
@@ -30,6 +34,13 @@ const TOOLS: &[&str] = &[
     "pkg-config",
 ];
 const MAKEFILES: [&str; 3] = ["GNUmakefile", "Makefile", "makefile"];
+
+/// Those of the Makefile at the project's top, if it has one before any step.
+fn targets(facts: &Facts) -> Vec<String> {
+    let mut texts = MAKEFILES.iter().map(|name| facts.text(name));
+    let makefile = texts.find(|text| !text.is_empty()).unwrap_or("");
+    captures(regex!(r"(?mR)^([A-Za-z][\w.-]*)\s*:(?:[^=]|$)"), makefile)
+}
 /// Each build system's file with its usual commands, the most direct first.
 const BUILDS: [(&str, &[&str]); 5] = [
     ("configure", &["./configure", "make"]),
@@ -193,6 +204,22 @@ impl Ecosystem for C {
 
     fn mutators(&self) -> &'static [Mutator] {
         mutators::ALL
+    }
+
+    fn drifters(&self) -> &'static [Drifter] {
+        drifts::ALL
+    }
+
+    fn respellings(&self, site: &Site<'_>, setup: &Setup<'_>, _: &Installed) -> Vec<Respelling> {
+        decoys::respellings(site, setup)
+    }
+
+    fn names_what_is_undeclared(&self, call: &Call, facts: &Facts) -> bool {
+        let declared = targets(facts);
+        let mut named = call.intent.targets.iter();
+        call.tool == "make"
+            && !declared.is_empty()
+            && named.any(|target| !declared.contains(target))
     }
 
     fn idle_mutators_keep_their_turn(&self) -> bool {

@@ -2,6 +2,7 @@
 //! says of its calls, and the names of archives.
 
 mod absent_file;
+pub(super) mod drifts;
 mod missing_argument;
 mod missing_flag;
 mod missing_install;
@@ -11,9 +12,11 @@ mod missing_system_package;
 mod offline_install;
 mod overwritten_path;
 mod package_typo;
+pub(super) mod prose;
 mod removed_command;
 mod script_not_executable;
 mod single_hyphen;
+mod step_too_early;
 mod step_too_late;
 mod steps_out_of_order;
 mod stray_cd;
@@ -38,6 +41,7 @@ pub(super) const MUTATORS: &[Mutator] = &[
     removed_command::MUTATOR,
     script_not_executable::MUTATOR,
     single_hyphen::MUTATOR,
+    step_too_early::MUTATOR,
     step_too_late::MUTATOR,
     steps_out_of_order::MUTATOR,
     stray_cd::MUTATOR,

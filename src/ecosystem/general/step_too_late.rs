@@ -18,7 +18,7 @@ fn propose(site: &Site<'_>, setup: &Setup<'_>, _: &mut ChaCha8Rng) -> Option<Pro
         "`{}` comes after `{}`, which therefore runs without {what}.",
         site.text, needer.text
     );
-    site.postpone(needer, following, description)
+    site.postpone(setup.after(site).next()?, needer, following, description)
 }
 
 #[cfg(test)]
@@ -32,5 +32,24 @@ mod tests {
             ["echo a\ncd out\nmkdir out\nmake"]
         );
         assert_eq!(proposed(&MUTATOR, "mkdir out\ncd out\nmake"), [""; 0]);
+    }
+
+    #[test]
+    fn the_fix_puts_the_step_back_where_it_stood() {
+        let facts = crate::ecosystem::Facts::default();
+        let setup = crate::ecosystem::setup(
+            ["mkdir out", "cp a ./o*", "cd out", "make"].into_iter(),
+            &facts,
+        );
+        let proposal = propose(
+            &setup.sites[0],
+            &setup,
+            &mut crate::fault::seeded(0, "", ""),
+        )
+        .unwrap();
+        assert_eq!(
+            (proposal.places[0].step(), &*proposal.fix),
+            (1, "mkdir out\ncp a ./o*")
+        );
     }
 }

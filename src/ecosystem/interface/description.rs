@@ -110,6 +110,16 @@ pub(crate) struct Registry {
     /// The version that names the same archive for good, from the one that was asked for and the
     /// client's output. `None` takes the archive's.
     pub lasting_version: fn(Option<&str>, &str) -> Option<String>,
+    pub listing: Option<Listing>,
+}
+
+/// How a registry's client lists a package's releases.
+#[derive(Debug)]
+pub(crate) struct Listing {
+    /// The package is written after it.
+    pub command: &'static str,
+    /// Those in its output that came before a version, the newest first.
+    pub before: fn(output: &str, version: &str) -> Vec<String>,
 }
 
 impl PartialEq for Registry {

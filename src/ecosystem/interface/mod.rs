@@ -14,6 +14,9 @@ mod part;
 mod proposal;
 mod purpose;
 mod remedy;
+pub(crate) mod renaming;
+mod respelling;
+pub(crate) mod scene;
 mod setup;
 mod subject;
 mod walk;
@@ -32,8 +35,8 @@ pub(crate) use dated_index::{DatedIndex, DatedPage, is_after};
 #[cfg(test)]
 pub(crate) use description::Sample;
 pub(crate) use description::{
-    Client, Confidence, Conventions, DEFAULT_IMAGE, Goal, ImageDefinition, Insertion, Needs,
-    Registry, Sign, is_version,
+    Client, Confidence, Conventions, DEFAULT_IMAGE, Goal, ImageDefinition, Insertion, Listing,
+    Needs, Registry, Sign, is_version,
 };
 pub(crate) use facts::{Facts, Metadata};
 pub(crate) use halves::{Halves, find_halves};
@@ -43,6 +46,8 @@ pub(crate) use part::package_folder;
 pub(crate) use proposal::Proposal;
 pub(crate) use purpose::Purpose;
 pub(crate) use remedy::{Failure, Remedy, Service};
+pub(crate) use respelling::{Installed, Respelling};
+pub(crate) use scene::{Drifter, Scene};
 pub(crate) use setup::{Setup, Site};
 pub(crate) use subject::{Subject, normalize_name};
 pub(crate) use walk::{Walk, entered, is_stand_in, split_at_checkout};
@@ -197,6 +202,26 @@ pub(crate) trait Ecosystem: Sync {
 
     /// Those for its own tools. What it states in [`Pitfalls`] feeds the general ones.
     fn mutators(&self) -> &'static [Mutator];
+
+    /// The changes that a maintainer could make to its packaging files. The general ones rename files and words.
+    fn drifters(&self) -> &'static [Drifter] {
+        &[]
+    }
+
+    /// Other ways to write a call of one of its tools, for decoys.
+    fn respellings(
+        &self,
+        _site: &Site<'_>,
+        _setup: &Setup<'_>,
+        _installed: &Installed,
+    ) -> Vec<Respelling> {
+        Vec::new()
+    }
+
+    /// Whether a call names an extra, a target or the like that the packaging files do not have.
+    fn names_what_is_undeclared(&self, _call: &Call, _facts: &Facts) -> bool {
+        false
+    }
 
     /// Whether its mutators count in the seeded order even where they propose nothing. A new
     /// ecosystem's must not, or adding it would change the instances of every other project.

@@ -117,19 +117,44 @@ impl Site<'_> {
             .then(|| Proposal::new(edits, Place::Step(needed_by.step), fix, description))
     }
 
-    /// Moves the step down, past `needed_by` and to just before `following`.
+    /// Moves the step down, past `needed_by` and to just before `following`. The fix puts it back
+    /// before `next`, since the steps between may need it too without showing that.
     pub fn postpone(
         &self,
+        next: &Self,
         needed_by: &Self,
         following: &Self,
         description: impl Into<String>,
     ) -> Option<Proposal> {
-        let mut proposal = self.leave_out(needed_by, description)?;
+        let mut proposal = self.leave_out(next, description)?.also_at(Some(needed_by));
         proposal.edits.push(Edit::InsertBefore {
             step: following.step,
             text: self.text.to_owned(),
         });
         Some(proposal.dropping(Place::Before(following.step)))
+    }
+
+    /// Moves the step up to just before `needed`. The fix puts it back after `previous`.
+    pub fn advance(
+        &self,
+        needed: &Self,
+        previous: &Self,
+        description: impl Into<String>,
+    ) -> Option<Proposal> {
+        let edits = vec![
+            Edit::InsertBefore {
+                step: needed.step,
+                text: self.text.to_owned(),
+            },
+            Edit::Delete { step: self.step },
+        ];
+        let fix = format!("{}\n{}", previous.text, self.text);
+        let proposal = Proposal::new(edits, Place::Step(previous.step), fix, description);
+        self.is_alone.then(|| {
+            proposal
+                .also_at(Some(needed))
+                .dropping(Place::Before(needed.step))
+        })
     }
 
     /// Exchanges the step with `next`, which follows it directly and needs it.

@@ -35,6 +35,19 @@ pub(super) fn at(segments: &[&str], content_type: &str) -> Option<&'static Dated
     }
 }
 
+/// Those before `own` in what `pip index versions` prints, which is the newest first.
+pub(super) fn versions_before(output: &str, own: &str) -> Vec<String> {
+    let listed = output
+        .lines()
+        .find_map(|line| line.strip_prefix("Available versions: "));
+    let is_earlier = |version: &&str| {
+        let pair = version.parse::<Version>().ok().zip(own.parse().ok());
+        pair.is_some_and(|(version, own)| version < own)
+    };
+    let versions = listed.unwrap_or("").split(',').map(str::trim);
+    Vec::from_iter(versions.filter(is_earlier).map(str::to_owned))
+}
+
 fn versions_of(files: &[Value]) -> BTreeSet<Version> {
     let version = |file: &Value| Some(release_of(file["filename"].as_str()?)?.1);
     files.iter().filter_map(version).collect()

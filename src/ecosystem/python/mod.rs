@@ -3,6 +3,8 @@
 mod build_proof;
 mod commands;
 mod current_pip;
+mod decoys;
+mod drifts;
 mod goals;
 mod image;
 mod index;
@@ -14,6 +16,7 @@ mod pip;
 mod remedies;
 mod tests_run;
 mod toolsets;
+mod upstream;
 mod usage;
 
 use super::interface::{CheckedProject, DatedIndex, Goal};
@@ -21,14 +24,41 @@ use async_trait::async_trait;
 use regex::{Regex, regex};
 
 use super::interface::{
-    Call, CheckSearch, Client, Confidence, Conventions, DEFAULT_IMAGE, Ecosystem, Facts, Found,
-    ImageDefinition, Insertion, Intent, Metadata, Mutator, Needs, ParsedStep, Purpose, Registry,
-    Sign, Toolset, is_version,
+    Call, CheckSearch, Client, Confidence, Conventions, DEFAULT_IMAGE, Drifter, Ecosystem, Facts,
+    Found, ImageDefinition, Insertion, Installed, Intent, Listing, Metadata, Mutator, Needs,
+    ParsedStep, Purpose, Registry, Respelling, Setup, Sign, Site, Toolset, is_version,
+    normalize_name,
 };
 use crate::text::shell::Word;
 
 pub(crate) use image::{DEBIAN_PACKAGES, conda_forge, image_with_python};
 pub(crate) use pins::{PythonPins, note_python_download};
+pub(crate) use upstream::{pinning, suspects};
+
+/// What pip fetches by itself to build a package from its source.
+pub(super) const BUILD_TOOLS: &[&str] = &[
+    "cython",
+    "editables",
+    "flit-core",
+    "hatch-vcs",
+    "hatchling",
+    "maturin",
+    "meson",
+    "meson-python",
+    "packaging",
+    "pathspec",
+    "pdm-backend",
+    "pip",
+    "pluggy",
+    "poetry-core",
+    "pybind11",
+    "scikit-build-core",
+    "setuptools",
+    "setuptools-scm",
+    "tomli",
+    "trove-classifiers",
+    "wheel",
+];
 
 /// The `make` targets with which Python projects set a checkout up.
 const INSTALL_TARGETS: &[&str] = &[
@@ -188,6 +218,10 @@ impl Ecosystem for Python {
             archive: || regex!(r"-(\d[^/-]*)\.(?:tar\.gz|tar\.bz2|tgz|zip)$"),
             unserved: |_| None,
             lasting_version: |asked, _| asked.map(str::to_owned),
+            listing: Some(Listing {
+                command: "pip index versions --ignore-requires-python",
+                before: index::versions_before,
+            }),
         })
     }
 
@@ -278,6 +312,27 @@ impl Ecosystem for Python {
 
     fn mutators(&self) -> &'static [Mutator] {
         mutators::ALL
+    }
+
+    fn drifters(&self) -> &'static [Drifter] {
+        drifts::ALL
+    }
+
+    fn respellings(
+        &self,
+        site: &Site<'_>,
+        setup: &Setup<'_>,
+        installed: &Installed,
+    ) -> Vec<Respelling> {
+        decoys::respellings(site, setup, installed)
+    }
+
+    fn names_what_is_undeclared(&self, call: &Call, facts: &Facts) -> bool {
+        let is_undeclared =
+            |extra: &str| !packaging::extras(facts).contains(&normalize_name(extra.trim()));
+        pip::install_arguments(call).iter().any(|(_, argument)| {
+            matches!(argument, pip::InstallArgument::Local { extras, .. } if extras.split_terminator(',').any(is_undeclared))
+        })
     }
 
     fn idle_mutators_keep_their_turn(&self) -> bool {

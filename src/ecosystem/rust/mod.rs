@@ -5,7 +5,7 @@ mod index;
 mod mutators;
 mod tests_run;
 
-use super::interface::{CheckedProject, DatedIndex};
+use super::interface::{CheckedProject, DatedIndex, Installed, Respelling, Setup, Site};
 use async_trait::async_trait;
 use regex::{Regex, regex};
 use std::collections::BTreeSet;
@@ -99,6 +99,7 @@ impl Ecosystem for Rust {
             unserved: |_| None,
             // To cargo, `1.2` means the newest `1.2.x`, which would not stay the same archive.
             lasting_version: |_, _| None,
+            listing: None,
         })
     }
 
@@ -162,6 +163,16 @@ impl Ecosystem for Rust {
 
     fn mutators(&self) -> &'static [Mutator] {
         mutators::ALL
+    }
+
+    fn respellings(&self, site: &Site<'_>, _: &Setup<'_>, _: &Installed) -> Vec<Respelling> {
+        let verb = site
+            .call
+            .operands()
+            .next()
+            .filter(|_| site.call.tool == "cargo");
+        let options = ["--jobs 2", "--color never", "--message-format short"];
+        verb.map_or(Vec::new(), |verb| site.with_options(verb, &options))
     }
 
     fn idle_mutators_keep_their_turn(&self) -> bool {

@@ -3,6 +3,7 @@
 mod archive;
 mod commands;
 pub(crate) mod debian;
+mod decoys;
 mod mutators;
 mod needs;
 pub(crate) mod promises;
@@ -11,7 +12,7 @@ pub(crate) mod services;
 pub(crate) mod software;
 mod wrappers;
 
-use super::interface::{CheckedProject, Goal};
+use super::interface::{CheckedProject, Goal, Installed, Respelling, Setup, Site};
 use async_trait::async_trait;
 use regex::{Regex, regex};
 
@@ -120,6 +121,7 @@ impl Ecosystem for System {
                 let listed = || captures(regex!(r"(?mR)^Fetched version: (\S+)$"), output).pop();
                 asked.map(str::to_owned).or_else(listed)
             },
+            listing: None,
         })
     }
 
@@ -201,6 +203,10 @@ impl Ecosystem for System {
 
     fn mutators(&self) -> &'static [Mutator] {
         mutators::ALL
+    }
+
+    fn respellings(&self, site: &Site<'_>, _: &Setup<'_>, _: &Installed) -> Vec<Respelling> {
+        decoys::respellings(site)
     }
 
     fn idle_mutators_keep_their_turn(&self) -> bool {

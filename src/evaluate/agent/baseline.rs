@@ -1,10 +1,13 @@
 //! The agents that mark the top and the bottom of the scale.
 
+use std::cell::LazyCell;
+
 use clap::ValueEnum;
 use serde::Serialize;
 
-use crate::benchmark::{Instance, LocatedFault};
+use crate::benchmark::{Clues, Instance, LocatedFault, Proofs, Shortcut};
 use crate::evaluate::answer::{Claim, Lines, Prediction};
+use crate::evaluate::score::Guesser;
 use crate::project::recipe::Project;
 use crate::text::shell;
 
@@ -20,6 +23,16 @@ pub(crate) enum Baseline {
     FlagAll,
     /// Ignores the document, and runs the ecosystem's usual install
     ReadmeBlind,
+    /// Blames the steps whose words were faulty in other projects' instances
+    Lookup,
+    /// Blames the steps that are rarest among the project's other instances
+    SiblingDiff,
+    /// Blames what differs from the project's published document
+    PublishedDiff,
+    /// Blames steps that name a file, extra, target or variable which the workspace lacks
+    MissingName,
+    /// Blames the step at which the run stops
+    FirstFailure,
 }
 
 fn gold(located: &LocatedFault) -> Claim {
@@ -34,29 +47,63 @@ fn gold(located: &LocatedFault) -> Claim {
     }
 }
 
+fn answer(instance: &Instance, errors: Vec<Claim>, steps: Option<Vec<String>>) -> Prediction {
+    Prediction {
+        id: instance.id.clone(),
+        errors,
+        script: steps.map(|steps| shell::script(steps.iter().map(String::as_str))),
+        ..Prediction::default()
+    }
+}
+
+pub(crate) fn oracle(instance: &Instance, project: &Project) -> Prediction {
+    let steps = project.recipe.commands(&project.procedure.original_steps());
+    answer(
+        instance,
+        instance.faults.iter().map(gold).collect(),
+        Some(steps),
+    )
+}
+
 impl Baseline {
-    /// `flag_all` is [`crate::evaluate::score::flag_all`] of the run's instances.
+    /// For each of some instances of one world.
     pub fn predict(
         self,
-        instance: &Instance,
+        instances: &[&Instance],
         project: &Project,
-        flag_all: impl Fn(&Instance) -> Vec<Claim>,
-    ) -> Prediction {
-        let recipe = &project.recipe;
-        let (errors, steps): (_, Option<Vec<String>>) = match self {
-            Self::Oracle => (
-                instance.faults.iter().map(gold).collect(),
-                Some(recipe.commands(&project.procedure.original_steps())),
-            ),
-            Self::Unchanged => (Vec::new(), Some(recipe.commands(&instance.steps))),
-            Self::FlagAll => (flag_all(instance), None),
-            Self::ReadmeBlind => (Vec::new(), Some(project.usual_install())),
+        proofs: &Proofs,
+        guesser: &Guesser<'_>,
+    ) -> Vec<Prediction> {
+        let files = LazyCell::new(|| project.workspace_files());
+        let predict = |instance: &&Instance| {
+            let shortcut = match self {
+                Self::Oracle => return oracle(instance, project),
+                Self::Unchanged => {
+                    return answer(
+                        instance,
+                        Vec::new(),
+                        Some(project.recipe.commands(&instance.steps)),
+                    );
+                }
+                Self::FlagAll => return answer(instance, guesser.flag_all(instance), None),
+                Self::ReadmeBlind => {
+                    return answer(instance, Vec::new(), Some(project.usual_install()));
+                }
+                Self::Lookup => Shortcut::Lookup,
+                Self::SiblingDiff => Shortcut::SiblingDiff,
+                Self::PublishedDiff => Shortcut::PublishedDiff,
+                Self::MissingName => Shortcut::MissingName,
+                Self::FirstFailure => Shortcut::FirstFailure,
+            };
+            let clues = Clues::observe(instance, project, &files, proofs);
+            answer(
+                instance,
+                guesser
+                    .by(shortcut, instance, Some(&clues))
+                    .unwrap_or_default(),
+                None,
+            )
         };
-        Prediction {
-            id: instance.id.clone(),
-            errors,
-            script: steps.map(|steps| shell::script(steps.iter().map(String::as_str))),
-            ..Prediction::default()
-        }
+        Vec::from_iter(instances.iter().map(predict))
     }
 }

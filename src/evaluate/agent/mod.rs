@@ -14,7 +14,7 @@ mod task;
 mod zero_shot;
 
 pub(crate) use attempt_state::AttemptLimits;
-pub(crate) use baseline::Baseline;
+pub(crate) use baseline::{Baseline, oracle};
 use clap::ValueEnum;
 pub(crate) use file::AgentFile;
 pub(crate) use merge::merge;

@@ -135,7 +135,7 @@ impl ModelAgent {
         engine: &Engine,
     ) -> Result<(Attempt, AttemptState)> {
         let executor = &grader.executor;
-        let faulty = executor.project.variant(&instance.bare_faults())?.text;
+        let faulty = instance.faulty_document(&executor.project)?;
         let (image, prompt) = (
             self.own_image(executor, engine).await?,
             self.prompt(executor, &faulty)?,

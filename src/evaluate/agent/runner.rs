@@ -10,9 +10,9 @@ use super::record::{self, Part, Subject, Surroundings};
 use super::result::result_of;
 use super::{Agent, Method, ModelAgent, read_run};
 use crate::Result;
-use crate::benchmark::{Dataset, Instance, Selection, Shard};
+use crate::benchmark::{Dataset, Instance, Selection, Shard, WorldName};
 use crate::evaluate::answer::{AttemptId, Prediction};
-use crate::evaluate::score::{self, Answers, Attempt, Attempts, Grader, Unavailable};
+use crate::evaluate::score::{Answers, Attempt, Attempts, Grader, Guesser, Unavailable};
 use crate::evaluate::trajectory;
 use crate::execute::Conditions;
 use crate::progress::Task;
@@ -126,19 +126,21 @@ impl Plan<'_> {
         })
     }
 
-    /// By project, the attempts that have no verdict that stands.
+    /// By world, the attempts that have no verdict that stands.
     fn open_attempts(
         &self,
         earlier: &Attempts,
-    ) -> Result<BTreeMap<&str, Vec<(&Instance, AttemptId)>>> {
-        let mut open: BTreeMap<&str, Vec<_>> = BTreeMap::new();
+    ) -> Result<BTreeMap<WorldName<'_>, Vec<(&Instance, AttemptId)>>> {
+        let mut open: BTreeMap<_, Vec<_>> = BTreeMap::new();
         for instance in self.selection.of(self.dataset)? {
             for id in (0..self.repeats).map(|repeat| (instance.id.clone(), repeat)) {
                 if earlier
                     .get(&id)
                     .is_none_or(|attempt| attempt.recipe.is_none() || attempt.trouble().is_some())
                 {
-                    open.entry(&instance.repo).or_default().push((instance, id));
+                    open.entry(instance.world_name())
+                        .or_default()
+                        .push((instance, id));
                 }
             }
         }
@@ -158,36 +160,45 @@ impl Plan<'_> {
             selection,
             ..
         } = *self;
-        let flag_all = score::flag_all(&selection.on(Shard::WHOLE).of(dataset)?);
+        let guesser = Guesser::new(
+            &selection.on(Shard::WHOLE).of(dataset)?,
+            &Vec::from_iter(&dataset.instances),
+        );
         let projects = self.open_attempts(earlier)?;
         dataset
             .require_allowed_hosts(&Vec::from_iter(projects.keys().copied()), engine)
             .await?;
-        let attempt = async |grader: &Grader<'_>, instance: &Instance, id: &AttemptId| match agent {
-            Agent::Baseline(baseline) => {
-                let prediction = Prediction {
-                    repeat: id.1,
-                    ..baseline.predict(instance, &grader.executor.project, &flag_all)
-                };
-                grader.attempt(instance, &prediction).await
-            }
-            Agent::ModelAgent(model_agent) => {
-                self.ask_and_judge(model_agent, grader, instance, id, run, engine)
-                    .await
-            }
-        };
-        let projects = projects.iter().map(async |(repo, open)| {
-            let task = Task::new(repo);
+        let projects = projects.iter().map(async |(name, open)| {
+            let (repo, task) = (name.repo, Task::new(name.repo));
             task.stage(format_args!("attempts by {}", agent.name()), open.len());
-            let examined = Grader::on(dataset, repo, engine, conditions, async |grader| {
+            let examined = Grader::on(dataset, *name, engine, conditions, async |grader| {
+                let mut known = BTreeMap::new();
                 if let Agent::Baseline(baseline) = agent {
-                    for (instance, _) in open {
-                        let project = &grader.executor.project;
-                        grader.expect(instance, &baseline.predict(instance, project, &flag_all))?;
+                    let instances = Vec::from_iter(open.iter().map(|(instance, _)| *instance));
+                    let (project, proofs) = (&grader.executor.project, dataset.proofs(*name)?);
+                    for (instance, prediction) in instances
+                        .iter()
+                        .zip(baseline.predict(&instances, project, &proofs, &guesser))
+                    {
+                        grader.expect(instance, &prediction)?;
+                        known.insert(&instance.id, prediction);
                     }
                 }
+                let attempt = async |instance: &Instance, id: &AttemptId| match agent {
+                    Agent::Baseline(_) => {
+                        let prediction = Prediction {
+                            repeat: id.1,
+                            ..known[&instance.id].clone()
+                        };
+                        grader.attempt(instance, &prediction).await
+                    }
+                    Agent::ModelAgent(model_agent) => {
+                        self.ask_and_judge(model_agent, grader, instance, id, run, engine)
+                            .await
+                    }
+                };
                 let attempts = open.iter().map(async |(instance, id)| {
-                    self.keep(&task.count(attempt(grader, instance, id)).await?)
+                    self.keep(&task.count(attempt(instance, id)).await?)
                 });
                 stream::iter(attempts)
                     .buffer_unordered(engine.projects_at_once())

@@ -10,7 +10,7 @@ use crate::text::document::{Command, pages};
 
 const MOST_FILES: usize = 300;
 
-/// The statement alone, which is the same for every instance of a project.
+/// The statement alone, which is the same for every instance of a project, in either world.
 pub(crate) fn task_statement(project: &Project, prompts: &Prompts) -> Result<String> {
     prompts.render("task.md", statement(project, ""))
 }
@@ -39,6 +39,9 @@ pub(crate) fn statement(project: &Project, faulty: &str) -> Value {
     files.sort_by_key(|path| path.matches('/').count());
     files.truncate(MOST_FILES);
     files.sort_unstable();
+    let unnamed = project.world.iter().flat_map(|world| &world.variables);
+    let mut inherited = recipe.check.inherited();
+    inherited.retain(|name| unnamed.clone().all(|unnamed| unnamed != name));
     json!({
         "project": project.name,
         "document": recipe.document,
@@ -52,7 +55,8 @@ pub(crate) fn statement(project: &Project, faulty: &str) -> Value {
         "start": project.workspace.start,
         "root": project.workspace.root,
         "is_cloned": recipe.start == Start::Clone,
-        "inherited": recipe.check.inherited(),
+        "inherited": inherited,
+        "keeps_own_variables": unnamed.count() > 0,
         "tools": Vec::from_iter(project.needs_of_check().iter().map(|word| format!("`{word}`"))),
         "clone": project.workspace.bare_clone,
         "files": files,

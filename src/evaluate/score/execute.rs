@@ -7,7 +7,7 @@ use futures_util::{StreamExt, TryStreamExt, stream};
 use super::grader::Unavailable;
 use super::{Attempt, Attempts, Grader};
 use crate::Result;
-use crate::benchmark::{Dataset, Instance};
+use crate::benchmark::{Dataset, Instance, WorldName};
 use crate::execute::Conditions;
 use crate::progress::Task;
 use crate::sandbox::Engine;
@@ -33,24 +33,24 @@ pub(crate) async fn execute(
         .iter()
         .map(|instance| (instance.id.as_str(), instance))
         .collect();
-    let mut projects: BTreeMap<&str, Vec<(&Instance, &mut Attempt)>> = BTreeMap::new();
+    let mut projects: BTreeMap<WorldName<'_>, Vec<(&Instance, &mut Attempt)>> = BTreeMap::new();
     for attempt in attempts
         .values_mut()
         .filter(|attempt| is_to_be_run(attempt))
     {
         let instance = by_id[attempt.prediction.id.as_str()];
         projects
-            .entry(&instance.repo)
+            .entry(instance.world_name())
             .or_default()
             .push((instance, attempt));
     }
     dataset
         .require_allowed_hosts(&Vec::from_iter(projects.keys().copied()), engine)
         .await?;
-    let work = projects.into_iter().map(async |(repo, mut open)| {
-        let task = Task::new(repo);
+    let work = projects.into_iter().map(async |(name, mut open)| {
+        let task = Task::new(name.repo);
         task.stage("running fixes and scripts", open.len());
-        let examined = Grader::on(dataset, repo, engine, conditions, async |grader| {
+        let examined = Grader::on(dataset, name, engine, conditions, async |grader| {
             for (instance, attempt) in &open {
                 grader.expect(instance, &attempt.prediction)?;
             }

@@ -2,21 +2,21 @@
 
 use std::collections::BTreeMap;
 
-use strum::{IntoStaticStr, VariantArray};
+use strum::VariantArray;
 
 use super::grade::Grade;
 use super::{Attempt, Execution, JudgeReplies};
-use crate::benchmark::Instance;
+use crate::benchmark::{Clues, Instance, Shortcut, Shortcuts};
 use crate::evaluate::answer::{Claim, Lines, Prediction};
-use crate::fault::ErrorType;
+use crate::fault::{ErrorType, Step};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, IntoStaticStr, VariantArray)]
-#[strum(serialize_all = "kebab-case")]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Floor {
     /// The same types for every instance, chosen with hindsight.
     Constant,
     FlagAll,
     ReadmeBlind,
+    Shortcut(Shortcut),
 }
 
 /// For each type and n, how many instances have an nth fault of it; the likeliest first.
@@ -78,34 +78,74 @@ fn claim(error_type: Option<&ErrorType>, line: Option<usize>) -> Claim {
     }
 }
 
-/// Blames every step of an instance, with the commonest type of `instances`.
-pub(crate) fn flag_all(instances: &[&Instance]) -> impl Fn(&Instance) -> Vec<Claim> + use<> {
-    let commonest = frequencies(instances, 1)
-        .first()
-        .map(|(error_type, _)| *error_type);
-    move |instance| {
-        instance
-            .steps
-            .iter()
-            .map(|step| Claim {
-                file: step.passage.file.clone(),
-                ..claim(commonest.as_ref(), Some(step.passage.line))
-            })
-            .collect()
+/// Blames steps, each with the commonest type.
+pub(crate) struct Guesser<'a> {
+    commonest: Option<ErrorType>,
+    shortcuts: Shortcuts<'a>,
+}
+
+impl<'a> Guesser<'a> {
+    /// It is to answer `asked`, and its shortcuts may learn from all that are `known`.
+    pub fn new(asked: &[&Instance], known: &[&'a Instance]) -> Self {
+        Self {
+            commonest: frequencies(asked, 1)
+                .first()
+                .map(|(error_type, _)| *error_type),
+            shortcuts: Shortcuts::new(known),
+        }
+    }
+
+    fn blame(&self, step: &Step) -> Claim {
+        Claim {
+            file: step.passage.file.clone(),
+            ..claim(self.commonest.as_ref(), Some(step.passage.line))
+        }
+    }
+
+    pub fn flag_all(&self, instance: &Instance) -> Vec<Claim> {
+        Vec::from_iter(instance.steps.iter().map(|step| self.blame(step)))
+    }
+
+    /// `None` if the shortcut needs clues, and has none.
+    pub fn by(
+        &self,
+        shortcut: Shortcut,
+        instance: &Instance,
+        clues: Option<&Clues>,
+    ) -> Option<Vec<Claim>> {
+        let blamed = self.shortcuts.blamed(shortcut, instance, clues)?;
+        let steps = blamed.into_iter().filter_map(|at| instance.steps.get(at));
+        Some(steps.map(|step| self.blame(step)).collect())
     }
 }
 
 impl Floor {
-    pub const ALL: [Self; Self::VARIANTS.len()] = *Self::VARIANTS.as_array().unwrap();
+    /// Those that each have a column in a table of text.
+    pub const PLAIN: [Self; 3] = [Self::Constant, Self::FlagAll, Self::ReadmeBlind];
 
-    pub fn name(self) -> &'static str {
-        self.into()
+    pub fn all() -> impl Iterator<Item = Self> {
+        let shortcuts = Shortcut::VARIANTS.iter().copied().map(Self::Shortcut);
+        Self::PLAIN.into_iter().chain(shortcuts)
     }
 
-    /// Hands over its grade on each instance that has what it takes: steps, or the run of the
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Constant => "constant",
+            Self::FlagAll => "flag-all",
+            Self::ReadmeBlind => "readme-blind",
+            Self::Shortcut(shortcut) => shortcut.into(),
+        }
+    }
+
+    /// Hands over its grade on each instance that has what it takes: steps, clues, or the run of the
     /// usual install. Nothing has to be run.
-    pub(super) fn grade(self, instances: &[&Instance], mut take: impl FnMut(&Grade<'_>)) {
-        let (constant, flagged) = (best_constant(instances, usize::MAX).0, flag_all(instances));
+    pub(super) fn grade(
+        self,
+        instances: &[&Instance],
+        guesser: &Guesser<'_>,
+        mut take: impl FnMut(&Grade<'_>),
+    ) {
+        let constant = best_constant(instances, usize::MAX).0;
         for instance in instances
             .iter()
             .filter(|instance| self == Self::Constant || instance.imported.is_none())
@@ -115,8 +155,14 @@ impl Floor {
                     .iter()
                     .map(|error_type| claim(Some(error_type), None))
                     .collect(),
-                Self::FlagAll => flagged(instance),
+                Self::FlagAll => guesser.flag_all(instance),
                 Self::ReadmeBlind => Vec::new(),
+                Self::Shortcut(shortcut) => {
+                    match guesser.by(shortcut, instance, instance.clues.as_ref()) {
+                        Some(claims) => claims,
+                        None => continue,
+                    }
+                }
             };
             let attempt = Attempt::unexecuted(Prediction {
                 errors,

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 
 use super::set_up::SetUp;
 use super::{Attempt, Repair};
-use crate::benchmark::{Dataset, Instance, Proofs};
+use crate::benchmark::{Dataset, Instance, Proofs, WorldName};
 use crate::evaluate::answer::Prediction;
 use crate::execute::{Conditions, Executor, RecipeFlaw, Run};
 use crate::project::recipe::Project;
@@ -38,22 +38,23 @@ impl Unavailable {
 }
 
 impl<'a> Grader<'a> {
-    /// Does `work` with an grader of this project, if it can be had and its recipe still works.
+    /// Does `work` with a grader of this world of a project, if it can be had and its recipe still works.
     pub async fn on<T>(
         dataset: &Dataset,
-        repo: &str,
+        name: WorldName<'_>,
         engine: &Engine,
         conditions: &Conditions,
         work: impl AsyncFnOnce(&Grader<'_>) -> Result<T>,
     ) -> Result<Result<T, Unavailable>> {
         // Without an engine no other project fares better.
         engine.sandbox().await?;
+        let repo = name.repo;
         let unavailable = |error: Error| Ok(Err(Unavailable::new(repo, &error)));
-        let project = match dataset.project(repo, engine).await {
+        let project = match dataset.project(name, engine).await {
             Ok(project) => project,
             Err(error) => return unavailable(error),
         };
-        let proofs = dataset.proofs(repo)?;
+        let proofs = dataset.proofs(name)?;
         match Grader::new(dataset, &project, &proofs, engine, conditions).await {
             Ok(Ok(grader)) => work(&grader).await.map(Ok),
             Ok(Err(flaw)) => match flaw.run().and_then(|run| proofs.closed_host_in(run)) {
@@ -109,7 +110,7 @@ impl<'a> Grader<'a> {
     pub fn expect(&self, instance: &Instance, prediction: &Prediction) -> Result<()> {
         let (executor, project) = (&self.executor, &self.executor.project);
         if let (None, Some(script)) = (&prediction.dockerfile, &prediction.script) {
-            let document = project.variant(&instance.bare_faults())?.text;
+            let document = instance.faulty_document(project)?;
             executor.expect_script(&document, script, &self.invented);
         }
         for (_, repair) in self.repairs(instance, prediction)? {
@@ -140,7 +141,7 @@ impl<'a> Grader<'a> {
         let set_up = SetUp {
             executor: &self.executor,
             engine: self.engine,
-            document: &self.executor.project.variant(&instance.bare_faults())?.text,
+            document: &instance.faulty_document(&self.executor.project)?,
             invented: &self.invented,
         };
         set_up.judge(&mut attempt).await?;

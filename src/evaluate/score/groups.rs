@@ -16,6 +16,7 @@ use crate::fault::{ErrorType, Fault};
 #[strum(serialize_all = "kebab-case")]
 pub(crate) enum Dimension {
     Type,
+    Family,
     Mutator,
     /// The number of faults in an instance
     Level,
@@ -36,14 +37,16 @@ pub(crate) fn difficulties(fault: &Fault) -> Vec<&str> {
         "fails a step later",
         "fails two or more steps later",
     ][difficulty.distance.min(2)];
-    vec![
+    let mut groups = vec![
         distance,
         if difficulty.quoted {
             "quoted in the log"
         } else {
             "not quoted in the log"
         },
-    ]
+    ];
+    groups.extend(fault.is_silent().then_some("silent"));
+    groups
 }
 
 #[derive(Clone, Debug, Default)]
@@ -110,6 +113,10 @@ impl Groups {
             );
         }
         let faults = instance.bare_faults();
+        for family in BTreeSet::from_iter(faults.iter().map(|fault| fault.family())) {
+            let group = self.group(Dimension::Family, &family.to_string());
+            grade.tally_faults(group, |fault| fault.family() == family, None);
+        }
         for name in BTreeSet::from_iter(faults.iter().map(|fault| &fault.mutator)) {
             grade.tally_faults(
                 self.group(Dimension::Mutator, name),

@@ -218,7 +218,14 @@ impl Fixing<'_> {
             .map(|goal| or_complain(&goal, "does not reach what its step is there for"));
         let unhidden = (!put_in.is_empty())
             .then(|| or_complain(&format!("[[ ! -e {failure} ]]"), "only hides the failure"));
-        let tests = Vec::from_iter(done.chain(reached).chain(unhidden));
+        let intact = self.fault.intact.iter().map(|(path, sha256)| {
+            let test = match sha256 {
+                Some(sha256) => format!("[[ $(sha256sum <{}) == {sha256}* ]]", quote(path)),
+                None => format!("[[ ! -e {} ]]", quote(path)),
+            };
+            or_complain(&test, "changes the project, which is right as it is")
+        });
+        let tests = Vec::from_iter(done.chain(reached).chain(unhidden).chain(intact));
         let last_original = self
             .at_stake(self.original)
             .map(|step| step.place.step())

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use pathfinding::kuhn_munkres::kuhn_munkres;
 use pathfinding::matrix::Matrix;
 
-use crate::benchmark::{Instance, LocatedFault};
+use crate::benchmark::{Instance, LocatedFault, Position};
 use crate::evaluate::answer::{Claim, Lines};
 use crate::fault::{Passage, Place};
 
@@ -133,6 +133,36 @@ pub(super) fn best_pairs(
         .collect()
 }
 
+/// A stale name may stand in sentences as well as in its step. Blaming one of those locates the
+/// fault, and blaming it besides the step is no second report.
+fn count_mentions_once<'a>(
+    instance: &'a Instance,
+    fault: &LocatedFault,
+    claims: &mut Vec<(&Claim, Vec<&'a Passage>)>,
+) {
+    let steps = instance.steps.iter();
+    let own = Vec::from_iter(
+        steps
+            .filter(|step| fault.fault.places.contains(&step.place))
+            .map(|step| &step.passage),
+    );
+    let mut is_located = claims
+        .iter()
+        .any(|(_, meant)| meant.iter().any(|passage| own.contains(passage)));
+    claims.retain_mut(|(claim, meant)| {
+        let file = instance.document_named(claim.file.as_deref());
+        let is_blamed = |mention: &Position| {
+            claim.line == Some(Lines::One(mention.line))
+                && file.is_some_and(|file| file.unwrap_or(&instance.document) == mention.file)
+        };
+        if !meant.is_empty() || !fault.mentions.iter().any(is_blamed) {
+            return true;
+        }
+        meant.clone_from(&own);
+        !std::mem::replace(&mut is_located, true)
+    });
+}
+
 /// The best one-to-one matching: most faults located, then most types right, then most claims at
 /// the very line of the label. The order of the claims does not matter.
 pub(super) fn match_claims<'a>(instance: &'a Instance, claims: &'a [Claim]) -> Matching<'a> {
@@ -160,6 +190,9 @@ pub(super) fn match_claims<'a>(instance: &'a Instance, claims: &'a [Claim]) -> M
                 .all(|passage| instance.already_broken.contains(passage))
     });
     claims.sort_by_key(|(claim, _)| *claim);
+    for fault in &instance.faults {
+        count_mentions_once(instance, fault, &mut claims);
+    }
     let place = |fault: &LocatedFault, claim: usize| {
         let (_, meant) = claims.get(claim)?;
         let is_meant = |place: &&Place| {

@@ -28,7 +28,7 @@ pub(crate) use confusion::Confusion;
 pub(crate) use execute::execute;
 pub(crate) use grader::{Grader, Unavailable};
 
-pub(crate) use floors::{Floor, flag_all};
+pub(crate) use floors::{Floor, Guesser};
 pub(crate) use grade::{Answers, Execution, FaultGrade, Grade};
 pub(crate) use groups::{Dimension, difficulties};
 pub(crate) use interval::Interval;

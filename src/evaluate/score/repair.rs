@@ -117,7 +117,9 @@ impl Repair {
             faulty: &alone.steps,
             facts,
             // Only the label's own command was tried for whether deleting it cures the fault.
-            may_be_removable: fault.removable || fault.places.first() != Some(&blame.place),
+            may_be_removable: fault.removable
+                || fault.dependent_is_removable
+                || fault.places.first() != Some(&blame.place),
         };
         Ok(if procedure.has_steps(&steps) {
             Self::Restores

@@ -6,7 +6,7 @@ use super::grade::Grade;
 use super::groups::Groups;
 use super::interval::{Sample, Tally};
 use super::statistics::pass_at_each_k;
-use super::{Answers, Confusion, Dimension, Floor, Interval, JudgeReplies, Metric, Sums};
+use super::{Answers, Confusion, Dimension, Floor, Guesser, Interval, JudgeReplies, Metric, Sums};
 use crate::benchmark::Instance;
 
 /// Totals over all instances and over each group of them.
@@ -110,9 +110,10 @@ impl Scores {
         let truncated = answers
             .owed(instances)
             .filter_map(|(_, attempt)| attempt?.prediction.truncated_replies);
+        let guesser = Guesser::new(instances, instances);
         let floor = |floor: Floor| {
             let mut grouped = GroupedSums::default();
-            floor.grade(instances, |grade| grouped.add(grade));
+            floor.grade(instances, &guesser, |grade| grouped.add(grade));
             (floor, grouped)
         };
         Self {
@@ -129,7 +130,7 @@ impl Scores {
             grouped,
             pass_at_k: pass_at_k(&passes, repeats),
             confusion,
-            floors: Floor::ALL.map(floor).into(),
+            floors: Floor::all().map(floor).collect(),
         }
     }
 }

@@ -1,5 +1,6 @@
 //! Runs beside the original document: the recipe's own, and those that resume from its snapshots.
 
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 use std::pin::pin;
 use std::time::Duration;
@@ -10,8 +11,8 @@ use tokio::sync::SetOnce;
 use super::trial::{Paused, Pauses, StartFrom, Trial};
 use super::{Executor, Round};
 use crate::execute::{Instruction, RecipeFlaw, RecipeProof, Run, Stage};
-use crate::fault::{Edit, Fault, Step};
-use crate::{Result, progress};
+use crate::fault::{Decoy, Edit, Fault, Step};
+use crate::{Result, ecosystem, progress};
 
 /// How often a recipe's repeat looks for a core with nothing to do, while the first run goes on.
 const IDLE_LOOKS: Duration = Duration::from_secs(2);
@@ -23,27 +24,49 @@ impl Executor {
             .await
     }
 
-    /// As [`Executor::run`], for steps with these faults in them. A model's command could ask for a
+    /// As [`Executor::run`], for steps with these changes in them. A model's command could ask for a
     /// name in ways that reading it does not show, so it gets only the working recipe's packages.
-    pub async fn run_with(&self, faults: &[&Fault], steps: &[Step], round: Round) -> Result<Run> {
+    pub async fn run_with(
+        &self,
+        faults: &[&Fault],
+        decoys: &[&Decoy],
+        steps: &[Step],
+        round: Round,
+    ) -> Result<Run> {
+        let of_faults = faults.iter().map(|fault| (&fault.model, &fault.edits));
+        let of_decoys = decoys.iter().map(|decoy| (&decoy.model, &decoy.edits));
+        let by_models = of_faults
+            .chain(of_decoys)
+            .filter(|(model, _)| model.is_some());
+        let first_edit = by_models.flat_map(|(_, edits)| edits).map(Edit::step).min();
         let mut instructions = self.instructions(steps);
-        let by_models = faults.iter().filter(|fault| fault.model.is_some());
-        let first_edit = by_models
-            .flat_map(|fault| &fault.edits)
-            .map(Edit::step)
-            .min();
         if let Some(at) =
             first_edit.and_then(|edited| steps.iter().position(|step| step.place.step() >= edited))
         {
-            let used = self
-                .baseline
-                .get()
-                .map(|(first, _)| first.traffic.packages.clone());
-            instructions[at].vouched = Some(
-                &used.unwrap_or_default() | &self.project.checkout.facts.metadata.dependencies,
-            );
+            instructions[at].vouched =
+                Some(self.vouched(self.baseline.get().map(|(first, _)| first)));
         }
         self.run_instructions(&instructions, round).await
+    }
+
+    /// Runs the recipe of a project whose files a stranger has changed, with only the packages that
+    /// it had in `published`, its run before that.
+    pub async fn run_vouched_by(&self, published: &Run) -> Result<Run> {
+        let mut instructions = self.original();
+        instructions[0].vouched = Some(self.vouched(Some(published)));
+        self.run_instructions(&instructions, Round::First).await
+    }
+
+    /// The names that are known to be real.
+    fn vouched(&self, working: Option<&Run>) -> BTreeSet<String> {
+        let mut names = ecosystem::build_dependencies();
+        names.extend(
+            working
+                .into_iter()
+                .flat_map(|run| run.traffic.packages.clone()),
+        );
+        names.extend(self.project.checkout.facts.metadata.dependencies.clone());
+        names
     }
 
     pub(super) async fn run_instructions(

@@ -1,26 +1,29 @@
-//! The faults that the mutators find in a recipe, in the order to prove them.
+//! The faults that can be written into one world's documents, in the order to prove them.
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use rand::seq::SliceRandom;
 use rand_chacha::ChaCha8Rng;
 
-use super::FaultWriter;
-use crate::ecosystem::{self, Mutator};
-use crate::fault::{ErrorType, Fault, seeded};
+use super::{Candidate, Custom, FaultWriter};
+use crate::benchmark::Parameters;
+use crate::ecosystem::{self, Worded};
+use crate::fault::{Family, Fault, seeded};
 
-/// Every fault that `mutators` can write into the document, and those of `others`, each with its
-/// mutator's name. Types take turns, and so do the mutators of a type, so that
-/// any first few are a fair mix.
-pub(crate) fn candidates(
+/// Every fault that the mutators of commands with these `names` can write, and a user's own. Types
+/// take turns, and so do the mutators of a type, so that any first few are a fair mix.
+pub(crate) fn of_commands(
     writer: &FaultWriter<'_>,
-    mutators: &[&Mutator],
-    others: Vec<(&str, ErrorType, Vec<Fault>)>,
+    names: &[String],
+    custom: &Custom,
     seed: u64,
-) -> Vec<Fault> {
+) -> Vec<Candidate> {
     let (name, setup) = (writer.name, &writer.setup);
     let mut rng = seeded(seed, name, "order");
-    let builtin = mutators.iter().filter_map(|mutator| {
+    let mutators = ecosystem::mutators()
+        .iter()
+        .filter(|mutator| names.iter().any(|name| name == mutator.name));
+    let builtin = mutators.filter_map(|mutator| {
         let mut own = seeded(seed, name, mutator.name);
         let faults: Vec<Fault> = setup
             .sites
@@ -35,9 +38,13 @@ pub(crate) fn candidates(
         let has_a_turn = !faults.is_empty() || ecosystem::keeps_its_turn_when_idle(mutator);
         has_a_turn.then_some((own, mutator.error_type, faults))
     });
-    let others = others
-        .into_iter()
-        .map(|(mutator, error_type, faults)| (seeded(seed, name, mutator), error_type, faults));
+    let others = custom.mutators.iter().map(|own| {
+        (
+            seeded(seed, name, &own.name),
+            own.error_type,
+            own.faults(writer),
+        )
+    });
     let mut seen = BTreeSet::new();
     let mut by_type: BTreeMap<_, Vec<Vec<Fault>>> = BTreeMap::new();
     for (mut own, error_type, mut faults) in others.chain(builtin) {
@@ -49,12 +56,60 @@ pub(crate) fn candidates(
         .into_values()
         .map(|lists| take_turns(lists, &mut rng))
         .collect();
-    take_turns(of_each_type, &mut rng)
+    Vec::from_iter(
+        take_turns(of_each_type, &mut rng)
+            .into_iter()
+            .map(Candidate::from),
+    )
 }
 
-fn take_turns(mut lists: Vec<Vec<Fault>>, rng: &mut ChaCha8Rng) -> Vec<Fault> {
+pub(crate) fn of_prose(writer: &FaultWriter<'_>, parameters: &Parameters) -> Vec<Candidate> {
+    let procedure = writer.procedure;
+    let mutators = ecosystem::PROSE_MUTATORS
+        .iter()
+        .filter(|mutator| parameters.has_mutator(mutator.name));
+    let lists = mutators.map(|mutator| {
+        let mut rng = seeded(parameters.seed, writer.name, mutator.name);
+        let worded = (0..procedure.steps().len()).filter(|step| procedure.is_worded(*step));
+        let proposed =
+            worded.flat_map(|step| (mutator.propose)(&Worded { procedure, step }, &mut rng));
+        let mut all = Vec::from_iter(proposed.filter_map(|one| {
+            writer
+                .reword(mutator.name, mutator.error_type, Family::Prose, one)
+                .ok()
+        }));
+        all.shuffle(&mut rng);
+        all
+    });
+    take_turns(
+        lists.collect(),
+        &mut seeded(parameters.seed, writer.name, "prose"),
+    )
+}
+
+/// All `twins`, and then the other families in turn. Each fault is there once, if `parameters` ask for it.
+pub(crate) fn in_order(
+    twins: Vec<Candidate>,
+    others: Vec<Vec<Candidate>>,
+    parameters: &Parameters,
+) -> Vec<Candidate> {
+    let (mut seen, mut all) = (BTreeSet::new(), twins);
+    all.extend(interleaved(others));
+    all.retain(|Candidate { fault, .. }| {
+        parameters.has_family(fault.family())
+            && parameters.has_type(fault.error_type)
+            && seen.insert(fault.id.clone())
+    });
+    all
+}
+
+fn take_turns<T>(mut lists: Vec<Vec<T>>, rng: &mut ChaCha8Rng) -> Vec<T> {
     lists.shuffle(rng);
-    let mut numbered: Vec<(usize, Fault)> = lists
+    interleaved(lists)
+}
+
+fn interleaved<T>(lists: Vec<Vec<T>>) -> Vec<T> {
+    let mut numbered: Vec<(usize, T)> = lists
         .into_iter()
         .flat_map(|list| list.into_iter().enumerate())
         .collect();

@@ -1,12 +1,13 @@
-//! Mutators that a user of the library supplies.
+//! The mutators, drifts and decoys that a user of the library supplies.
 
-use super::{FaultWriter, Flaw, suggestion};
+use std::collections::BTreeSet;
+
+use super::{Drift, FaultWriter, Flaw, suggestion};
 use crate::ecosystem::{self, Proposal};
-use crate::fault::{Edit, ErrorType, Fault, Place, Step};
+use crate::fault::{Decoy, Edit, ErrorType, Fault, Files, Place};
 use crate::storage::store;
 use crate::text::document::Command;
-use crate::text::shell;
-use crate::{Error, Result};
+use crate::{Error, Result, progress};
 
 /// A change that a custom mutator proposes for one step; see [`Generator::mutator`](crate::Generator::mutator).
 #[derive(Clone, Debug)]
@@ -26,40 +27,61 @@ impl Mutation {
     }
 }
 
-/// The command that asks for the answer at `index`, with the answers up to that one as its input.
-fn answered(steps: &[Step], index: usize) -> Option<String> {
-    let asking = steps[..index]
-        .iter()
-        .rposition(|step| step.answer.is_none())?;
-    let answers = steps[asking + 1..]
-        .iter()
-        .map_while(|step| step.answer.as_ref());
-    let typed = Vec::from_iter(
-        answers
-            .chain(&steps[asking].input)
-            .map(|text| shell::quote(text)),
-    );
-    Some(format!(
-        "printf '%s\\n' {} | {}",
-        typed.join(" "),
-        steps[asking].text()
-    ))
-}
-
-type Propose = dyn Fn(&Command) -> Option<Mutation> + Send + Sync;
+type Proposer<T> = Box<dyn Fn(&Command) -> Option<T> + Send + Sync>;
+type DriftProposer = Box<dyn Fn(&Command, &Files) -> Option<Drift> + Send + Sync>;
 
 pub(crate) struct CustomMutator {
     pub name: String,
     pub error_type: ErrorType,
-    pub propose: Box<Propose>,
+    pub propose: Proposer<Mutation>,
 }
 
-impl CustomMutator {
+pub(crate) struct CustomDrifter {
+    pub name: String,
+    pub error_type: ErrorType,
+    pub propose: DriftProposer,
+}
+
+pub(crate) struct CustomDecoys {
+    pub name: String,
+    pub propose: Proposer<String>,
+}
+
+#[derive(Default)]
+pub(crate) struct Custom {
+    pub mutators: Vec<CustomMutator>,
+    pub drifters: Vec<CustomDrifter>,
+    pub decoys: Vec<CustomDecoys>,
+}
+
+/// Tells its author of a proposal that breaks a rule.
+pub(super) fn admitted<T>(
+    project: &str,
+    author: &str,
+    step: &Command,
+    written: Result<T, Flaw>,
+) -> Option<T> {
+    let tell = |flaw: &Flaw| {
+        progress::note(format_args!(
+            "{project}: what {author} proposes for line {} is left out: {flaw}",
+            step.line()
+        ));
+    };
+    written.inspect_err(tell).ok()
+}
+
+impl Custom {
+    /// Those of whatever makes faults.
+    pub fn names(&self) -> impl Iterator<Item = &String> {
+        let mutators = self.mutators.iter().map(|own| &own.name);
+        mutators.chain(self.drifters.iter().map(|own| &own.name))
+    }
+
     /// Scores are grouped by a mutator's name, so each needs its own.
-    pub fn check_names(all: &[Self]) -> Result<()> {
-        let mut taken = Vec::from_iter(ecosystem::mutators().iter().map(|mutator| mutator.name));
+    pub fn check_names(&self) -> Result<()> {
+        let mut taken = Vec::from_iter(ecosystem::catalogue().iter().map(|listed| listed.name));
         taken.push(suggestion::AUTHOR);
-        for Self { name, .. } in all {
+        for name in self.names().chain(self.decoys.iter().map(|own| &own.name)) {
             if !store::is_plain_name(name) || taken.contains(&name.as_str()) {
                 return Err(Error::Input(format!(
                     "`{name}` cannot name a mutator; choose one that no other has, of letters, digits and . _ + -"
@@ -69,32 +91,55 @@ impl CustomMutator {
         }
         Ok(())
     }
+}
 
-    /// What comes of each proposal, with its step's line.
-    pub fn faults(&self, writer: &FaultWriter<'_>) -> Vec<(usize, Result<Fault, Flaw>)> {
-        let original = writer.procedure.original_steps();
+impl CustomMutator {
+    pub fn faults(&self, writer: &FaultWriter<'_>) -> Vec<Fault> {
         let write = |(step, command): (usize, &Command)| {
             let Mutation { text, description } = (self.propose)(command)?;
+            let edits = vec![Edit::Replace { step, text }];
             let proposal = Proposal::new(
-                vec![Edit::Replace { step, text }],
+                edits,
                 Place::Step(step),
-                match &original[step].answer {
-                    Some(_) => answered(&original, step)?,
-                    None => original[step].text().to_owned(),
-                },
+                writer.commands_for(step),
                 description,
             );
-            Some((
-                command.line(),
+            admitted(
+                writer.name,
+                &self.name,
+                command,
                 writer.write(&self.name, self.error_type, proposal),
-            ))
+            )
         };
-        writer
-            .procedure
-            .steps()
-            .iter()
-            .enumerate()
-            .filter_map(write)
-            .collect()
+        Vec::from_iter(
+            writer
+                .procedure
+                .steps()
+                .iter()
+                .enumerate()
+                .filter_map(write),
+        )
+    }
+}
+
+impl CustomDecoys {
+    pub fn decoys(&self, writer: &FaultWriter<'_>) -> Vec<Decoy> {
+        let write = |(step, command): (usize, &Command)| {
+            let splices = writer.replacing(step, &(self.propose)(command)?);
+            admitted(
+                writer.name,
+                &self.name,
+                command,
+                writer.decoy(&self.name, splices, true, &BTreeSet::new()),
+            )
+        };
+        Vec::from_iter(
+            writer
+                .procedure
+                .steps()
+                .iter()
+                .enumerate()
+                .filter_map(write),
+        )
     }
 }

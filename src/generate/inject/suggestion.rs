@@ -4,7 +4,7 @@ use serde::Deserialize;
 
 use super::{FaultWriter, Flaw};
 use crate::ecosystem::{Proposal, Site};
-use crate::fault::{ErrorType, Fault};
+use crate::fault::{Edit, ErrorType, Fault, Place};
 use crate::text::document::commands_of_script;
 
 /// What the `mutator` field of a model's fault says.
@@ -35,7 +35,21 @@ pub(crate) struct Suggestion {
     alternative_fixes: Option<Vec<String>>,
 }
 
+pub(super) fn error_type_of(code: &str) -> Result<ErrorType, Flaw> {
+    code.parse()
+        .map_err(|_| Flaw::Misshapen("the type must be E1, E2, E4, E6, E7 or E8"))
+}
+
 impl Suggestion {
+    /// What it says, for the record of one that is refused.
+    pub fn summary(&self) -> String {
+        format!(
+            "step {}: {}",
+            self.step,
+            self.text.as_ref().unwrap_or(&self.description)
+        )
+    }
+
     fn proposal(&self, writer: &FaultWriter<'_>) -> Result<Proposal, Flaw> {
         let site = |number: usize| -> Option<&Site<'_>> {
             writer
@@ -44,7 +58,6 @@ impl Suggestion {
                 .iter()
                 .find(|site| Some(site.step) == number.checked_sub(1))
         };
-        let here = site(self.step).ok_or(Flaw::Misshapen("there is no step with that number"))?;
         let text = || {
             self.text
                 .clone()
@@ -55,6 +68,26 @@ impl Suggestion {
         if description.is_empty() {
             return Err(Flaw::Misshapen("the description is empty"));
         }
+        if let Some(step) = self
+            .step
+            .checked_sub(1)
+            .filter(|step| writer.procedure.is_worded(*step))
+        {
+            let edits = vec![Edit::Replace {
+                step,
+                text: text()?,
+            }];
+            let proposal = Proposal::new(
+                edits,
+                Place::Step(step),
+                writer.commands_for(step),
+                description,
+            );
+            return matches!(self.action, Action::Replace)
+                .then_some(proposal)
+                .ok_or(Flaw::MovesTooFar);
+        }
+        let here = site(self.step).ok_or(Flaw::Misshapen("there is no step with that number"))?;
         match self.action {
             Action::Replace => Ok(here.splice(0..here.text.len(), &text()?, description)),
             Action::InsertBefore => Ok(here.insert(text()?, description)),
@@ -73,11 +106,11 @@ impl Suggestion {
 
     /// The fault that `model` meant, held to the same rules as a mutator's.
     pub fn write(&self, writer: &FaultWriter<'_>, model: &str) -> Result<Fault, Flaw> {
-        let error_type: ErrorType = self
-            .error_type
-            .parse()
-            .map_err(|_| Flaw::Misshapen("the type must be E1, E2, E4, E6, E7 or E8"))?;
-        let mut fault = writer.write(AUTHOR, error_type, self.proposal(writer)?)?;
+        let mut fault = writer.write(
+            AUTHOR,
+            error_type_of(&self.error_type)?,
+            self.proposal(writer)?,
+        )?;
         fault.model = Some(model.to_owned());
         // The label's own fix undoes the edit. The model's are kept beside it, if they work.
         let mut seen = vec![commands_of_script(&fault.fix)];

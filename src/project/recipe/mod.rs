@@ -7,6 +7,7 @@ pub(crate) mod patch;
 mod rewrite;
 mod scrub;
 mod workspace;
+mod world;
 
 use crate::ecosystem::{CheckedProject, Subject};
 use std::collections::{BTreeMap, BTreeSet};
@@ -18,12 +19,15 @@ pub(crate) use file::{Origin, Recipe, Start, User};
 pub(crate) use rewrite::rewritten;
 pub(crate) use workspace::{PARENT, Workspace};
 
+use scrub::Scrubber;
+
 use super::source::{self, Checkout, GitHosts};
 use crate::ecosystem::{self, normalize_name};
-use crate::fault::{Fault, Procedure, Variant};
+use crate::fault::{Decoy, Fault, Files, Procedure, Variant, World};
 use crate::sandbox::Engine;
 use crate::storage::cache::Cache;
 use crate::storage::store;
+use crate::text::document::pages;
 use crate::text::shell;
 use crate::{Error, Result, limits};
 
@@ -121,6 +125,10 @@ pub(crate) struct Project {
     pub checkout: Arc<Checkout>,
     pub procedure: Procedure,
     pub workspace: Workspace,
+    /// What sets it apart from the published project. The fields above are those of this world.
+    pub world: Option<Arc<World>>,
+    /// The steps as the recipe's documents have them, in any world.
+    pub published_steps: Vec<String>,
 }
 
 impl Project {
@@ -141,11 +149,43 @@ impl Project {
         )?;
         Ok(Self {
             name: name.to_owned(),
+            published_steps: Vec::from_iter(
+                procedure.steps().iter().map(|step| step.text().to_owned()),
+            ),
             recipe,
             checkout,
             procedure,
             workspace,
+            world: None,
         })
+    }
+
+    /// Its text files as the checkout has them, but for the procedure's documents.
+    pub fn source_files(&self) -> Files {
+        let mut files = self.checkout.files();
+        for path in self.workspace.document_paths() {
+            files.0.remove(path);
+        }
+        files
+    }
+
+    /// The same files as a container has them.
+    pub fn workspace_files(&self) -> Files {
+        let documents = pages::files(&self.recipe.document, self.procedure.document().text());
+        let (scrubber, mut files) = (
+            Scrubber::of(&documents, &self.procedure),
+            self.source_files(),
+        );
+        for (path, text) in files
+            .0
+            .iter_mut()
+            .filter(|(path, _)| scrubber.concerns(path))
+        {
+            if let Some(scrubbed) = scrubber.scrub(path, text) {
+                *text = scrubbed;
+            }
+        }
+        files
     }
 
     /// The names under which the gate hands out nothing.
@@ -221,9 +261,9 @@ impl Project {
             .collect()
     }
 
-    /// The document with these faults, which must have been made for it.
-    pub fn variant(&self, faults: &[&Fault]) -> Result<Variant> {
-        Variant::with(&self.procedure, faults).ok_or_else(|| {
+    /// The document with these faults and decoys, which must have been made for it.
+    pub fn variant(&self, faults: &[&Fault], decoys: &[&Decoy]) -> Result<Variant> {
+        Variant::with_decoys(&self.procedure, faults, decoys).ok_or_else(|| {
             Error::Finding(format!(
                 "{}: a fault's edits do not fit the document",
                 self.name

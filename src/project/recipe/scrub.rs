@@ -2,6 +2,8 @@
 
 use std::collections::{BTreeMap, HashSet};
 
+use crate::fault::Procedure;
+
 /// A line this long is rarely the same by chance.
 const DISTINCTIVE_LINE: usize = 25;
 
@@ -38,8 +40,14 @@ fn headers_only(metadata: &str) -> String {
 }
 
 impl<'a> Scrubber<'a> {
+    /// `documents` are the procedure's paths and texts.
+    pub fn of(documents: &[(&'a str, &'a str)], procedure: &'a Procedure) -> Self {
+        let steps = procedure.steps().iter();
+        Self::new(documents, steps.map(|step| (step.file(), step.text())))
+    }
+
     /// `documents` are paths and texts, and each of `written` is a step's file and text.
-    pub fn new(
+    fn new(
         documents: &[(&'a str, &'a str)],
         written: impl Iterator<Item = (Option<&'a str>, &'a str)>,
     ) -> Self {

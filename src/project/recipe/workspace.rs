@@ -155,8 +155,12 @@ fn write_archive(
         let text = (!entry.is_link && scrubber.concerns(&entry.path))
             .then(|| checkout.read(&entry.path).ok())
             .flatten();
-        match text.and_then(|text| scrubber.scrub(&entry.path, &text)) {
-            Some(scrubbed) => packer.add_with_text(entry, &scrubbed)?,
+        let changed = || Some(checkout.changed.get(&entry.path)?.as_ref()?.text.clone());
+        match text
+            .and_then(|text| scrubber.scrub(&entry.path, &text))
+            .or_else(changed)
+        {
+            Some(text) => packer.add_with_text(entry, &text)?,
             None => packer.add(entry)?,
         }
     }
@@ -184,13 +188,7 @@ impl Workspace {
         let real = |path: &str| checkout.resolve(path).unwrap_or_else(|| path.to_owned());
         let documents = Vec::from_iter(files.iter().map(|(path, _)| real(path)));
         let steps = || procedure.steps().iter().map(|step| step.text());
-        let scrubber = Scrubber::new(
-            &files,
-            procedure
-                .steps()
-                .iter()
-                .map(|step| (step.file(), step.text())),
-        );
+        let scrubber = Scrubber::of(&files, procedure);
         let all: Vec<&Entry> = checkout
             .entries
             .iter()
@@ -204,9 +202,11 @@ impl Workspace {
         let archive = |entries: &[&Entry], folders: &[String]| -> Result<(String, PathBuf)> {
             let files = entries.iter().map(|entry| &entry.path);
             let paths = Vec::from_iter(files.chain(folders));
+            let changed = checkout.changed.values().flatten();
             let name = digest::of_value(&(
                 env!("CARGO_PKG_VERSION"),
                 &checkout.sha256,
+                Vec::from_iter(changed.map(|file| (&file.text, &file.origin))),
                 procedure.document().text(),
                 Vec::from_iter(steps()),
                 paths,

@@ -8,10 +8,12 @@ use super::pack::{self, Entry};
 use super::supplement::Supplement;
 use super::unpack::unpack;
 use crate::ecosystem::{self, Facts};
+use crate::fault::{ChangedFiles, FileChange, Files};
 use crate::storage::cache::{Cache, CachePart};
 use crate::storage::{checksum, digest, output, store};
 use crate::{Error, Result, limits};
 
+#[derive(Clone)]
 pub(crate) struct Checkout {
     /// With its version or commit filled in.
     pub source: Source,
@@ -23,6 +25,8 @@ pub(crate) struct Checkout {
     /// For a git revision, the nearest tag that names a version.
     pub tag: Option<String>,
     pub facts: Facts,
+    /// What a world has in place of the files on the disk.
+    pub changed: ChangedFiles,
 }
 
 impl Checkout {
@@ -53,30 +57,90 @@ impl Checkout {
             root,
             entries,
             facts: Facts::default(),
+            changed: ChangedFiles::new(),
         };
+        checkout.facts = checkout.read_facts();
+        Ok(checkout)
+    }
+
+    fn read_facts(&self) -> Facts {
         let those = |is_meant: fn(&str) -> bool| {
-            let entries = checkout.entries.iter();
+            let entries = self.entries.iter();
             entries
                 .filter(move |entry| is_meant(&entry.path) && entry.size <= limits::MANIFEST_BYTES)
                 .take(200)
         };
         let manifests: BTreeMap<String, String> = those(ecosystem::is_manifest)
             .chain(those(ecosystem::is_nested_manifest))
-            .filter_map(|entry| Some((entry.path.clone(), checkout.read(&entry.path).ok()?)))
+            .filter_map(|entry| Some((entry.path.clone(), self.read(&entry.path).ok()?)))
             .collect();
-        checkout.facts = ecosystem::facts(
-            checkout
-                .entries
-                .iter()
-                .map(|entry| (entry.path.clone(), entry.is_executable))
-                .collect(),
-            manifests,
-        );
-        Ok(checkout)
+        let entries = self.entries.iter();
+        let files = entries.map(|entry| (entry.path.clone(), entry.is_executable));
+        ecosystem::facts(files.collect(), manifests)
+    }
+
+    /// Byte for byte, which only a file in UTF-8 can be.
+    fn exact_text(&self, entry: &Entry) -> Option<String> {
+        if let Some(changed) = self.changed.get(&entry.path) {
+            return Some(changed.as_ref()?.text.clone());
+        }
+        let is_plain = !entry.is_link && entry.size <= limits::DRIFT_FILE_BYTES;
+        let text = is_plain.then(|| fs_err::read_to_string(self.root.join(&entry.path)))?;
+        text.ok().filter(|text| !text.contains('\0'))
+    }
+
+    /// Where there are too many, those nearest to the root.
+    pub fn files(&self) -> Files {
+        let (mut entries, mut bytes) = (Vec::from_iter(&self.entries), 0);
+        entries.sort_by_key(|entry| entry.path.matches('/').count());
+        let texts = entries
+            .into_iter()
+            .filter_map(|entry| Some((entry.path.clone(), self.exact_text(entry)?)));
+        let within_limit = texts.take_while(|(_, text)| {
+            bytes += text.len() as u64;
+            bytes <= limits::DRIFT_PROJECT_BYTES
+        });
+        Files(within_limit.collect())
+    }
+
+    /// `None` if `changes` do not fit it.
+    pub fn with_changes(&self, changes: &[FileChange]) -> Option<Self> {
+        let published = BTreeMap::from_iter(self.entries.iter().map(|entry| (&*entry.path, entry)));
+        let changed = FileChange::apply(changes, &|path| self.exact_text(published.get(path)?))?;
+        let mut entries = self.entries.clone();
+        entries.retain(|entry| !changed.contains_key(&entry.path));
+        for (path, file) in &changed {
+            let Some(file) = file else { continue };
+            let origin = file.origin.as_deref().and_then(|path| published.get(path));
+            entries.push(Entry {
+                path: path.clone(),
+                is_link: false,
+                is_executable: origin.map_or(file.text.starts_with("#!"), |was| was.is_executable),
+                size: file.text.len() as u64,
+            });
+        }
+        // In the order of a walk, so that not even the archive's tells which files have changed.
+        entries.sort_by(|left, right| left.path.split('/').cmp(right.path.split('/')));
+        let mut checkout = Self {
+            entries,
+            changed,
+            ..self.clone()
+        };
+        checkout.facts = checkout.read_facts();
+        // Only these are known to be real packages.
+        checkout
+            .facts
+            .metadata
+            .dependencies
+            .clone_from(&self.facts.metadata.dependencies);
+        Some(checkout)
     }
 
     /// The file that `path` names once links are followed, if it is in the checkout.
     pub fn resolve(&self, path: &str) -> Option<String> {
+        if let Some(changed) = self.changed.get(path) {
+            return changed.as_ref().map(|_| path.to_owned());
+        }
         let real = self
             .root
             .join(path)
@@ -95,7 +159,10 @@ impl Checkout {
         let real = self
             .resolve(path)
             .ok_or_else(|| Error::Input(format!("{} has no file {path}", self.source)))?;
-        store::read_text(&self.root.join(real), limits::TEXT_BYTES)
+        match self.changed.get(&real) {
+            Some(Some(changed)) => Ok(changed.text.clone()),
+            _ => store::read_text(&self.root.join(real), limits::TEXT_BYTES),
+        }
     }
 
     /// The name under which the project is published, if it says.

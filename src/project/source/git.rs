@@ -220,6 +220,70 @@ pub(super) async fn check_out(
     Ok(commit)
 }
 
+/// The latest versions of each of `paths` up to `commit` in the repository at `folder`, the newest
+/// first: the commit's short name, the path and the text.
+pub(super) async fn versions_of(
+    folder: &Path,
+    commit: &str,
+    paths: &[&str],
+    most: usize,
+) -> Result<Vec<(String, String, String)>> {
+    let (mut versions, count) = (Vec::new(), format!("--max-count={most}"));
+    for path in paths {
+        let commits = git(
+            folder,
+            false,
+            &["log", &count, "--format=%H", commit, "--", path],
+        )
+        .await?;
+        for commit in commits.lines() {
+            // A commit may be the one that deleted it.
+            if let Ok(text) = git(
+                folder,
+                false,
+                &["cat-file", "blob", &format!("{commit}:{path}")],
+            )
+            .await
+            {
+                versions.push((format!("{commit:.7}"), (*path).to_owned(), text));
+            }
+        }
+    }
+    Ok(versions)
+}
+
+/// Fetches all that led to `commit` into the empty `folder`.
+pub(super) async fn fetch_history(url: &str, commit: &str, folder: &Path) -> Result<()> {
+    let git = async |arguments: &[&str]| {
+        let answer = git(folder, url.starts_with("file://"), arguments).await;
+        answer.map_err(|error| error.reworded(spec::without_secrets_in(&error.to_string(), url)))
+    };
+    git(&["init", "--quiet"]).await?;
+    git(&["remote", "add", "--", "origin", url]).await?;
+    match git(&[
+        "fetch",
+        "--quiet",
+        "--no-recurse-submodules",
+        "origin",
+        commit,
+    ])
+    .await
+    {
+        Err(Error::Input(_)) => {
+            git(&[
+                "fetch",
+                "--quiet",
+                "--no-recurse-submodules",
+                "--tags",
+                "origin",
+            ])
+            .await
+        }
+        other => other,
+    }
+    .map(drop)
+}
+
 /// The nearest tag with a digit in it above what [`check_out`] has put into `folder`.
 pub(super) async fn nearest_tag(url: &str, commit: &str, folder: &Path) -> Result<Option<String>> {
     let git = async |arguments: &[&str]| {

@@ -1,6 +1,7 @@
 //! Pinned projects: fetching, hashing and unpacking them.
 
 mod checkout;
+mod earlier;
 mod folder;
 mod git;
 mod licence;
@@ -14,6 +15,7 @@ use std::io::BufWriter;
 use std::path::{Path, PathBuf};
 
 pub(crate) use checkout::Checkout;
+pub(crate) use earlier::{EarlierDocument, earlier_documents};
 pub(crate) use git::GitHosts;
 pub(crate) use spec::Source;
 

@@ -9,7 +9,7 @@ use tokio::time::Instant;
 
 use crate::ecosystem::{Registry, normalize_name};
 use crate::sandbox::{
-    Builtin, Container, ContainerSpec, Hosts, Limits, Policy, Sandbox, Session, Shell,
+    Builtin, Container, ContainerSpec, Hosts, Limits, Log, Policy, Sandbox, Session, Shell,
 };
 use crate::text::patterns::captures;
 use crate::text::shell::quote;
@@ -33,13 +33,12 @@ fn archive_version(registry: &Registry, name: &str, url: &str) -> Option<String>
         .filter(|_| is_named)
 }
 
-/// Returns the archive's SHA-256, which is now among the blobs, and its version.
-pub(super) async fn fetch(
+/// Runs `command` where the registry's client is. Returns its log, and each download's address and SHA-256.
+async fn ask(
     sandbox: &Sandbox,
     registry: &Registry,
-    name: &str,
-    version: Option<&str>,
-) -> Result<(String, String)> {
+    command: &str,
+) -> Result<(Log, Vec<(String, String)>)> {
     let image = sandbox.image(&Builtin::full_name(registry.image)).await?;
     let limits = Limits::default();
     let policy = Policy {
@@ -63,16 +62,42 @@ pub(super) async fn fetch(
     let mut session = Session::open(&container, &BTreeMap::new()).await?;
     let deadline = Instant::now() + Duration::from_secs(limits.seconds.into());
     session
-        .run(
-            &format!("cd /tmp && {}", command(registry, name, version)),
-            deadline,
-        )
+        .run(&format!("cd /tmp && {command}"), deadline)
         .await?;
-    let downloads = container.gate.downloads();
+    Ok((std::mem::take(&mut session.log), container.gate.downloads()))
+}
+
+/// The releases before `version`, the newest first. None where the client cannot list them.
+pub(super) async fn earlier_versions(
+    sandbox: &Sandbox,
+    registry: &Registry,
+    name: &str,
+    version: &str,
+) -> Result<Vec<String>> {
+    let Some(listing) = &registry.listing else {
+        return Ok(Vec::new());
+    };
+    let (log, _) = ask(
+        sandbox,
+        registry,
+        &format!("{} {}", listing.command, quote(name)),
+    )
+    .await?;
+    Ok((listing.before)(&log.text(), version))
+}
+
+/// Returns the archive's SHA-256, which is now among the blobs, and its version.
+pub(super) async fn fetch(
+    sandbox: &Sandbox,
+    registry: &Registry,
+    name: &str,
+    version: Option<&str>,
+) -> Result<(String, String)> {
+    let (log, downloads) = ask(sandbox, registry, &command(registry, name, version)).await?;
     let found = downloads
         .iter()
         .find_map(|(url, sha256)| Some((sha256.clone(), archive_version(registry, name, url)?)));
-    if let (None, Some(file)) = (&found, (registry.unserved)(&session.log.text())) {
+    if let (None, Some(file)) = (&found, (registry.unserved)(&log.text())) {
         return Err(Error::Input(format!(
             "the mirror lists this package but lacks its upstream archive {file}; use another mirror, version or source"
         )));
@@ -80,10 +105,10 @@ pub(super) async fn fetch(
     let (sha256, found_version) = found.ok_or_else(|| {
         Error::Input(format!(
             "no source archive is published; check the name and version. The client said:\n{}",
-            session.log.tail()
+            log.tail()
         ))
     })?;
-    let lasting = (registry.lasting_version)(version, &session.log.text());
+    let lasting = (registry.lasting_version)(version, &log.text());
     Ok((sha256, lasting.unwrap_or(found_version)))
 }
 

@@ -4,9 +4,9 @@ use std::path::Path;
 
 use super::lay_out::{self, document_files};
 use crate::Result;
-use crate::benchmark::{Dataset, Instance};
+use crate::benchmark::{Combination, Dataset, Instance, by_world};
 use crate::execute::Run;
-use crate::fault::{Fault, Step, Variant};
+use crate::fault::Step;
 use crate::project::recipe::{Project, User};
 use crate::sandbox::Engine;
 use crate::storage::store;
@@ -80,11 +80,11 @@ fn export_instance(
     image: &str,
     folder: &Path,
 ) -> Result<()> {
-    let variant = |faults: &[&Fault]| {
-        Variant::with(&project.procedure, faults).ok_or_else(|| instance.misfit())
-    };
-    let faults = instance.bare_faults();
-    let (original, broken) = (variant(&[])?, variant(&faults)?);
+    let Combination { faults, decoys } = instance.whole();
+    let (original, broken) = (
+        project.variant(&[], &decoys)?,
+        project.variant(&faults, &decoys)?,
+    );
     let mut files = vec![
         ("image".to_owned(), format!("{image}\n")),
         (
@@ -101,7 +101,7 @@ fn export_instance(
     for (fault, number) in faults.iter().zip(1..) {
         files.push((
             format!("only-{number}.sh"),
-            script(project, working, &variant(&[fault])?.steps),
+            script(project, working, &project.variant(&[fault], &[])?.steps),
         ));
     }
     files
@@ -121,10 +121,10 @@ pub(crate) async fn export_scripts(
     engine: &Engine,
 ) -> Result<()> {
     dataset.fetch_sources(instances, engine).await;
-    for (repo, instances) in crate::benchmark::by_repo(instances.iter().copied()) {
-        let project = dataset.project(repo, engine).await?;
+    for (name, instances) in by_world(instances.iter().copied()) {
+        let project = dataset.project(name, engine).await?;
         let sandbox = engine.sandbox().await?;
-        let proofs = dataset.proofs(repo)?;
+        let proofs = dataset.proofs(name)?;
         let image = sandbox
             .recorded_image(&proofs.image, &project.recipe.image)
             .await?;

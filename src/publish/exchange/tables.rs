@@ -105,8 +105,8 @@ async fn rows(
 ) -> Result<Vec<Value>> {
     dataset.fetch_sources(instances, engine).await;
     let mut rows = Vec::new();
-    for (repo, instances) in benchmark::by_repo(instances.iter().copied()) {
-        let project = dataset.project(repo, engine).await?;
+    for (name, instances) in benchmark::by_world(instances.iter().copied()) {
+        let project = dataset.project(name, engine).await?;
         let task = agent::task_statement(&project, &Prompts::load(None)?)?;
         for instance in instances {
             let faulty = instance.faulty_document(&project)?;
@@ -114,7 +114,7 @@ async fn rows(
             let further = std::collections::BTreeMap::from_iter(documents[1..].iter().copied());
             rows.push(json!(Row {
                 id: &instance.id,
-                repo,
+                repo: name.repo,
                 source: project.checkout.source.to_string(),
                 source_sha256: &project.checkout.sha256,
                 origin: instance.origin,

@@ -1,10 +1,13 @@
 //! What `generate` prints at the end.
 
+use std::collections::BTreeMap;
 use std::path::Path;
 
+use clap::ValueEnum;
+
 use super::table;
-use crate::fault::ErrorType;
-use crate::generate::{Counts, Summary};
+use crate::fault::{ErrorType, Family};
+use crate::generate::{Counts, Forecast, Summary};
 
 fn row(name: String, counts: Counts) -> Vec<String> {
     let Counts {
@@ -76,4 +79,43 @@ pub(crate) fn generation(summary: &Summary, out: &Path) -> String {
             .map(|(name, reason)| format!("skipped {name}: {reason}\n")),
     );
     text
+}
+
+/// What `generate --dry-run` prints. `jobs` runs go at once.
+pub(crate) fn forecast(forecasts: &BTreeMap<String, Forecast>, jobs: usize) -> String {
+    let families = Family::value_variants();
+    let minutes = |seconds: u64| seconds.div_ceil(60 * jobs as u64);
+    let row = |(name, forecast): (&String, &Forecast)| {
+        let candidates = families
+            .iter()
+            .map(|family| forecast.candidates.get(family).copied().unwrap_or(0));
+        let counts = [forecast.steps, forecast.worlds]
+            .into_iter()
+            .chain(candidates)
+            .chain([forecast.proven, forecast.decoys, forecast.instances]);
+        let time = format!(
+            "{}{}",
+            minutes(forecast.seconds),
+            if forecast.is_timed { "" } else { "?" }
+        );
+        [name.clone()]
+            .into_iter()
+            .chain(counts.map(|count| count.to_string()))
+            .chain([time])
+            .collect()
+    };
+    let names = Vec::from_iter(families.iter().map(Family::to_string));
+    let header = ["recipe", "steps", "worlds"]
+        .into_iter()
+        .chain(names.iter().map(String::as_str));
+    let header = Vec::from_iter(header.chain(["proven", "decoys", "instances", "minutes"]));
+    format!(
+        "{}\nAt most {} instances, in about {} minutes with {jobs} jobs. A ? marks a recipe that has not been timed.\nHistory and upstream faults are counted only once a generation has looked for them. Nothing was run or written.\n",
+        table(&header, 1, forecasts.iter().map(row)),
+        forecasts
+            .values()
+            .map(|forecast| forecast.instances)
+            .sum::<usize>(),
+        minutes(forecasts.values().map(|forecast| forecast.seconds).sum()),
+    )
 }

@@ -3,7 +3,7 @@
 use similar::TextDiff;
 
 use super::table;
-use crate::benchmark::{FaultProof, Instance, LocatedFault, Proofs, combination_key, combinations};
+use crate::benchmark::{FaultProof, Instance, LocatedFault, Proofs};
 use crate::execute::Run;
 use crate::fault::{Fault, Step};
 use crate::project::recipe::Recipe;
@@ -97,6 +97,12 @@ fn fault(number: usize, located: &LocatedFault, proofs: &Proofs) -> String {
             .drop_line
             .map(|line| format!("{:19}and drop line {line}\n", "")),
     );
+    text.extend(
+        fault
+            .evidence
+            .iter()
+            .map(|evidence| format!("  {:<16} {evidence}\n", "evidence")),
+    );
     let Some(proof) = proofs.faults.get(&fault.id) else {
         return text + "  no proof on record\n";
     };
@@ -160,6 +166,11 @@ pub(crate) fn instance(
             .zip(1..)
             .map(|(located, number)| fault(number, located, proofs)),
     );
+    for decoy in &instance.decoys {
+        let file = String::from_iter(decoy.file.iter().map(|file| format!(" of {file}")));
+        text += &format!("\nDecoy at line {}{file}: {}", decoy.line, decoy.kind);
+    }
+    text.extend(instance.decoys.first().map(|_| "\n"));
     text += &format!(
         "\nProven on {} ({}, {})\n",
         proofs.image.name, proofs.image.platform, proofs.image.id
@@ -171,15 +182,19 @@ pub(crate) fn instance(
     ] {
         text += &outcome(label, run);
     }
-    let faults = instance.bare_faults();
-    for together in combinations(&faults) {
+    let (faults, whole) = (instance.bare_faults(), instance.whole());
+    let mended = whole
+        .mended()
+        .and_then(|decoys| proofs.decoys.get(&decoys.key()));
+    text.extend(mended.map(|run| outcome("decoys alone", run)));
+    for together in whole.parts() {
         let numbers = faults
             .iter()
             .zip(1..)
-            .filter(|(fault, _)| together.contains(fault))
+            .filter(|(fault, _)| together.faults.contains(fault))
             .map(|(_, number): (_, usize)| number.to_string());
         let label = format!("faults {}", numbers.collect::<Vec<_>>().join("+"));
-        let key = combination_key(&together);
+        let key = together.key();
         text += &match (
             proofs.combinations.get(&key),
             proofs.implied.contains_key(&key),

@@ -14,7 +14,7 @@ pub(crate) mod verification;
 pub(crate) use added::{outcomes, summary};
 pub(crate) use audit::{audit, run_audit};
 pub(crate) use enconda::{enconda_json, enconda_table};
-pub(crate) use generation::generation;
+pub(crate) use generation::{forecast, generation};
 pub(crate) use instance::{imported_instance, instance, instances};
 pub(crate) use page::{Page, ReportedAgent, Source};
 pub(crate) use score_data::{comparison_csv, comparison_json, scores_csv, scores_json};

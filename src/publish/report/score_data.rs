@@ -159,7 +159,7 @@ fn rows(
 }
 
 fn floor_rows(scores: &Scores) -> impl Iterator<Item = Vec<String>> {
-    Floor::ALL.into_iter().flat_map(|floor| {
+    Floor::all().flat_map(|floor| {
         rows(
             [floor.name(), "", ""],
             &scores.floors[&floor].overall,

@@ -31,11 +31,26 @@ fn strings(cells: &[&str]) -> Vec<String> {
     cells.iter().map(ToString::to_string).collect()
 }
 
+fn floor_names() -> Vec<&'static str> {
+    [Floor::PLAIN.map(Floor::name).as_slice(), &["best shortcut"]].concat()
+}
+
 fn floor_cells(scores: &Scores, metric: Metric) -> impl Iterator<Item = String> {
-    scores
-        .floors
-        .values()
-        .map(move |floor| figure(metric, floor.overall.get(metric)))
+    let value = |floor: Floor| scores.floors[&floor].overall.get(metric);
+    let shortcuts = Floor::all().filter(|floor| matches!(floor, Floor::Shortcut(_)));
+    // The one that locates best, so that a column is one agent's.
+    let f1 = |floor: &Floor| {
+        scores.floors[floor]
+            .overall
+            .get(Metric::LocalizationF1)
+            .unwrap_or(0.0)
+    };
+    let best = shortcuts.max_by(|left, right| f1(left).total_cmp(&f1(right)));
+    let values = Floor::PLAIN
+        .map(value)
+        .into_iter()
+        .chain([best.and_then(value)]);
+    values.map(move |value| figure(metric, value))
 }
 
 /// One column and its interval for each agent. They are all on the same instances.
@@ -88,10 +103,7 @@ pub(crate) fn headline(agents: &[&Scores]) -> Grid {
     Grid {
         title: format!("Scores on {} instances", first.instances),
         header: strings(&Vec::from_iter(
-            ["metric"]
-                .into_iter()
-                .chain(names)
-                .chain(Floor::ALL.map(Floor::name)),
+            ["metric"].into_iter().chain(names).chain(floor_names()),
         )),
         rows: Metric::all()
             .filter(is_measured)
@@ -109,7 +121,7 @@ pub(crate) fn breakdown(scores: &Scores, dimension: Dimension) -> Grid {
             Metric::TypeF1,
             ["place and type F1", "type F1"],
         ),
-        Dimension::Mutator | Dimension::Difficulty => (
+        Dimension::Family | Dimension::Mutator | Dimension::Difficulty => (
             Metric::LocalizationRecall,
             Metric::TypeRecall,
             ["located", "typed"],
@@ -225,7 +237,7 @@ pub(crate) fn comparison(
                     "95% interval",
                 ]
                 .as_slice(),
-                &Floor::ALL.map(Floor::name),
+                &floor_names(),
             ]
             .concat(),
         ),

@@ -18,7 +18,69 @@ pub struct Splice {
 }
 
 impl Splice {
-    fn end(&self) -> usize {
+    /// Puts `new` in place of these bytes of `text`.
+    pub(crate) fn of(text: &str, range: Range<usize>, new: &str) -> Self {
+        Self {
+            start: range.start,
+            old: text[range].to_owned(),
+            new: new.to_owned(),
+        }
+    }
+
+    /// Those that turn `old` into `new`, line by line.
+    pub(crate) fn between(old: &str, new: &str) -> Vec<Self> {
+        let [before, after] = [old, new].map(|text| Vec::from_iter(text.split_inclusive('\n')));
+        let mut start = 0;
+        let mut splices = Vec::new();
+        for change in similar::capture_diff_slices(similar::Algorithm::Myers, &before, &after) {
+            let end = start + before[change.old_range()].concat().len();
+            if change.tag() != similar::DiffTag::Equal {
+                splices.push(Self::of(
+                    old,
+                    start..end,
+                    &after[change.new_range()].concat(),
+                ));
+            }
+            start = end;
+        }
+        splices
+    }
+
+    /// `some` as they apply to the text that `applied` gave. `None` if they overlap those, unless they are among them.
+    pub(crate) fn after(some: &[Self], applied: &[Self]) -> Option<Vec<Self>> {
+        let moved = |own: &Self| {
+            let mut start = own.start;
+            for other in applied.iter().filter(|other| *other != own) {
+                if other.start < own.end() && own.start < other.end() {
+                    return None;
+                } else if other.end() <= own.start {
+                    start = start + other.new.len() - other.old.len();
+                }
+            }
+            Some(Self {
+                start,
+                ..own.clone()
+            })
+        };
+        some.iter().map(moved).collect()
+    }
+
+    /// Those that take `some` of `applied` back.
+    pub(crate) fn undoing(some: &[Self], applied: &[Self]) -> Option<Vec<Self>> {
+        let inverse = |Self { start, old, new }| Self {
+            start,
+            old: new,
+            new: old,
+        };
+        Some(
+            Self::after(some, applied)?
+                .into_iter()
+                .map(inverse)
+                .collect(),
+        )
+    }
+
+    pub(crate) fn end(&self) -> usize {
         self.start.saturating_add(self.old.len())
     }
 

@@ -1,9 +1,7 @@
 //! Calls a make target by a name that the Makefile does not have.
 
-use crate::ecosystem::c::MAKEFILES;
+use crate::ecosystem::c::targets;
 use crate::ecosystem::interface::prelude::*;
-use crate::text::patterns::captures;
-use regex::regex;
 
 pub(super) const MUTATOR: Mutator = Mutator {
     name: "unknown-target",
@@ -16,14 +14,7 @@ fn propose(site: &Site<'_>, setup: &Setup<'_>, _: &mut ChaCha8Rng) -> Option<Pro
     if site.call.tool != "make" {
         return None;
     }
-    let makefile = MAKEFILES
-        .iter()
-        .map(|name| setup.facts.text(name))
-        .find(|text| !text.is_empty());
-    let targets = captures(
-        regex!(r"(?mR)^([A-Za-z][\w.-]*)\s*:(?:[^=]|$)"),
-        makefile.unwrap_or(""),
-    );
+    let targets = targets(setup.facts);
     // make is content with a target that names a folder.
     let is_unknown = |name: &String| !targets.contains(name) && !setup.facts.has_folder(name);
     let target = match &site.call.arguments[..] {

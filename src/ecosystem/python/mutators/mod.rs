@@ -2,6 +2,7 @@
 
 mod absent_setup_script;
 mod conflicting_version;
+mod dropped_pin;
 mod executed_activation;
 mod foreign_activation;
 mod import_name;
@@ -13,6 +14,7 @@ mod missing_activation;
 mod missing_build_backend;
 mod missing_extra;
 mod missing_r_flag;
+mod not_editable;
 mod outdated_pip;
 mod python_too_new;
 mod python_too_old;
@@ -33,6 +35,7 @@ use crate::ecosystem::interface::Mutator;
 pub(super) const ALL: &[Mutator] = &[
     absent_setup_script::MUTATOR,
     conflicting_version::MUTATOR,
+    dropped_pin::MUTATOR,
     executed_activation::MUTATOR,
     foreign_activation::MUTATOR,
     import_name::MUTATOR,
@@ -43,6 +46,7 @@ pub(super) const ALL: &[Mutator] = &[
     missing_build_backend::MUTATOR,
     missing_extra::MUTATOR,
     missing_r_flag::MUTATOR,
+    not_editable::MUTATOR,
     outdated_pip::MUTATOR,
     python_too_new::MUTATOR,
     python_too_old::MUTATOR,

@@ -8,13 +8,18 @@ use flate2::write::GzEncoder;
 use serde_json::{Value, json};
 
 use super::{DATA_FOLDER, Gold, GoldError, REPO_INFO, REPO_PREFIX};
-use crate::benchmark::{Dataset, Instance};
+use crate::benchmark::{Dataset, Instance, WorldName};
 use crate::fault::{ErrorType, Fault};
 use crate::project::recipe::Project;
 use crate::sandbox::Engine;
 use crate::storage::store;
 use crate::text::document::pages;
 use crate::{Format, Result};
+
+/// That benchmark has one source to a repository, so each world is one.
+fn repository(name: WorldName<'_>) -> String {
+    name.to_string().replace('@', "-")
+}
 
 fn gold(instance: &Instance) -> Gold {
     let error = |fault: &Fault| GoldError {
@@ -29,21 +34,21 @@ fn gold(instance: &Instance) -> Gold {
     };
     Gold {
         readme: instance.id.clone(),
-        repo_name: instance.repo.clone(),
+        repo_name: repository(instance.world_name()),
         level: format!("level{}", instance.faults.len()),
         errors: instance.bare_faults().into_iter().map(error).collect(),
     }
 }
 
 /// Those scripts show a model the first files only, so the top of the tree comes first.
-fn repo_info(project: &Project) -> Value {
+fn repo_info(repo: &str, project: &Project) -> Value {
     let mut paths: Vec<&str> = project.checkout.facts.paths().collect();
     paths.sort_by_key(|path| path.matches('/').count());
     let files: Vec<Value> = paths
         .iter()
         .map(|path| json!({"path": path, "type": "file"}))
         .collect();
-    json!({"repository": project.name, "revision": project.checkout.sha256, "source": project.checkout.source, "files": files})
+    json!({"repository": repo, "revision": project.checkout.sha256, "source": project.checkout.source, "files": files})
 }
 
 fn write_source(project: &Project, path: &Path) -> Result<()> {
@@ -64,8 +69,8 @@ pub(crate) async fn export(
 ) -> Result<()> {
     dataset.fetch_sources(instances, engine).await;
     let mut repos = Vec::new();
-    for (repo, instances) in crate::benchmark::by_repo(instances.iter().copied()) {
-        let project = dataset.project(repo, engine).await?;
+    for (name, instances) in crate::benchmark::by_world(instances.iter().copied()) {
+        let (repo, project) = (repository(name), dataset.project(name, engine).await?);
         let document = project.procedure.document();
         let readme = match document.format() {
             Format::Markdown => "README.md",
@@ -88,7 +93,7 @@ pub(crate) async fn export(
         }
         // They look for a repository's archive under this name.
         write_source(&project, &out.join(format!("{repo}.tar.gz")))?;
-        repos.push(repo_info(&project));
+        repos.push(repo_info(&repo, &project));
     }
     let types = BTreeMap::from(ErrorType::ALL.map(|known| {
         (

@@ -7,8 +7,7 @@ use serde::Deserialize;
 
 use super::{DATA_FOLDER, Gold, REPO_INFO, REPO_PREFIX};
 use crate::benchmark::{
-    Dataset, Imported, Instance, LocatedFault, Manifest, OtherProjects, Parameters,
-    RecipeAttributes, Records, Writer,
+    Dataset, Imported, Instance, LocatedFault, Manifest, OtherProjects, Parameters, Records, Writer,
 };
 use crate::fault::Fault;
 use crate::storage::{digest, links, store};
@@ -103,6 +102,7 @@ fn instance(folder: &Path, repo: &str, pin: Option<&Pin>) -> Result<(Instance, P
         faults.push(LocatedFault {
             file: None,
             also: Vec::new(),
+            mentions: Vec::new(),
             line: None,
             lines: Vec::new(),
             drop_line: None,
@@ -111,18 +111,10 @@ fn instance(folder: &Path, repo: &str, pin: Option<&Pin>) -> Result<(Instance, P
         candidates.push(error.correction_candidates);
     }
     let mut instance = Instance {
-        id: String::new(),
         repo: repo.to_owned(),
-        origin: None,
         document: name_of(readme),
-        further_documents: Vec::new(),
-        original_sha256: String::new(),
         faulty_sha256: digest::of_bytes(store::read_text(readme, limits::TEXT_BYTES)?),
-        needs_gate: false,
-        attributes: RecipeAttributes::default(),
         faults,
-        steps: Vec::new(),
-        already_broken: Vec::new(),
         imported: Some(Imported {
             proven: false,
             located: false,
@@ -132,6 +124,7 @@ fn instance(folder: &Path, repo: &str, pin: Option<&Pin>) -> Result<(Instance, P
             revision: pin.and_then(|pin| pin.revision.clone()),
             candidates,
         }),
+        ..Instance::default()
     };
     // Its labels are its source's, and nothing of ours corrects them.
     instance.id = instance.checksum();

@@ -12,7 +12,7 @@ use super::case::{
 };
 use super::program;
 use crate::benchmark::{self, CANARY, Dataset, ImageAndHosts, Instance, Split};
-use crate::evaluate::agent::{self, Baseline};
+use crate::evaluate::agent::{self, oracle};
 use crate::model::prompts::Prompts;
 use crate::project::recipe::{Project, User};
 use crate::publish::exchange::lay_out::{self, document_files};
@@ -148,7 +148,7 @@ fn texts(
     let mut statement = agent::statement(project, &document);
     statement["answer"] = answer.as_str().into();
     let instruction = Prompts::load(None)?.render("external.md", statement)?;
-    let oracle = Baseline::Oracle.predict(instance, project, |_| Vec::new());
+    let oracle = oracle(instance, project);
     let texts = [
         (SETTINGS, settings(project, instance, hosts)),
         (
@@ -214,15 +214,15 @@ pub(crate) async fn export(
     out: &Path,
     engine: &Engine,
 ) -> Result<BTreeSet<String>> {
-    let projects = benchmark::by_repo(instances.iter().copied());
+    let projects = benchmark::by_world(instances.iter().copied());
     dataset
         .require_allowed_hosts(&Vec::from_iter(projects.keys().copied()), engine)
         .await?;
     dataset.fetch_sources(instances, engine).await;
     let (mut copies, mut pushes) = (Copies::default(), BTreeSet::new());
-    for (repo, instances) in projects {
-        let project = dataset.project(repo, engine).await?;
-        let proofs = dataset.proofs(repo)?;
+    for (world, instances) in projects {
+        let (repo, project) = (world.repo, dataset.project(world, engine).await?);
+        let proofs = dataset.proofs(world)?;
         let ImageAndHosts { image, hosts } =
             ImageAndHosts::new(&project.recipe, Some(&proofs), engine).await?;
         let executor = Executor::with_hosts(

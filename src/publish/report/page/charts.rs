@@ -88,6 +88,7 @@ pub(super) fn dataset_bars(page: &Page<'_>) -> Vec<Bars> {
             "Errors by type",
             faults().map(|fault| format!("{} {}", fault.error_type, fault.error_type.title())),
         ),
+        Bars::counting("Errors by family", faults().map(|fault| fault.family())),
         Bars::counting("Errors by difficulty", faults().flat_map(difficulties)),
         Bars::counting(
             "Instances by project",

@@ -92,8 +92,8 @@ fn attempt(agent: &ReportedAgent, instance: &Instance, attempt: &Attempt) -> Val
     })
 }
 
-fn instance(page: &Page<'_>, instance: &Instance) -> Value {
-    let source = page.sources.get(instance.repo.as_str());
+fn instance<'a>(page: &Page<'a>, instance: &'a Instance) -> Value {
+    let source = page.sources.get(&instance.world_name());
     let attempts = page.agents.iter().flat_map(|agent| {
         let made = agent
             .answers
@@ -116,7 +116,7 @@ pub(super) fn all(page: &Page<'_>) -> Value {
     for instance in page.instances {
         for fault in instance.bare_faults() {
             faults.entry(&fault.id).or_insert_with(|| {
-                let proof = page.sources.get(instance.repo.as_str()).and_then(|source| source.proofs.faults.get(&fault.id));
+                let proof = page.sources.get(&instance.world_name()).and_then(|source| source.proofs.faults.get(&fault.id));
                 let runs = proof.into_iter().flat_map(proof_runs).map(|(label, ran)| run(label, ran));
                 json!({"type": fault.error_type, "mutator": fault.mutator, "description": fault.description, "fix": fault.fix, "runs": Vec::from_iter(runs)})
             });

@@ -10,14 +10,14 @@ use minijinja::value::Serde;
 use serde_json::json;
 
 use super::{Grid, confusion};
-use crate::benchmark::{Instance, Proofs};
+use crate::benchmark::{Instance, Proofs, WorldName};
 use crate::evaluate::answer::AttemptId;
 use crate::evaluate::score::{Answers, Execution, Scores};
 use crate::evaluate::trajectory::{Audit, Trajectory};
 use crate::project::recipe::Recipe;
 use crate::storage::store;
 
-/// What a dataset holds on one recipe.
+/// What a dataset holds on one world of a recipe.
 pub(crate) struct Source {
     pub recipe: Recipe,
     pub document: Option<String>,
@@ -54,8 +54,8 @@ impl ReportedAgent {
 pub(crate) struct Page<'a> {
     pub title: &'a str,
     pub instances: &'a [Instance],
-    /// By project; empty for an imported dataset.
-    pub sources: BTreeMap<&'a str, Source>,
+    /// Empty for an imported dataset.
+    pub sources: BTreeMap<WorldName<'a>, Source>,
     /// Single faults that were tried and left out.
     pub rejected: usize,
     /// All scored on the same instances.

@@ -1,0 +1,92 @@
+//! Has a site take its secret key from a variable that it cannot do without.
+
+use regex::regex;
+
+use crate::ecosystem::interface::Site;
+use crate::ecosystem::interface::scene::prelude::*;
+use crate::fault::{FileChange, Mismatch};
+use crate::text::document::Splice;
+
+pub(super) const DRIFTER: Drifter = Drifter {
+    name: "require-variable",
+    error_type: ErrorType::E8,
+    field_kinds: &["missing-env-var"],
+    propose,
+};
+
+const NAMES: &[&str] = &["APP_SECRET_KEY", "SITE_SECRET_KEY", "SESSION_SECRET"];
+
+fn propose(scene: &Scene<'_>, step: usize, rng: &mut ChaCha8Rng) -> Option<DriftSite> {
+    let loads_settings = |site: &&Site<'_>| {
+        ["django-admin", "manage.py", "flask"].contains(&&*site.call.tool)
+            || site.call.verb() == "manage.py"
+    };
+    scene
+        .setup
+        .sites
+        .iter()
+        .find(loads_settings)
+        .filter(|site| site.step == step)?;
+    let name = *NAMES.choose(rng).filter(|name| !scene.mentions(name))?;
+    let change = |(path, text): (&str, &str)| {
+        let key = regex!(r#"(?mR)^SECRET_KEY = (?:"[^"\n]+"|'[^'\n]+')$"#).find(text)?;
+        let mut splices = vec![Splice::of(
+            text,
+            key.range(),
+            &format!("SECRET_KEY = os.environ[\"{name}\"]"),
+        )];
+        if !regex!(r"(?mR)^import os$").is_match(text) {
+            let mut imports = regex!(r"(?m)^(?:import|from) .*").find_iter(&text[..key.start()]);
+            let first = imports.find(|line| !line.as_str().contains("__future__"));
+            let at = first.map_or(key.start(), |line| line.start());
+            splices.push(Splice::of(text, at..at, "import os\n"));
+        }
+        Some(FileChange::Edit {
+            path: path.to_owned(),
+            splices,
+        })
+    };
+    let is_site = |path: &str| {
+        regex!(r"(?:^|/)settings(?:/\w+)?\.py$").is_match(path) && !path.ends_with("test.py")
+    };
+    let files = Vec::from_iter(
+        scene
+            .files
+            .iter()
+            .filter(|(path, _)| is_site(path))
+            .filter_map(change),
+    );
+    let description =
+        format!("The settings take the secret key from `{name}`, which no step sets.");
+    let stale = Mismatch::shown_by(files.first()?.path(), name, description);
+    let export = format!("export {name}=local-development-key");
+    let splice = scene
+        .procedure
+        .document()
+        .insert_before(scene.passage(step), &export)?;
+    Some(DriftSite {
+        variables: [name.to_owned()].into(),
+        ..DriftSite::new(vec![splice], files, stale)
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn changes_every_use_and_nothing_else() {
+        let files = [("site/settings.py", "import sys\nSECRET_KEY = 'kelp'\n")];
+        let (steps, changed) =
+            drifted(&DRIFTER, "pip install .\npython manage.py migrate", &files).unwrap();
+        let name = NAMES.iter().find(|name| steps.contains(**name)).unwrap();
+        assert_eq!(
+            steps,
+            format!("pip install .\nexport {name}=local-development-key\npython manage.py migrate")
+        );
+        assert_eq!(
+            changed["site/settings.py"],
+            format!("import os\nimport sys\nSECRET_KEY = os.environ[\"{name}\"]\n")
+        );
+    }
+}

@@ -1,0 +1,95 @@
+//! A change that a maintainer could make to a project, with what it means for the documents.
+
+use std::collections::BTreeSet;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::{ErrorType, Family, FileChange, Lead};
+use crate::text::day::Day;
+use crate::text::document::Splice;
+
+/// One of a recipe's two worlds has the change, and the other has not.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub(crate) struct DriftSite {
+    /// The name of whatever proposed it.
+    pub author: String,
+    pub model: Option<String>,
+    #[serde(rename = "type")]
+    pub error_type: ErrorType,
+    pub files: Vec<FileChange>,
+    /// Generated files that it would outdate. Both worlds go without them, so that neither shows a trace.
+    pub in_both_worlds: Vec<FileChange>,
+    /// They correct the documents.
+    pub splices: Vec<Splice>,
+    /// The day of the package index, where that is what has changed.
+    pub as_of: Option<Day>,
+    /// Those that the project reads in either world.
+    pub variables: BTreeSet<String>,
+    /// The published text, in the world that has changed.
+    pub stale: Mismatch,
+    /// The corrected text, in the world that has not.
+    pub early: Early,
+}
+
+/// How a text fails to fit its project.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub(crate) struct Mismatch {
+    pub description: String,
+    pub lead: Option<Lead>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub(crate) enum Early {
+    Fault(Mismatch),
+    /// It is right there too, as an option is that repeats a default.
+    Decoy,
+    /// It may work there, but a careful reader could object to it.
+    Unused,
+}
+
+impl DriftSite {
+    /// Whoever calls the proposer fills in the author and the type.
+    pub fn new(splices: Vec<Splice>, files: Vec<FileChange>, stale: Mismatch) -> Self {
+        Self {
+            author: String::new(),
+            model: None,
+            error_type: ErrorType::E8,
+            files,
+            in_both_worlds: Vec::new(),
+            splices,
+            as_of: None,
+            variables: BTreeSet::new(),
+            stale,
+            early: Early::Unused,
+        }
+    }
+
+    pub fn family(&self) -> Family {
+        match self.as_of {
+            Some(_) => Family::Upstream,
+            None => Family::Drift,
+        }
+    }
+
+    /// The files that say what is right, which a fix has to leave as they are.
+    pub fn defining_files(&self) -> BTreeSet<&str> {
+        let moved = self.files.iter().filter_map(|change| match change {
+            FileChange::Move { path, to } => Some([path.as_str(), to.as_str()]),
+            _ => None,
+        });
+        let lead = self.stale.lead.iter().map(|lead| lead.file.as_str());
+        moved.flatten().chain(lead).collect()
+    }
+}
+
+impl Mismatch {
+    /// `file` has `text`, which shows what is right.
+    pub fn shown_by(file: &str, text: &str, description: String) -> Self {
+        Self {
+            description,
+            lead: Some(Lead::new(file, text)),
+        }
+    }
+}

@@ -1,0 +1,164 @@
+//! Proves a recipe's two worlds, and leaves out the drifts with which one does not work.
+
+use std::collections::BTreeSet;
+
+use futures_util::future::try_join_all;
+
+use super::inject::Twins;
+use super::one_recipe::Bench;
+use super::world_runs::WorldRuns;
+use crate::Result;
+use crate::benchmark::{Proofs, Stock};
+use crate::execute::Round;
+use crate::fault::{DriftSite, World};
+use crate::{ecosystem, progress};
+
+pub(super) struct ProvenWorld {
+    pub runs: WorldRuns,
+    pub proofs: Proofs,
+    pub twins: Twins,
+}
+
+struct Trials<'a> {
+    bench: &'a Bench<'a>,
+    stock: &'a Stock,
+    /// The sites of both worlds.
+    all: Vec<DriftSite>,
+}
+
+async fn published(bench: &Bench<'_>, stock: &Stock) -> Result<ProvenWorld> {
+    let runs = WorldRuns::new(bench.executor(bench.project));
+    let proofs = match stock.proofs.get(&None) {
+        Some(proofs) => proofs.clone(),
+        None => runs
+            .first_proofs()
+            .await?
+            .map_err(|flaw| flaw.into_error(bench.project))?,
+    };
+    Ok(ProvenWorld {
+        runs,
+        proofs,
+        twins: Twins::default(),
+    })
+}
+
+impl Trials<'_> {
+    /// A model or a user may have put any package's name into a file. Such a world first runs with
+    /// only the names that the published project uses.
+    async fn keeps_to_known_packages(
+        &self,
+        executor: &crate::execute::Executor,
+        sites: &[DriftSite],
+    ) -> Result<bool> {
+        let is_built_in = |site: &DriftSite| {
+            ecosystem::catalogue()
+                .iter()
+                .any(|listed| listed.name == site.author)
+        };
+        if sites.iter().all(is_built_in) {
+            return Ok(true);
+        }
+        let published = self.bench.executor(self.bench.project);
+        let before = published
+            .run(&self.bench.project.procedure.original_steps(), Round::First)
+            .await?;
+        let after = executor.run_vouched_by(&before).await?;
+        match before.trouble().or(after.trouble()) {
+            Some(trouble) => Err(trouble.clone().into()),
+            None => Ok(after.passed() && after.traffic.denied.is_subset(&before.traffic.denied)),
+        }
+    }
+
+    /// The world with these sites, if it works. Otherwise its id is added to `failed`.
+    async fn attempt(
+        &self,
+        sites: &[DriftSite],
+        failed: &mut BTreeSet<String>,
+    ) -> Result<Option<ProvenWorld>> {
+        let project = self.bench.project;
+        let world = World::new(&project.procedure, &Vec::from_iter(sites), &self.all);
+        let Some(world) = world.filter(|world| !failed.contains(&world.id())) else {
+            return Ok(None);
+        };
+        let executor = self
+            .bench
+            .executor(&project.in_world(&world, self.bench.engine.cache())?);
+        let recorded = self.stock.proofs.get(&Some(world.id())).cloned();
+        let is_safe = recorded.is_some() || self.keeps_to_known_packages(&executor, sites).await?;
+        let runs = WorldRuns::new(executor);
+        let proofs = match recorded {
+            None if is_safe => runs
+                .first_proofs()
+                .await?
+                .inspect_err(|flaw| tracing::debug!(?flaw, "a world does not work"))
+                .ok(),
+            recorded => recorded,
+        };
+        failed.extend(proofs.is_none().then(|| world.id()));
+        Ok(proofs.map(|proofs| ProvenWorld {
+            runs,
+            proofs,
+            twins: Twins {
+                own: sites.to_vec(),
+                other: Vec::new(),
+            },
+        }))
+    }
+
+    /// With as many of `sites` as work, if any world does, and the ids of those that do not.
+    async fn settle(&self, sites: &[DriftSite]) -> Result<(Option<ProvenWorld>, BTreeSet<String>)> {
+        let mut failed = self.stock.pool.failed_worlds.clone();
+        if let Some(world) = self.attempt(sites, &mut failed).await? {
+            return Ok((Some(world), failed));
+        }
+        let (mut best, mut kept) = (None, Vec::new());
+        for site in sites {
+            kept.push(site.clone());
+            match self.attempt(&kept, &mut failed).await? {
+                Some(world) => best = Some(world),
+                None => drop(kept.pop()),
+            }
+        }
+        if best.is_none() {
+            best = self.attempt(&[], &mut failed).await?;
+        }
+        Ok((best, failed))
+    }
+}
+
+/// One or two. With no drift that works, that is the project as it is published.
+pub(super) async fn prove(
+    bench: &Bench<'_>,
+    dealt: [Vec<DriftSite>; 2],
+    stock: &mut Stock,
+) -> Result<Vec<ProvenWorld>> {
+    let trials = Trials {
+        bench,
+        stock,
+        all: dealt.concat(),
+    };
+    let dealt = dealt.iter().filter(|_| !trials.all.is_empty());
+    let (worlds, failed): (Vec<_>, Vec<_>) = try_join_all(dealt.map(|sites| trials.settle(sites)))
+        .await?
+        .into_iter()
+        .unzip();
+    let mut worlds = Vec::from_iter(worlds.into_iter().flatten());
+    let kept = Vec::from_iter(worlds.iter().flat_map(|world| world.twins.own.clone()));
+    if kept.is_empty() {
+        worlds = vec![published(bench, stock).await?];
+    }
+    for site in trials.all.iter().filter(|site| !kept.contains(site)) {
+        progress::note(format_args!(
+            "{}: a drift by {} is left out: the project does not work with it",
+            bench.project.name, site.author
+        ));
+    }
+    for Twins { own, other } in worlds.iter_mut().map(|world| &mut world.twins) {
+        other.extend(kept.iter().filter(|site| !own.contains(site)).cloned());
+    }
+    stock
+        .pool
+        .failed_worlds
+        .extend(failed.into_iter().flatten());
+    Ok(worlds)
+}
