@@ -17,6 +17,7 @@ mod hosts;
 mod instance;
 mod labels;
 mod merge;
+mod observing;
 mod parameters;
 mod pool;
 mod records;

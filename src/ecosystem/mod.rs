@@ -4,14 +4,12 @@
 //! `lookup`, and so names none of them.
 
 mod c;
-mod catalogue;
 #[cfg(test)]
 mod conformance;
 mod general;
 mod go;
 mod interface;
 mod lookup;
-mod missing_names;
 mod python;
 mod rust;
 mod system;
@@ -27,14 +25,14 @@ pub(crate) use lookup::{
     parse_step, passed_count, printed_sign, registries, repairs, requested_packages, setup,
 };
 
-pub(crate) use catalogue::{EARLIER_COMMAND, LATER_INDEX, Listed, catalogue};
 pub(crate) use general::drifts::renamed_everywhere;
 pub(crate) use general::prose::{PROSE_MUTATORS, Worded};
 pub(crate) use interface::renaming::uses_of;
 pub(crate) use interface::scene::{Renaming, is_source};
 pub(crate) use interface::{Installed, Scene};
+pub(crate) use lookup::catalogue::{EARLIER_COMMAND, LATER_INDEX, Listed, catalogue};
+pub(crate) use lookup::missing_names::steps_with_missing_names;
 pub(crate) use lookup::{build_dependencies, drifters, respellings};
-pub(crate) use missing_names::steps_with_missing_names;
 pub(crate) use python::{pinning, suspects};
 
 pub(crate) use interface::{Walk, entered, is_stand_in, split_at_checkout};

@@ -30,8 +30,8 @@ fn words(text: &str) -> Vec<&str> {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct Slot {
     pub range: Range<usize>,
-    /// They are a name that stands for other words, such as packages.
-    pub has_meaning: bool,
+    /// The other words, such as packages, that they stand for.
+    pub meaning: Option<String>,
 }
 
 /// Those of `template` in `span`, in the order of the span. None where it takes the span whole.
@@ -41,7 +41,7 @@ pub(super) fn slots_in(template: &str, span: &str) -> Vec<Slot> {
         let place = place_of(&words(&found[1]), &all)?;
         Some(Slot {
             range: ranges[place.start].start..ranges[place.end - 1].end,
-            has_meaning: found.get(2).is_some(),
+            meaning: found.get(2).map(|words| words.as_str().to_owned()),
         })
     };
     let mut found = Vec::from_iter(slots().captures_iter(template).filter_map(slot));

@@ -161,7 +161,7 @@ impl WorldGeneration<'_> {
 
     /// Makes an instance of each of `sets` that can be proven. An empty one gives a clean control.
     pub async fn prove_instances(&mut self, mut sets: Vec<Vec<Fault>>) -> Result<()> {
-        let (parameters, task) = (self.bench.parameters, self.bench.task);
+        let (parameters, task) = (self.work.parameters, self.work.task);
         for draw in 0..MOST_DRAWS {
             let (pool, project) = (self.decoys.clone(), self.runs.project());
             let drafts = Vec::from_iter(sets.iter().map(|set| {
@@ -209,7 +209,7 @@ impl WorldGeneration<'_> {
 
     /// Makes instances of the faults so far, until there are enough or no set is left.
     pub async fn combine(&mut self, level: Level) -> Result<()> {
-        let parameters = self.bench.parameters;
+        let parameters = self.work.parameters;
         let mut composer = self.composers.remove(&level.errors).unwrap_or_else(|| {
             let rng = seeded(parameters.seed, &self.runs.project().name, "combinations");
             Composer::new(level.errors, parameters.uses, rng)

@@ -14,6 +14,7 @@ mod one_world;
 mod overview;
 mod proposals;
 mod prove;
+mod recipe_work;
 mod rerun;
 mod rounds;
 mod summary;

@@ -2,26 +2,23 @@
 
 use std::collections::BTreeSet;
 use std::path::Path;
-use std::sync::Arc;
 
 use tokio::sync::OnceCell;
 
 use super::inject::{Custom, history, sites};
-use super::model_injector::ModelInjector;
 use super::one_world::WorldGeneration;
 use super::proposals::Sources;
+use super::recipe_work::RecipeWork;
 use super::{Earlier, FaultCounts, Request, upstream, worlds};
 use crate::benchmark::{Instance, Level, Parameters, Preset, Stock};
-use crate::execute::{Conditions, Executor};
+use crate::execute::Conditions;
 use crate::fault::{DriftSite, Family};
 use crate::model::NoReply;
 use crate::progress::Task;
 use crate::project::recipe::{Project, RecipeFile};
 use crate::project::source;
-use crate::sandbox::{Engine, Image, Sandbox};
-use crate::{Error, Result, ecosystem};
-
-const PROBE_SECONDS: u32 = 60;
+use crate::sandbox::Engine;
+use crate::{Result, ecosystem};
 
 /// What a recipe gave.
 pub(super) struct RecipeResult {
@@ -34,21 +31,6 @@ pub(super) struct RecipeResult {
     pub fault_counts: FaultCounts,
     /// Why the model left a question unanswered, if it did.
     pub no_reply: Option<NoReply>,
-}
-
-/// What all work on one recipe shares.
-pub(super) struct Bench<'a> {
-    /// As it is published.
-    pub project: &'a Project,
-    pub parameters: &'a Parameters,
-    pub custom: &'a Custom,
-    pub model: Option<&'a ModelInjector>,
-    pub engine: &'a Engine,
-    pub task: &'a Task,
-    conditions: &'a Conditions,
-    sandbox: &'a Arc<Sandbox>,
-    image: Image,
-    tools: OnceCell<String>,
 }
 
 /// Each of the drifts that is to be dealt out, the rarest kinds first.
@@ -80,27 +62,7 @@ fn wants_drifts_of_model(parameters: &Parameters) -> bool {
     parameters.injector.is_some() && parameters.preset == Preset::Hard
 }
 
-impl Bench<'_> {
-    pub fn executor(&self, project: &Project) -> Executor {
-        Executor::new(self.sandbox, project, self.image.clone(), self.conditions)
-    }
-
-    /// The versions of the image's tools, for a model.
-    pub async fn tools(&self) -> Result<&str> {
-        let probe = async || {
-            let executor = self.executor(self.project);
-            let episode = executor.open_for_trial().await;
-            let mut episode = episode.map_err(|run| {
-                crate::execute::RecipeFlaw::DoesNotPass(*run).into_error(self.project)
-            })?;
-            let (_, output) = episode
-                .probe(include_str!("tools.sh"), PROBE_SECONDS)
-                .await?;
-            Ok::<_, Error>(output.trim().to_owned())
-        };
-        Ok(self.tools.get_or_try_init(probe).await?)
-    }
-
+impl RecipeWork<'_> {
     /// Adds to the pool what takes a model, the network or runs to find, unless it has that. The
     /// model comes first, so that a bad key costs no time.
     async fn look_further(&self, file: &RecipeFile, stock: &mut Stock) -> Result<Option<NoReply>> {
@@ -171,22 +133,26 @@ async fn fill(worlds: &mut [WorldGeneration<'_>], level: Level) -> Result<()> {
     Ok(())
 }
 
-async fn gather(bench: &Bench<'_>, file: &RecipeFile, mut stock: Stock) -> Result<RecipeResult> {
-    let Bench {
+async fn gather(
+    work: &RecipeWork<'_>,
+    file: &RecipeFile,
+    mut stock: Stock,
+) -> Result<RecipeResult> {
+    let RecipeWork {
         project,
         parameters,
         custom,
         task,
         ..
-    } = bench;
-    let mut no_reply = bench.look_further(file, &mut stock).await?;
+    } = work;
+    let mut no_reply = work.look_further(file, &mut stock).await?;
     let dealt = sites::dealt(
         all_sites(project, parameters, custom, &stock),
         project,
         parameters.seed,
     );
     let mut opened = None;
-    if let Some(model) = bench
+    if let Some(model) = work
         .model
         .filter(|_| parameters.injector.is_some() && parameters.errors > 0)
     {
@@ -199,17 +165,17 @@ async fn gather(bench: &Bench<'_>, file: &RecipeFile, mut stock: Stock) -> Resul
             task.stage("asking the model", 0);
             opened = Some(
                 model
-                    .open(project, bench.tools().await?, parameters, &[])
+                    .open(project, work.tools().await?, parameters, &[])
                     .await?,
             );
         }
     }
     task.stage("proving the recipe", 0);
-    let proven = worlds::prove(bench, dealt, &mut stock).await?;
+    let proven = worlds::prove(work, dealt, &mut stock).await?;
     let mut worlds = Vec::from_iter(
         proven
             .into_iter()
-            .map(|world| WorldGeneration::new(bench, world, &stock)),
+            .map(|world| WorldGeneration::new(work, world, &stock)),
     );
     worlds[0].opened = opened;
     let levels = parameters.levels();
@@ -240,7 +206,7 @@ async fn gather(bench: &Bench<'_>, file: &RecipeFile, mut stock: Stock) -> Resul
             stock
                 .pool
                 .hosts
-                .extend(&world.proofs.recipe.fresh.traffic.hosts - &bench.image.hosts);
+                .extend(&world.proofs.recipe.fresh.traffic.hosts - &work.image.hosts);
         }
         stock.replace_world(world.pooled, world.proofs, world.rejected);
         instances.append(&mut world.instances);
@@ -250,11 +216,11 @@ async fn gather(bench: &Bench<'_>, file: &RecipeFile, mut stock: Stock) -> Resul
     // Whoever reruns or scores needs what the flags allowed.
     let recipe = &mut project.recipe;
     recipe.hosts.extend(stock.pool.hosts.clone());
-    recipe.limits.seconds = bench.conditions.seconds.unwrap_or(recipe.limits.seconds);
+    recipe.limits.seconds = work.conditions.seconds.unwrap_or(recipe.limits.seconds);
     Ok(RecipeResult {
         project,
         stock,
-        package_hosts: bench.image.hosts.clone(),
+        package_hosts: work.image.hosts.clone(),
         instances,
         fault_counts,
         no_reply,
@@ -272,7 +238,7 @@ pub(super) async fn one_recipe(
     task.stage("getting the source", 0);
     let project = file.project(engine).await?;
     let work = async {
-        let bench = Bench {
+        let work = RecipeWork {
             project: &project,
             parameters: &request.parameters,
             custom: request.custom,
@@ -284,9 +250,9 @@ pub(super) async fn one_recipe(
             engine,
             conditions,
         };
-        let own_image = Some(bench.image.id.as_str()).filter(|_| !bench.image.builtin);
+        let own_image = Some(work.image.id.as_str()).filter(|_| !work.image.builtin);
         gather(
-            &bench,
+            &work,
             file,
             earlier.stock(&project, own_image, request, engine, conditions),
         )

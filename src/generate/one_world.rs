@@ -8,9 +8,9 @@ use super::FaultCounts;
 use super::compose::Composer;
 use super::inject::{Candidate, Case, FaultWriter, Flaw, decoys};
 use super::model_injector::Conversation;
-use super::one_recipe::Bench;
 use super::proposals::Sources;
 use super::prove::{self, ProofOutcome};
+use super::recipe_work::RecipeWork;
 use super::world_runs::WorldRuns;
 use super::worlds::ProvenWorld;
 use crate::benchmark::{
@@ -25,7 +25,7 @@ use crate::{Result, ecosystem};
 const USUAL_USES: usize = 4;
 
 pub(super) struct WorldGeneration<'a> {
-    pub bench: &'a Bench<'a>,
+    pub work: &'a RecipeWork<'a>,
     pub runs: WorldRuns,
     pub proofs: Proofs,
     /// What the pool had, and all that has been proven since.
@@ -54,7 +54,7 @@ pub(super) struct WorldGeneration<'a> {
 
 impl<'a> WorldGeneration<'a> {
     pub fn new(
-        bench: &'a Bench<'a>,
+        work: &'a RecipeWork<'a>,
         ProvenWorld {
             runs,
             proofs,
@@ -62,11 +62,11 @@ impl<'a> WorldGeneration<'a> {
         }: ProvenWorld,
         stock: &Stock,
     ) -> Self {
-        let (project, parameters) = (runs.project(), bench.parameters);
+        let (project, parameters) = (runs.project(), work.parameters);
         let (id, files) = (project.world_id(), project.workspace_files());
         let sources = Sources {
             parameters,
-            custom: bench.custom,
+            custom: work.custom,
             pool: &stock.pool,
         };
         let proposals = sources.propose(project, &twins, &files, &proofs.recipe.fresh.traffic);
@@ -81,7 +81,7 @@ impl<'a> WorldGeneration<'a> {
             .as_ref()
             .is_some_and(|run| !run.passed());
         Self {
-            bench,
+            work,
             pooled: PoolWorld {
                 world: project.world.as_deref().cloned(),
                 ..pooled.unwrap_or_default()
@@ -114,7 +114,7 @@ impl<'a> WorldGeneration<'a> {
     fn faults_wanted(&self, level: Level) -> usize {
         let slots = level.instances.saturating_mul(level.errors);
         let enough = slots
-            .div_ceil(USUAL_USES.min(self.bench.parameters.uses))
+            .div_ceil(USUAL_USES.min(self.work.parameters.uses))
             .max(slots.min(6));
         let faults = self
             .waiting
@@ -167,7 +167,7 @@ impl<'a> WorldGeneration<'a> {
     }
 
     pub fn admit(&mut self, candidate: Candidate) -> Result<Candidate, Flaw> {
-        let (fault, parameters) = (&candidate.fault, self.bench.parameters);
+        let (fault, parameters) = (&candidate.fault, self.work.parameters);
         if parameters.exportable && fault.needs_gate {
             Err(Flaw::InventsPackage)
         } else if !parameters.has_type(fault.error_type) || !parameters.has_family(fault.family()) {
@@ -216,7 +216,7 @@ impl<'a> WorldGeneration<'a> {
         fault: &mut Fault,
         proof: &FaultProof,
     ) -> Result<Result<Option<Rejection>, NoReply>> {
-        let (Some(model), project) = (self.bench.model, self.runs.project()) else {
+        let (Some(model), project) = (self.work.model, self.runs.project()) else {
             return Ok(Ok(None));
         };
         let alone = project.variant(&[fault], &[])?;
@@ -229,7 +229,7 @@ impl<'a> WorldGeneration<'a> {
                 other => return Ok(other.map(|_| Some(Rejection::Unreviewed))),
             }
         }
-        if self.bench.parameters.reviewer.is_none() {
+        if self.work.parameters.reviewer.is_none() {
             return Ok(Ok(None));
         }
         Ok(model.review(project, fault, &alone).await?.map(|review| {
@@ -246,7 +246,7 @@ impl<'a> WorldGeneration<'a> {
         &self,
         Candidate { mut fault, lead }: Candidate,
     ) -> Result<(Fault, ProofOutcome, Option<NoReply>)> {
-        let (project, parameters) = (self.runs.project(), self.bench.parameters);
+        let (project, parameters) = (self.runs.project(), self.work.parameters);
         let recorded = self.on_record(&fault);
         let is_new = recorded.is_none();
         let verdict = match recorded {
@@ -319,7 +319,7 @@ impl<'a> WorldGeneration<'a> {
             self.runs.project(),
             Vec::from_iter(fault.edits.iter().filter_map(|edit| edit.new_text())),
         );
-        if self.bench.parameters.decoys > 0
+        if self.work.parameters.decoys > 0
             && ecosystem::steps_with_missing_names(&texts, &project.checkout.facts, &self.files)
                 .is_empty()
         {
@@ -331,7 +331,7 @@ impl<'a> WorldGeneration<'a> {
 
     /// Returns why each was rejected, if it was.
     pub async fn prove(&mut self, wave: Vec<Candidate>) -> Result<Vec<Option<Rejection>>> {
-        let task = self.bench.task;
+        let task = self.work.task;
         task.stage("proving faults", wave.len());
         let examined = try_join_all(
             wave.into_iter()
@@ -354,7 +354,7 @@ impl<'a> WorldGeneration<'a> {
                     Some(earlier) => earlier.clone_from(&fault),
                     None => self.pooled.faults.push(fault.clone()),
                 }
-                if fault.evidence.is_none() && self.bench.parameters.preset == Preset::Hard {
+                if fault.evidence.is_none() && self.work.parameters.preset == Preset::Hard {
                     verdict = ProofOutcome::Rejected(
                         Rejection::NoEvidence,
                         Box::new(proof.runs[0].clone()),

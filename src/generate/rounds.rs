@@ -55,7 +55,7 @@ impl WorldGeneration<'_> {
         injector: &ModelInjector,
         mut conversation: Conversation,
     ) -> Result<()> {
-        let parameters = self.bench.parameters;
+        let parameters = self.work.parameters;
         let enough = self.proven.len() + parameters.errors;
         for round in 1.. {
             let missing = enough - self.proven.len();
@@ -84,7 +84,7 @@ impl WorldGeneration<'_> {
             if missing == 0 || round >= parameters.rounds {
                 break;
             }
-            self.bench.task.stage("asking the model again", 0);
+            self.work.task.stage("asking the model again", 0);
             conversation = injector.go_on(conversation, &outcomes, missing).await?;
         }
         Ok(())
@@ -99,7 +99,7 @@ impl WorldGeneration<'_> {
                 .filter(|fault| is_suggested(fault))
                 .cloned(),
         );
-        let count = self.bench.parameters.errors;
+        let count = self.work.parameters.errors;
         let admitted = earlier
             .into_iter()
             .filter_map(|fault| self.admit(Candidate::from(fault)).ok());
@@ -109,11 +109,11 @@ impl WorldGeneration<'_> {
 
     /// Until the model has given `share` faults, and never after it has given `most`.
     pub async fn ask_model(&mut self, share: usize, most: usize) -> Result<()> {
-        let bench = self.bench;
-        let Some(injector) = bench.model.filter(|_| !self.is_model_spent) else {
+        let work = self.work;
+        let Some(injector) = work.model.filter(|_| !self.is_model_spent) else {
             return Ok(());
         };
-        let asked = Some(injector.identity(bench.parameters));
+        let asked = Some(injector.identity(work.parameters));
         if self.pooled.asked != asked {
             self.pooled.faults.retain(|fault| !is_suggested(fault));
             (self.pooled.asked, self.pooled.refusals) = (asked, Vec::new());
@@ -135,8 +135,8 @@ impl WorldGeneration<'_> {
                     injector
                         .open(
                             self.runs.project(),
-                            bench.tools().await?,
-                            bench.parameters,
+                            work.tools().await?,
+                            work.parameters,
                             &self.proven,
                         )
                         .await?

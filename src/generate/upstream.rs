@@ -3,7 +3,7 @@
 use std::time::SystemTime;
 
 use super::inject::FaultWriter;
-use super::one_recipe::Bench;
+use super::recipe_work::RecipeWork;
 use crate::benchmark::UpstreamSearch;
 use crate::execute::{Round, Run};
 use crate::fault::{DriftSite, Early, ErrorType, Mismatch, World};
@@ -40,19 +40,19 @@ fn on_day(day: Option<Day>) -> DriftSite {
 }
 
 /// The steps with the site's corrections, on its day. `None` if those do not fit.
-async fn run(bench: &Bench<'_>, site: &DriftSite) -> Result<Option<Run>> {
+async fn run(work: &RecipeWork<'_>, site: &DriftSite) -> Result<Option<Run>> {
     let corrections = Vec::from_iter((!site.splices.is_empty()).then_some(site));
-    let Some(world) = World::new(&bench.project.procedure, &corrections, &[]) else {
+    let Some(world) = World::new(&work.project.procedure, &corrections, &[]) else {
         return Ok(None);
     };
-    let project = bench.project.in_world(
+    let project = work.project.in_world(
         &World {
             as_of: site.as_of,
             ..world
         },
-        bench.engine.cache(),
+        work.engine.cache(),
     )?;
-    let run = bench
+    let run = work
         .executor(&project)
         .run(&project.procedure.original_steps(), Round::First)
         .await?;
@@ -62,12 +62,12 @@ async fn run(bench: &Bench<'_>, site: &DriftSite) -> Result<Option<Run>> {
 
 /// A pin with which the steps pass on `day`, on which they gave `failed`.
 async fn mended(
-    bench: &Bench<'_>,
+    work: &RecipeWork<'_>,
     day: Day,
     working: &Run,
     failed: &Run,
 ) -> Result<Option<DriftSite>> {
-    let (procedure, writer) = (&bench.project.procedure, FaultWriter::of(bench.project));
+    let (procedure, writer) = (&work.project.procedure, FaultWriter::of(work.project));
     let suspects = ecosystem::suspects(
         &working.traffic.python_versions,
         &failed.traffic.python_versions,
@@ -95,7 +95,7 @@ async fn mended(
             stale: Mismatch::shown_by("", &suspect.name, description),
             ..on_day(Some(day))
         };
-        if run(bench, &site).await?.is_some_and(|run| run.passed()) {
+        if run(work, &site).await?.is_some_and(|run| run.passed()) {
             return Ok(Some(site));
         }
     }
@@ -105,28 +105,26 @@ async fn mended(
 /// `None` for a recipe with no day of its own, or a recent one. The last day is tried first, since
 /// what breaks mostly stays broken.
 pub(super) async fn search(
-    bench: &Bench<'_>,
+    work: &RecipeWork<'_>,
     known: Option<UpstreamSearch>,
 ) -> Result<Option<UpstreamSearch>> {
-    let days = later_days(bench.project.recipe.as_of);
-    let installs = !FaultWriter::of(bench.project).pinning("").is_empty();
+    let days = later_days(work.project.recipe.as_of);
+    let installs = !FaultWriter::of(work.project).pinning("").is_empty();
     let Some(&until) = days.last().filter(|_| installs) else {
         return Ok(None);
     };
     if let Some(known) = known.filter(|known| known.until == until || known.found.is_some()) {
         return Ok(Some(known));
     }
-    bench
-        .task
-        .stage("trying later days of the package index", 0);
+    work.task.stage("trying later days of the package index", 0);
     let failure = async |day: Option<Day>| {
-        Result::<_>::Ok(run(bench, &on_day(day)).await?.filter(|run| !run.passed()))
+        Result::<_>::Ok(run(work, &on_day(day)).await?.filter(|run| !run.passed()))
     };
     let mut search = UpstreamSearch { until, found: None };
     let Some(last) = failure(Some(until)).await? else {
         return Ok(Some(search));
     };
-    let Some(working) = run(bench, &on_day(None)).await?.filter(Run::passed) else {
+    let Some(working) = run(work, &on_day(None)).await?.filter(Run::passed) else {
         return Ok(None);
     };
     for day in days {
@@ -136,7 +134,7 @@ pub(super) async fn search(
             failure(Some(day)).await?
         };
         if let Some(failed) = failed {
-            search.found = mended(bench, day, &working, &failed).await?;
+            search.found = mended(work, day, &working, &failed).await?;
         }
         if search.found.is_some() {
             break;

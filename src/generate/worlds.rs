@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use futures_util::future::try_join_all;
 
 use super::inject::Twins;
-use super::one_recipe::Bench;
+use super::recipe_work::RecipeWork;
 use super::world_runs::WorldRuns;
 use crate::Result;
 use crate::benchmark::{Proofs, Stock};
@@ -20,20 +20,20 @@ pub(super) struct ProvenWorld {
 }
 
 struct Trials<'a> {
-    bench: &'a Bench<'a>,
+    work: &'a RecipeWork<'a>,
     stock: &'a Stock,
     /// The sites of both worlds.
     all: Vec<DriftSite>,
 }
 
-async fn published(bench: &Bench<'_>, stock: &Stock) -> Result<ProvenWorld> {
-    let runs = WorldRuns::new(bench.executor(bench.project));
+async fn published(work: &RecipeWork<'_>, stock: &Stock) -> Result<ProvenWorld> {
+    let runs = WorldRuns::new(work.executor(work.project));
     let proofs = match stock.proofs.get(&None) {
         Some(proofs) => proofs.clone(),
         None => runs
             .first_proofs()
             .await?
-            .map_err(|flaw| flaw.into_error(bench.project))?,
+            .map_err(|flaw| flaw.into_error(work.project))?,
     };
     Ok(ProvenWorld {
         runs,
@@ -58,9 +58,9 @@ impl Trials<'_> {
         if sites.iter().all(is_built_in) {
             return Ok(true);
         }
-        let published = self.bench.executor(self.bench.project);
+        let published = self.work.executor(self.work.project);
         let before = published
-            .run(&self.bench.project.procedure.original_steps(), Round::First)
+            .run(&self.work.project.procedure.original_steps(), Round::First)
             .await?;
         let after = executor.run_vouched_by(&before).await?;
         match before.trouble().or(after.trouble()) {
@@ -75,14 +75,14 @@ impl Trials<'_> {
         sites: &[DriftSite],
         failed: &mut BTreeSet<String>,
     ) -> Result<Option<ProvenWorld>> {
-        let project = self.bench.project;
+        let project = self.work.project;
         let world = World::new(&project.procedure, &Vec::from_iter(sites), &self.all);
         let Some(world) = world.filter(|world| !failed.contains(&world.id())) else {
             return Ok(None);
         };
         let executor = self
-            .bench
-            .executor(&project.in_world(&world, self.bench.engine.cache())?);
+            .work
+            .executor(&project.in_world(&world, self.work.engine.cache())?);
         let recorded = self.stock.proofs.get(&Some(world.id())).cloned();
         let is_safe = recorded.is_some() || self.keeps_to_known_packages(&executor, sites).await?;
         let runs = WorldRuns::new(executor);
@@ -128,12 +128,12 @@ impl Trials<'_> {
 
 /// One or two. With no drift that works, that is the project as it is published.
 pub(super) async fn prove(
-    bench: &Bench<'_>,
+    work: &RecipeWork<'_>,
     dealt: [Vec<DriftSite>; 2],
     stock: &mut Stock,
 ) -> Result<Vec<ProvenWorld>> {
     let trials = Trials {
-        bench,
+        work,
         stock,
         all: dealt.concat(),
     };
@@ -145,12 +145,12 @@ pub(super) async fn prove(
     let mut worlds = Vec::from_iter(worlds.into_iter().flatten());
     let kept = Vec::from_iter(worlds.iter().flat_map(|world| world.twins.own.clone()));
     if kept.is_empty() {
-        worlds = vec![published(bench, stock).await?];
+        worlds = vec![published(work, stock).await?];
     }
     for site in trials.all.iter().filter(|site| !kept.contains(site)) {
         progress::note(format_args!(
             "{}: a drift by {} is left out: the project does not work with it",
-            bench.project.name, site.author
+            work.project.name, site.author
         ));
     }
     for Twins { own, other } in worlds.iter_mut().map(|world| &mut world.twins) {

@@ -3,7 +3,6 @@
 use regex::regex;
 
 use super::prelude::*;
-use crate::ecosystem::system::software::packages_for;
 use crate::fault::Slot;
 
 pub(super) const MUTATOR: ProseMutator = ProseMutator {
@@ -13,43 +12,39 @@ pub(super) const MUTATOR: ProseMutator = ProseMutator {
     propose,
 };
 
-/// Debian's package, and what a sentence may name in its place.
-const RIVALS: &[(&str, &str)] = &[
-    ("bison", "gperf"),
-    ("ghostscript", "Poppler"),
-    ("jq", "gawk"),
-    ("libcjson-dev", "Jansson"),
-    ("libevent-dev", "libuv"),
-    ("libexpat1-dev", "libxml2"),
-    ("libjansson-dev", "cJSON"),
-    ("liblz4-dev", "zstd"),
-    ("libpango-1.0-0 libpangoft2-1.0-0", "Cairo"),
-    ("libpcre2-dev", "Oniguruma"),
-    ("libpq-dev", "SQLite library"),
-    ("libssl-dev", "GnuTLS"),
-    ("libuv1-dev", "libevent"),
-    ("libxml2-dev", "Expat"),
-    ("libzstd-dev", "LZ4"),
-    ("meson", "CMake"),
-    ("zlib1g-dev", "bzip2"),
+/// Debian's package, and the name and the package that a sentence may have in its place.
+const RIVALS: &[(&str, &str, &str)] = &[
+    ("bison", "gperf", "gperf"),
+    ("ghostscript", "Poppler", "poppler-utils"),
+    ("jq", "gawk", "gawk"),
+    ("libcjson-dev", "Jansson", "libjansson-dev"),
+    ("libevent-dev", "libuv", "libuv1-dev"),
+    ("libexpat1-dev", "libxml2", "libxml2-dev"),
+    ("libjansson-dev", "cJSON", "libcjson-dev"),
+    ("liblz4-dev", "zstd", "libzstd-dev"),
+    ("libpango-1.0-0", "Cairo", "libcairo2"),
+    ("libpcre2-dev", "Oniguruma", "libonig-dev"),
+    ("libpq-dev", "SQLite", "libsqlite3-dev"),
+    ("libssl-dev", "GnuTLS", "libgnutls28-dev"),
+    ("libuv1-dev", "libevent", "libevent-dev"),
+    ("libxml2-dev", "Expat", "libexpat1-dev"),
+    ("libzstd-dev", "LZ4", "liblz4-dev"),
+    ("meson", "CMake", "cmake"),
+    ("zlib1g-dev", "bzip2", "libbz2-dev"),
 ];
 
 fn propose(worded: &Worded<'_>, _: &mut ChaCha8Rng) -> Vec<Rewording> {
     let whole = worded.procedure.document().text();
     let change = |slot: Slot| {
         let right = &worded.text()[slot.range.clone()];
-        let packages = packages_for(right)?;
-        let (_, wrong) = RIVALS.iter().find(|(known, _)| *known == packages)?;
+        let package = slot.meaning.as_deref().unwrap_or(right).split(' ').next()?;
+        let (_, wrong, its_package) = RIVALS.iter().find(|(known, ..)| *known == package)?;
         // A link would still lead to the right one.
         let is_link =
             regex!(r"^(?:`?[\]_]| <)").is_match(&whole[worded.source_of(slot.range.clone()).end..]);
         let description = format!("The project needs {right}, not {wrong}.");
-        Some(Rewording {
-            meanings: [(
-                (*wrong).to_owned(),
-                packages_for(wrong).filter(|_| !is_link)?.to_owned(),
-            )]
-            .into(),
+        (!is_link).then(|| Rewording {
+            meanings: [(wrong.to_string(), its_package.to_string())].into(),
             ..Rewording::new(vec![worded.splice(slot.range, wrong)], description)
         })
     };
@@ -70,11 +65,6 @@ mod tests {
         assert_eq!(
             reworded(&MUTATOR, "It needs [OpenSSL](a).", 1, "OpenSSL", run),
             [""; 0]
-        );
-        assert!(
-            RIVALS
-                .iter()
-                .all(|(_, rival)| packages_for(rival).is_some())
         );
     }
 }

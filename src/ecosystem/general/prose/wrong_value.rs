@@ -44,7 +44,7 @@ fn propose(worded: &Worded<'_>, rng: &mut ChaCha8Rng) -> Vec<Rewording> {
     let named = worded
         .slots()
         .into_iter()
-        .filter(|slot| !slot.has_meaning && !prerequisites.contains(slot));
+        .filter(|slot| slot.meaning.is_none() && !prerequisites.contains(slot));
     // Of an address or a path, the last part.
     let values = worded
         .settings()

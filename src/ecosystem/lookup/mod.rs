@@ -1,5 +1,8 @@
 //! The questions that the rest of the program has, each put to every ecosystem.
 
+pub(super) mod catalogue;
+pub(super) mod missing_names;
+
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::LazyLock;
 

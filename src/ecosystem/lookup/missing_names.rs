@@ -2,9 +2,9 @@
 
 use regex::regex;
 
-use super::interface::renaming::{is_distinctive, uses_of};
-use super::lookup::calls;
-use super::{ALL, Call, Facts, Purpose};
+use super::calls;
+use crate::ecosystem::interface::renaming::{is_distinctive, uses_of};
+use crate::ecosystem::{ALL, Call, Facts, Purpose};
 use crate::fault::Files;
 
 /// Whether it reads as the path of something in the project, and no file or folder there ends so.

@@ -4,8 +4,8 @@ use std::sync::LazyLock;
 
 use serde::Serialize;
 
-use super::general::prose::PROSE_MUTATORS;
-use super::lookup::{drifters, mutators};
+use super::{drifters, mutators};
+use crate::ecosystem::general::prose::PROSE_MUTATORS;
 use crate::fault::{ErrorType, Family};
 
 /// The names of the two families that each have one source.
