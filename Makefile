@@ -23,14 +23,14 @@ demo: setup build
 	$(BREAKME) demo --out demo
 
 dataset: setup build
-	$(BREAKME) generate $(CORE:%=repos/%.toml) --out datasets/core --controls
+	$(BREAKME) generate $(CORE:%=repos/%.toml) --out datasets/core --preset easy --controls
 
 test: setup
 	cargo test --locked
 
 # Every mutator's test. Their images and installs are too slow for every run.
 test-mutators: setup
-	cargo test --locked --test cli mutators:: -- --include-ignored
+	cargo test --locked --test cli -- --include-ignored mutators:: the_hard_mix
 
 # Installs a real model server (2 GB) under target/, and tests against it.
 test-llm: setup

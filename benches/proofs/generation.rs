@@ -59,7 +59,11 @@ pub fn generate(
     command
         .arg("generate")
         .args(recipes)
-        .args(["--json", &format!("--instances={instances}")])
+        .args([
+            "--preset=easy",
+            "--json",
+            &format!("--instances={instances}"),
+        ])
         .args(flags);
     let Measured {
         seconds,

@@ -75,7 +75,14 @@ fn a_proven_recipe_is_written_and_can_be_generated_from() {
     assert!(place.read("repos/kelp.toml").starts_with("# mine"));
 
     place
-        .run(&["generate", "repos", "--out", "d", "--instances=1"])
+        .run(&[
+            "generate",
+            "repos",
+            "--out",
+            "d",
+            "--preset=easy",
+            "--instances=1",
+        ])
         .assert(0, "1 instances");
     let instance = &place.read_lines("d/instances.jsonl")[0];
     let errors = json!([{"line": instance["faults"][0]["line"]}, {"command": steps[2]}]);
@@ -112,6 +119,7 @@ fn a_broken_readme_is_reported_with_its_line_and_can_be_repaired() {
             "repos",
             "--out",
             "d",
+            "--preset=easy",
             "--errors=1",
             "--instances=1",
         ])

@@ -425,7 +425,13 @@ fn a_real_server_takes_both_agents_to_a_score() {
     place.use_real_model();
     place.copy("repos/examples", "examples");
     place
-        .run(&["generate", "examples", "--out=d", "--instances=1"])
+        .run(&[
+            "generate",
+            "examples",
+            "--out=d",
+            "--preset=easy",
+            "--instances=1",
+        ])
         .assert(0, "3 instances");
     for (agent, flags) in [
         ("zero-shot", &[][..]),

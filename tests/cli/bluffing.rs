@@ -181,6 +181,7 @@ fn a_built_program_that_prints_only_its_version_cannot_be_faked() {
             "generate",
             "mill.toml",
             "--out=d",
+            "--preset=easy",
             "--errors=1",
             "--instances=1",
         ])

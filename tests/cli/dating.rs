@@ -12,7 +12,7 @@ use crate::mock_upstream::{Upstream, mock_recipe};
 use crate::services::serve;
 
 /// With `frond` 1.0 from the end of January, and 2.0 from the start of February.
-fn two_releases(place: &mut Place) -> Upstream {
+pub fn two_releases(place: &mut Place) -> Upstream {
     let upstream = Upstream::start(place);
     let files = [("1.0", "2024-01-31T23:59:59Z"), ("2.0", "2024-02-01T00:00:00Z")].map(|(version, time)| {
         upstream.publish("frond", version);
@@ -65,10 +65,6 @@ const STEPS: [&str; 3] = [
     "sudo setsid -f python -m http.server 8123",
 ];
 
-fn mount(place: &Place, from: &str, to: &str) -> String {
-    format!("--volume={}:{to}:ro", place.path(from).display())
-}
-
 /// Makes `d` from a recipe with a day, a user, a service, a promise and two documents. Returns its
 /// instance, and the flags with which `docker run` gives pip both releases.
 fn generate_rich(place: &mut Place) -> (String, [String; 3]) {
@@ -94,7 +90,7 @@ fn generate_rich(place: &mut Place) -> (String, [String; 3]) {
         place.write(&file, upstream.body(&format!("/{file}")));
     }
     let flags = [
-        &mount(place, "files", "/files"),
+        &place.mount("files", "/files"),
         "--env=PIP_NO_INDEX=1",
         "--env=PIP_FIND_LINKS=/files",
     ];
@@ -109,7 +105,7 @@ fn an_exported_script_keeps_all_that_its_recipe_states() {
     place
         .breakme("export scripts d --out=scripts")
         .assert(0, "1 instances");
-    let folder = mount(&place, &format!("scripts/{id}"), "/replay");
+    let folder = place.mount(&format!("scripts/{id}"), "/replay");
     let image = place.read(&format!("scripts/{id}/image"));
     let replay = |script| {
         let run = ["run", "--rm", "--network=none", &folder];
@@ -142,7 +138,7 @@ fn peer_harbor_tasks_keep_all_that_their_recipe_states() {
         format!("```json\n{errors}\n```\n```bash\n{script}\n```\n"),
     );
     let rewards = Built::from(&place, &format!("tasks/{id}/tests")).run(
-        &[&offline[..], &[&mount(&place, "given", "/given")]].concat(),
+        &[&offline[..], &[&place.mount("given", "/given")]].concat(),
         "mkdir -p /logs/verifier; cp -r /given /logs/artifacts; bash /tests/test.sh >&2 && \
              cat /logs/verifier/attempt.json >&2 && cat /logs/verifier/reward.json",
     );

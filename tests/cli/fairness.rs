@@ -511,7 +511,7 @@ fn the_injector_draws_anew_for_another_seed_and_after_a_malformed_reply() {
         }
     });
     for (seed, code, requests) in [(1, 1, 1), (1, 0, 2), (1, 0, 2), (2, 0, 3)] {
-        place.breakme(&format!("generate mill.toml --out=d --injector=llm --errors=1 --instances=1 --rounds=1 --seed={seed}")).assert(code, "");
+        place.breakme(&format!("generate mill.toml --out=d --preset=easy --injector=llm --errors=1 --instances=1 --rounds=1 --seed={seed}")).assert(code, "");
         assert_eq!(model.requests().len(), requests);
     }
     assert_ne!(model.prompts()[1], model.prompts()[2]);

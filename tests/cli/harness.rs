@@ -396,6 +396,19 @@ impl Place {
             .collect()
     }
 
+    /// The record of the first run with this fault of an instance alone.
+    pub fn run_of(&self, dataset: &str, instance: &Value, fault: &Value) -> Value {
+        let name = [&instance["repo"], &instance["world"]].map(Value::as_str);
+        let name = Vec::from_iter(name.into_iter().flatten()).join("@");
+        let proofs = self.read_json(&format!("{dataset}/proofs/{name}.json"));
+        proofs["faults"][fault["id"].as_str().unwrap()]["runs"][0].clone()
+    }
+
+    /// The option with which `docker run` shows a folder of this place at `to`.
+    pub fn mount(&self, from: &str, to: &str) -> String {
+        format!("--volume={}:{to}:ro", self.path(from).display())
+    }
+
     /// The label of the containers that belong to this place's cache.
     pub fn label(&self) -> String {
         let cache = self.folder.path().canonicalize().unwrap().join("cache");

@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 use wiremock::{Request, ResponseTemplate};
 
 use crate::harness::{Outcome, Place, place_with_docker};
-use crate::mock_model::{KEY, MockModel, completion, says};
+use crate::mock_model::{KEY, MockModel, asks_about_a_description, completion, says};
 use crate::mock_upstream::{Upstream, mock_recipe};
 
 fn generate(place: &Place, flags: &[&str]) -> Outcome {
@@ -27,6 +27,7 @@ fn generate(place: &Place, flags: &[&str]) -> Outcome {
                 "generate",
                 "mill.toml",
                 "--out=d",
+                "--preset=easy",
                 "--injector=llm",
                 "--instances=1",
                 "--json",
@@ -67,7 +68,8 @@ fn rejections_go_back_to_the_model_and_a_regeneration_is_free() {
         ],
     );
     let summary = generate(&place, &["--model=scripted"]).json();
-    let prompts = model.prompts();
+    let mut prompts = model.prompts();
+    prompts.retain(|prompt| !prompt.contains("Compare that description"));
     assert!(prompts[0].contains("2. cd out") && prompts[0].contains("Propose 2 errors"));
     assert!(
         prompts[1].contains("1 was rejected: it looks planted")
@@ -84,7 +86,7 @@ fn rejections_go_back_to_the_model_and_a_regeneration_is_free() {
             &summary["model"]["fenced"],
             &summary["model"]["input_tokens"]
         ),
-        (&json!(2), &json!(1), &json!(300))
+        (&json!(2), &json!(1), &json!(500))
     );
     assert_eq!(
         model.requests()[0].headers["authorization"],
@@ -112,13 +114,12 @@ fn rejections_go_back_to_the_model_and_a_regeneration_is_free() {
         .run(&["verify", "d", "--rerun"])
         .assert(0, "1 instances verified");
 
-    assert_eq!(
-        generate(&place, &["--model=scripted", "--token-budget=0"]).json()["model"]["cached"],
-        3
-    );
+    let refusals = &place.read_json("d/pools/mill.json")["worlds"][0]["refusals"];
+    assert_eq!(refusals[0]["proposal"], "step 2: cd nonexistent");
+    generate(&place, &["--model=scripted", "--token-budget=0"]).assert(0, "");
     assert_eq!(
         (place.read("d/instances.jsonl"), model.requests().len()),
-        (instances, 3)
+        (instances, 5)
     );
     assert_eq!(place.shell(&format!("grep -rl {KEY} . || true")), "");
 }
@@ -158,7 +159,10 @@ fn passing_mishaps_are_retried_when_the_server_says() {
     let mut place = place_with_docker!();
     let times = std::sync::Arc::new(std::sync::Mutex::new(Vec::new()));
     let seen = times.clone();
-    let _model = MockModel::start(&mut place, "OPENAI", move |_: &Request| {
+    let _model = MockModel::start(&mut place, "OPENAI", move |request: &Request| {
+        if asks_about_a_description(request) {
+            return says(json!({"matches": true}));
+        }
         let mut seen = seen.lock().unwrap();
         seen.push(Instant::now());
         match seen.len() {
@@ -232,6 +236,7 @@ fn anthropic_feeds_one_dataset_with_the_mutators_and_filters_it() {
             true => {
                 json!({"type_is_right": true, "clear": true, "realistic": !prompt.contains("Type: E8"), "comment": "Seen it."})
             }
+            false if asks_about_a_description(request) => json!({"matches": true}),
             false => two_good_errors(),
         };
         ResponseTemplate::new(200).set_body_json(json!({
@@ -302,6 +307,7 @@ fn a_name_that_a_model_hides_in_a_command_reaches_no_registry() {
             "generate",
             "kelp.toml",
             "--out=d",
+            "--preset=easy",
             "--injector=llm",
             "--errors=1",
             "--rounds=1",
@@ -316,6 +322,61 @@ fn a_name_that_a_model_hides_in_a_command_reaches_no_registry() {
         asked.contains("holdfast") && !asked.contains("holdfats"),
         "{asked}"
     );
+}
+
+#[test]
+fn a_models_drift_and_decoy_are_proven_and_its_description_follows_the_run() {
+    let mut place = place_with_docker!();
+    let model = MockModel::start(&mut place, "OPENAI", |request: &Request| {
+        let renamed = |path| json!({"path": path, "old": "--fine", "new": "--grade=fine"});
+        match String::from_utf8_lossy(&request.body) {
+            _ if asks_about_a_description(request) => {
+                says(json!({"matches": false, "description": "As observed."}))
+            }
+            prompt if prompt.contains("up to three drifts") => says(json!({
+                "drifts": [
+                    {"type": "E2", "step": 2, "text": "bash grind.sh --grade=fine", "description": "Guessed.",
+                     "changes": [renamed("grind.sh"), renamed("NOTES")]},
+                    {"type": "E2", "step": 9, "rename": ["a", "b"]},
+                ],
+                "decoys": [{"step": 1, "text": "mkdir --mode=700 out"}],
+            })),
+            _ => says(json!({"errors": []})),
+        }
+    });
+    let goal = "check.promises = [{ goal = 'The flour is fine.', run = 'test -e out/fine' }]";
+    place.project(
+        "mill",
+        &["mkdir out", "bash grind.sh --fine"],
+        "test -d out",
+        goal,
+    );
+    place.write("mill/grind.sh", "[[ $1 != --fine ]] || touch out/fine\n");
+    place.write("mill/NOTES", "Bakers want --fine.\n");
+    place.write("mill/setup.py", "# padding\n".repeat(1000));
+    place
+        .breakme("generate mill.toml --out=d --injector=llm --errors=1 --instances=2 --rounds=1")
+        .assert(0, "2 instances");
+    let asked = &model.prompts()[0];
+    for shown in [
+        "The flour is fine.",
+        "bash: 5.",
+        "path=\"setup.py\"",
+        "path=\"grind.sh\"",
+        "[The rest is not shown.]",
+    ] {
+        assert!(asked.contains(shown), "{shown}: {asked}");
+    }
+    for instance in place.read_lines("d/instances.jsonl") {
+        let fault = &instance["faults"][0];
+        assert_eq!(
+            [&fault["family"], &fault["description"]],
+            ["drift", "As observed."]
+        );
+        assert_eq!(instance["decoys"][0]["line"], 4);
+    }
+    let refusals = &place.read_json("d/pools/mill.json")["suggested"]["refusals"];
+    assert_eq!(refusals[0]["reason"], "there is no step with that number");
 }
 
 #[test]

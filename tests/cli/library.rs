@@ -31,6 +31,7 @@ fn source() -> String {
     let linked = [
         include_str!("../../examples/custom_mutator.rs"),
         include_str!("../../examples/score.rs"),
+        include_str!("../../examples/custom_drift.rs"),
     ];
     let (mut modules, mut arms) = (String::new(), String::new());
     for (number, program) in shown.chain(linked.map(str::to_owned)).enumerate() {
@@ -88,4 +89,22 @@ fn the_manuals_programs_make_a_dataset_and_score_answers() {
 
     run("2", &["repos/examples", "own"]).assert(0, "1 proven instances");
     run("3", &["dataset", "predictions.jsonl"]).assert(0, "1.00\n0 predictions are missing");
+
+    place.project(
+        "kiln",
+        &["bash fire.sh", "make"],
+        "test -f fired -a -f pot",
+        "",
+    );
+    place.write("kiln/fire.sh", "touch fired\n");
+    place.write("kiln/Makefile", "pot:\n\ttouch pot\n");
+    run("4", &["kiln.toml", "drifted"]).assert(0, "2 proven instances");
+    for instance in place.read_lines("drifted/instances.jsonl") {
+        assert_eq!(instance["faults"][0]["mutator"], "script-with-verb");
+    }
+    assert!(
+        place
+            .read("drifted/pools/kiln.json")
+            .contains("named-makefile")
+    );
 }

@@ -30,6 +30,10 @@ pub fn says(text: impl ToString) -> ResponseTemplate {
     )
 }
 
+pub fn asks_about_a_description(request: &Request) -> bool {
+    String::from_utf8_lossy(&request.body).contains("Compare that description")
+}
+
 pub struct MockModel {
     server: MockServer,
     runtime: Runtime,
@@ -57,14 +61,17 @@ impl MockModel {
         Self { server, runtime }
     }
 
-    /// Gives these answers in order, and then the last one again.
+    /// Gives these answers in order, and then the last one again. It finds that every description fits its run.
     pub fn scripted(
         place: &mut Place,
         api: &str,
         answers: impl Into<VecDeque<ResponseTemplate>>,
     ) -> Self {
         let answers = Mutex::new(answers.into());
-        Self::start(place, api, move |_: &Request| {
+        Self::start(place, api, move |request: &Request| {
+            if asks_about_a_description(request) {
+                return says(json!({"matches": true}));
+            }
             let mut answers = answers.lock().unwrap();
             if answers.len() > 1 {
                 answers.pop_front().unwrap()

@@ -26,46 +26,37 @@ impl Example {
         for (path, text) in self.files {
             place.write(&format!("kelp/{path}"), text);
         }
-        let names: Vec<&str> = self.broken_by.iter().map(|(name, _)| *name).collect();
-        place
-            .run(&[
-                "generate",
-                "kelp.toml",
-                "--out=d",
-                "--errors=1",
-                "--instances=200",
-                "--mutators",
-                &names.join(","),
-            ])
-            .assert(0, "");
-        let (instances, proofs) = (
-            place.read_lines("d/instances.jsonl"),
-            place.read_json("d/proofs/kelp.json"),
-        );
-        let mut unproven = Vec::new();
-        for (mutator, cause) in self.broken_by {
-            let faults = instances
-                .iter()
-                .map(|instance| &instance["faults"][0])
-                .filter(|fault| fault["mutator"] == *mutator);
-            let logs: Vec<&str> = faults
-                .map(|fault| {
-                    proofs["faults"][fault["id"].as_str().unwrap()]["runs"][0]["log"]
-                        .as_str()
-                        .unwrap()
-                })
-                .collect();
-            if !logs.iter().any(|log| log.contains(cause)) {
-                unproven.push(format!("{mutator} did not fail with `{cause}`: {logs:?}"));
-            }
-        }
-        assert!(
-            unproven.is_empty(),
-            "{}\n{}",
-            unproven.join("\n"),
-            place.read("d/rejected.jsonl")
-        );
+        require_broken(&place, self.broken_by);
     }
+}
+
+/// Requires each of these to break `kelp.toml`, with those words in the log. Leaves the dataset `d`.
+fn require_broken(place: &Place, broken_by: &[(&str, &str)]) {
+    let names = Vec::from_iter(broken_by.iter().map(|(name, _)| *name)).join(",");
+    place
+        .breakme(&format!(
+            "generate kelp.toml --out=d --errors=1 --instances=200 --mutators={names}"
+        ))
+        .assert(0, "");
+    let instances = place.read_lines("d/instances.jsonl");
+    let mut unproven = Vec::new();
+    for (mutator, cause) in broken_by {
+        let own = instances
+            .iter()
+            .filter(|instance| instance["faults"][0]["mutator"] == *mutator);
+        let logs = Vec::from_iter(
+            own.map(|instance| place.run_of("d", instance, &instance["faults"][0])["log"].take()),
+        );
+        if !logs.iter().any(|log| log.as_str().unwrap().contains(cause)) {
+            unproven.push(format!("{mutator} did not fail with `{cause}`: {logs:?}"));
+        }
+    }
+    assert!(
+        unproven.is_empty(),
+        "{}\n{}",
+        unproven.join("\n"),
+        place.read("d/rejected.jsonl")
+    );
 }
 
 const MAIN_C: (&str, &str) = ("src/main.c", "int main(void) { return 0; }\n");
@@ -323,6 +314,108 @@ const CONDA: Example = Example {
     )],
 };
 
+const OWN_NAMES: Example = Example {
+    image: "python",
+    start: "root",
+    steps: &[
+        "export KELP_SETTINGS=tidal",
+        "python kelp.py init-db",
+        "python kelp.py --with-fronds",
+        "make migrate",
+        "python manage.py",
+    ],
+    check: "test -e migrated -a -e served",
+    files: &[
+        (
+            "kelp.py",
+            "import argparse, os\nos.environ['KELP_SETTINGS']\nparser = argparse.ArgumentParser()\n\
+             parser.add_argument('verb', nargs='?', choices=['init-db'])\n\
+             parser.add_argument('--with-fronds', action='count')\nparser.parse_args()\n",
+        ),
+        ("Makefile", "migrate:\n\ttouch migrated\n"),
+        ("manage.py", "import settings\nopen('served', 'w')\n"),
+        ("settings.py", "SECRET_KEY = 'kelp'\n"),
+    ],
+    broken_by: &[
+        ("rename-command", "invalid choice"),
+        ("rename-option", "unrecognized arguments"),
+        ("rename-target", "No rule to make target"),
+        ("rename-variable", "KeyError: 'KELP_"),
+        ("require-variable", "SECRET"),
+    ],
+};
+
+const SETUPTOOLS: Example = Example {
+    image: "python",
+    start: "root",
+    steps: &["pip install 'six<1.16'", "pip install -e '.[test]'"],
+    check: "cd /; python -c 'import kelp, iniconfig, six; assert six.__version__ < \"1.16\", \"too new\"'",
+    files: &[
+        (
+            "pyproject.toml",
+            "[project]\nname = 'kelp'\nversion = '1'\ndependencies = ['idna']\n[project.optional-dependencies]\ntest = ['iniconfig']\n",
+        ),
+        (
+            "src/kelp/__init__.py",
+            "import idna\nopen(__path__[0] + '/depths.csv')\n",
+        ),
+        ("src/kelp/depths.csv", ""),
+    ],
+    broken_by: &[
+        ("dropped-pin", "too new"),
+        ("move-dependency", "No module named 'idna'"),
+        ("not-editable", "depths.csv"),
+        ("rename-extra", "No module named 'iniconfig'"),
+    ],
+};
+
+const SERVICES: Example = Example {
+    image: "python",
+    start: "root",
+    steps: &[
+        "sudo apt-get update && sudo apt-get install -y postgresql",
+        "sudo service postgresql start",
+        "sudo -u postgres psql -c \"CREATE USER kelp PASSWORD 'sea'\"",
+        "sudo -u postgres createdb -O kelp reef",
+        "mkdir logs",
+        "cp .env.example .env",
+        "export DATABASE_URL=postgres://kelp:sea@localhost/reef",
+        "cd logs",
+        "bash ../kelp.sh migrate",
+        "bash ../kelp.sh count",
+    ],
+    check: "test -s logs/count",
+    files: &[
+        (".env.example", "TABLE=fronds\n"),
+        (
+            "kelp.sh",
+            "set -e; . ../.env\nif [[ $1 == migrate ]]; then sql='CREATE TABLE'; else sql='SELECT count(*) FROM'; fi\n\
+             [[ $1 == migrate ]] && columns='()'\npsql \"$DATABASE_URL\" -c \"$sql $TABLE $columns\" >$1\n",
+        ),
+    ],
+    broken_by: &[
+        ("misnamed-copy", ".env: No such file"),
+        ("missing-data-step", "\"fronds\" does not exist"),
+        ("missing-owner", "permission denied for schema public"),
+        ("missing-service-start", "Is the server running"),
+        ("step-too-early", "cd: logs: No such file"),
+        ("wrong-address", "\"reef_dev\" does not exist"),
+    ],
+};
+
+const CMAKE_OPTION: Example = Example {
+    image: "c",
+    start: "root",
+    steps: &["cmake .", "make"],
+    check: "make test",
+    files: &[(
+        "CMakeLists.txt",
+        "cmake_minimum_required(VERSION 3.10)\nproject(kelp NONE)\noption(KELP_TESTS \"\" ON)\n\
+         if(KELP_TESTS)\nenable_testing()\nadd_test(one true)\nendif()\n",
+    )],
+    broken_by: &[("flip-default", "No rule to make target 'test'")],
+};
+
 macro_rules! examples {
     ($($(#[$mark:meta])* $test:ident: $example:ident),*) => {
         const EXAMPLES: &[Example] = &[$($example),*];
@@ -349,8 +442,80 @@ examples!(
     #[ignore = "builds another image; `make test-mutators` runs it"]
     cargo_is_broken: CARGO,
     #[ignore = "builds another image; `make test-mutators` runs it"]
-    conda_is_broken: CONDA
+    conda_is_broken: CONDA,
+    #[ignore = "proves two worlds; `make test-mutators` runs it"]
+    a_projects_own_names_drift: OWN_NAMES,
+    #[ignore = "installs real packages many times; `make test-mutators` runs it"]
+    packaging_drifts: SETUPTOOLS,
+    #[ignore = "installs real packages many times; `make test-mutators` runs it"]
+    services_are_broken: SERVICES,
+    #[ignore = "builds another image; `make test-mutators` runs it"]
+    a_default_is_flipped: CMAKE_OPTION
 );
+
+const SNIPPET: &[(&str, &str)] = &[
+    ("dropped-item", "stages"),
+    ("rename-setting", "KeyError"),
+    ("swapped-items", "stages"),
+    ("wrong-key", "KeyError"),
+    ("wrong-separator", "stages"),
+    ("wrong-unit", "cache"),
+    ("wrong-value", "port"),
+];
+
+#[test]
+#[ignore = "proves two worlds; `make test-mutators` runs it"]
+fn a_snippet_is_broken() {
+    let place = place_with_docker!();
+    let snippet = "[kelp]\nstages = wash, dry\ncache = 64MB\nlisten_addr = localhost:8310";
+    place.write(
+        "kelp/README.md",
+        format!(
+            "Save this as `kelp.ini`:\n\n```ini\n{snippet}\n```\n\n```sh\npython kelp.py\n```\n"
+        ),
+    );
+    place.write(
+        "kelp/kelp.py",
+        "import configparser\nread = configparser.ConfigParser()\nread.read('kelp.ini')\nown = read['kelp']\n\
+         assert own['stages'].split(', ') == ['wash', 'dry']\nassert own['cache'].endswith('MB')\n\
+         assert own['listen_addr'].endswith(':8310'), 'port'\nopen('ran', 'w')\n",
+    );
+    place.write(
+        "kelp.toml",
+        "source = 'kelp'\ndocument = 'README.md'\ncheck.run = 'test -e ran'\nsteps = [\n\
+         { line = 4, text = '[kelp] stages ... localhost:8310', run = 'echo {{}} >kelp.ini' },\n\
+         { line = 11, text = 'python kelp.py' }]\n",
+    );
+    require_broken(&place, SNIPPET);
+}
+
+const SENTENCES: &[(&str, &str)] = &[
+    ("omitted-prerequisite", "bc: command not found"),
+    ("wrong-package", "jq: command not found"),
+    ("wrong-version", "too old"),
+];
+
+#[test]
+#[ignore = "installs real packages many times; `make test-mutators` runs it"]
+fn sentences_are_broken() {
+    let place = place_with_docker!();
+    place.write(
+        "kelp/README.md",
+        "You need jq and bc.\n\nInstall idna 3.4 with pip.\n\n```sh\nbash weigh.sh\n```\n",
+    );
+    place.write(
+        "kelp/weigh.sh",
+        "set -e\njq -n 1\nbc <<<1\npython -c 'import idna; assert idna.__version__ >= \"3.4\", \"too old\"'\ntouch ran\n",
+    );
+    place.write(
+        "kelp.toml",
+        "source = 'kelp'\ndocument = 'README.md'\ncheck.run = 'test -e ran'\nprerequisites = ['apt-get update']\nsteps = [\n\
+         { line = 1, text = 'jq and bc', run = 'apt-get install -y {{jq}} {{bc}}' },\n\
+         { line = 3, text = 'idna 3.4', run = 'pip install {{idna}}=={{3.4}}' },\n\
+         { line = 6, text = 'bash weigh.sh' }]\n",
+    );
+    require_broken(&place, SENTENCES);
+}
 
 #[test]
 fn every_mutator_has_an_example() {
@@ -366,7 +531,10 @@ fn every_mutator_has_an_example() {
         EXAMPLES
             .iter()
             .flat_map(|example| example.broken_by)
+            .chain(SNIPPET.iter().chain(SENTENCES))
             .map(|(name, _)| *name)
+            // Theirs are in `drifting.rs` and `families.rs`.
+            .chain(["rename-file", "earlier-command", "later-index"])
             // Their example needs a registry, and is in `go.rs`.
             .chain(["get-for-install", "unvendored-build"])
             .collect()

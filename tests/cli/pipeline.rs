@@ -112,6 +112,7 @@ fn an_exported_check_reads_coloured_output_as_the_sandbox_does() {
         .run(&[
             "generate",
             "hue.toml",
+            "--preset=easy",
             "--out",
             "d",
             "--errors=1",

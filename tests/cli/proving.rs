@@ -174,7 +174,15 @@ fn bad_recipes_are_explained_and_do_not_stop_a_good_one() {
         "",
     );
     place.project("exiting", &["touch made", "exit"], "test -e made", "");
-    let arguments = ["generate", ".", "--out", "d", "--errors=1", "--instances=1"];
+    let arguments = [
+        "generate",
+        ".",
+        "--preset=easy",
+        "--out",
+        "d",
+        "--errors=1",
+        "--instances=1",
+    ];
     let outcome = place.run(&arguments);
     for message in [
         "`test -e README.md` is vacuous",

@@ -6,13 +6,14 @@ use serde_json::{Value, json};
 
 use crate::harness::{Place, require_current};
 
-const RECORDS: [&str; 10] = [
+const RECORDS: [&str; 11] = [
     "recipe",
     "agent",
     "prediction",
     "dataset",
     "instance",
     "proofs",
+    "pool",
     "rejected",
     "run",
     "attempt",

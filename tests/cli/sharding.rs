@@ -23,7 +23,7 @@ fn two_projects(place: &Place) {
     );
     run(
         place,
-        "generate kiln.toml mill.toml --out=d --errors=1 --instances=1",
+        "generate kiln.toml mill.toml --out=d --preset=easy --errors=1 --instances=1",
     )
     .assert(0, "2 instances");
 }
@@ -58,7 +58,7 @@ fn merged_runs_are_the_run_of_one_process() {
 
     run(
         &place,
-        "generate kiln.toml --out=smaller --errors=1 --instances=1",
+        "generate kiln.toml --out=smaller --preset=easy --errors=1 --instances=1",
     )
     .assert(0, "");
     let before = run(&place, "run smaller --agent=flag-all --out=early --json").json();

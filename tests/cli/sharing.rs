@@ -45,7 +45,8 @@ fn answers_share_their_first_commands_and_nothing_else() {
     ];
     let more = "user = 'ordinary'\nstart = 'clone'";
     place.project("mill", &steps, "cat stamp out/made", more);
-    let generated = place.breakme("generate mill.toml --out=d --errors=1 --instances=3");
+    let generated =
+        place.breakme("generate mill.toml --out=d --preset=easy --errors=1 --instances=3");
     generated.assert(0, "3 instances");
     let instances = place.read_lines("d/instances.jsonl");
     let answers = instances.iter().map(|instance| {

@@ -43,7 +43,7 @@ join() {
 }
 has_results() { [[ $(find generate/cache-0/runs-v1 -name '*.json' | wc -l) -ge 2 ]] || has_ended generate; }
 
-submit 3 generate repos --instances 2
+submit 3 generate repos --preset easy --instances 2
 eventually has_results
 kubectl delete pod --selector=job-name=generate,batch.kubernetes.io/job-completion-index=0
 [[ $(state generate completedIndexes) != 0* ]]

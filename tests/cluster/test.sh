@@ -44,7 +44,7 @@ cat "${SSL_CERT_FILE:-/dev/null}" >"$work/data/certificates.pem"
 (
     cd "$work/data"
     export BREAKME_CACHE=$work/cache BREAKME_IMAGES=$PWD/images
-    "$breakme" generate repos --instances 2 --out whole
+    "$breakme" generate repos --preset easy --instances 2 --out whole
     "$breakme" run whole --agent oracle --out whole-run --json >whole-scores.json
     "$breakme" verify whole --rerun --sample 2 --json >whole-verification.json
 )

@@ -1,4 +1,4 @@
-//! The commands that earlier releases or commits gave for today's steps.
+//! Puts the command that an earlier release or commit gave for a step in that step's place.
 
 use std::collections::{BTreeMap, BTreeSet};
 
