@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
+use regex::regex;
 use strum::{IntoStaticStr, VariantArray};
 
 use super::{Clues, Instance};
@@ -37,7 +38,7 @@ fn text_at(instance: &Instance, at: Option<usize>) -> &str {
     at.map_or("", |at| &instance.steps[at].passage.text)
 }
 
-/// Its words, each two in a row, and how it begins after how the step before begins.
+/// Its words, their parts, each two in a row, and how it begins after how the step before begins.
 fn features(instance: &Instance, at: usize) -> BTreeSet<String> {
     let words = |at| {
         let words = text_at(instance, at).split_whitespace();
@@ -46,6 +47,8 @@ fn features(instance: &Instance, at: usize) -> BTreeSet<String> {
     let (before, own) = (words(at.checked_sub(1)), words(Some(at)));
     let head = |words: &[&str]| words[..words.len().min(2)].join(" ");
     let mut all = BTreeSet::from_iter(own.iter().map(ToString::to_string));
+    let parts = regex!(r"\w+|[^\w\s]+").find_iter(text_at(instance, Some(at)));
+    all.extend(parts.map(|part| format!(" {}", part.as_str())));
     all.extend(own.windows(2).map(|pair| pair.join(" ")));
     all.insert(format!("{}\n{}", head(&before), head(&own)));
     all

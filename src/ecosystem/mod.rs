@@ -30,7 +30,9 @@ pub(crate) use general::prose::{PROSE_MUTATORS, Worded};
 pub(crate) use interface::renaming::uses_of;
 pub(crate) use interface::scene::{Renaming, is_source};
 pub(crate) use interface::{Installed, Scene};
-pub(crate) use lookup::catalogue::{EARLIER_COMMAND, LATER_INDEX, Listed, catalogue};
+pub(crate) use lookup::catalogue::{
+    EARLIER_COMMAND, LATER_INDEX, Listed, catalogue, shows_in_the_document,
+};
 pub(crate) use lookup::missing_names::steps_with_missing_names;
 pub(crate) use lookup::{build_dependencies, drifters, respellings};
 pub(crate) use python::{pinning, suspects};

@@ -6,6 +6,7 @@ use rand::seq::SliceRandom;
 use rand_chacha::ChaCha8Rng;
 
 use crate::benchmark::Preset;
+use crate::ecosystem;
 use crate::fault::{ErrorType, Family, Fault, Place};
 
 /// How many dead ends one search may meet, which matters only with many faults per instance.
@@ -24,6 +25,16 @@ struct Member {
     handicap: usize,
     touched: BTreeSet<Place>,
     uses: usize,
+}
+
+impl Member {
+    /// What counts against it besides its group's load.
+    fn weight(&self) -> usize {
+        match self.group {
+            Group::Type(_) => 0,
+            Group::Family(_) => 2 * self.uses + self.handicap,
+        }
+    }
 }
 
 pub(super) struct Composer {
@@ -54,7 +65,9 @@ impl Composer {
             Preset::Easy => (Group::Type(fault.error_type), 0),
             Preset::Hard => (
                 Group::Family(fault.family()),
-                usize::from(!fault.is_late()) + usize::from(!fault.is_silent()),
+                usize::from(!fault.is_late())
+                    + usize::from(!fault.is_silent())
+                    + 2 * usize::from(ecosystem::shows_in_the_document(&fault.mutator)),
             ),
         };
         self.faults.push(Member {
@@ -69,7 +82,13 @@ impl Composer {
     fn order(&mut self) -> Vec<usize> {
         let mut load: BTreeMap<Group, usize> = BTreeMap::new();
         for fault in &self.faults {
-            *load.entry(fault.group).or_default() += fault.uses;
+            // A family's only fault would otherwise be in every other instance.
+            let own = load.entry(fault.group).or_default();
+            *own += if matches!(fault.group, Group::Type(_)) {
+                fault.uses
+            } else {
+                0
+            };
         }
         let mut order: Vec<usize> = (0..self.faults.len())
             .filter(|at| self.faults[*at].uses < self.most_uses)
@@ -80,7 +99,7 @@ impl Composer {
         let weigh = |at: usize| {
             let load = load.entry(self.faults[at].group).or_default();
             *load += 1;
-            (*load + self.faults[at].handicap, at)
+            (*load + self.faults[at].weight(), at)
         };
         let mut weighed: Vec<(usize, usize)> = order.into_iter().map(weigh).collect();
         weighed.sort_by_key(|(load, _)| *load);
@@ -172,6 +191,27 @@ mod tests {
         assert!(uses(&sets, 0) >= 3 && uses(&sets, 1) >= 3, "{sets:?}");
         sets.extend(composer);
         assert!((0..10).all(|fault| uses(&sets, fault) <= 4));
+    }
+
+    #[test]
+    fn the_hard_mix_does_not_wear_out_a_familys_only_fault() {
+        let mut composer = Composer::new(2, 9, crate::fault::seeded(1, "", ""));
+        for step in 0..8 {
+            let family = Some(if step == 0 {
+                Family::Prose
+            } else {
+                Family::Drift
+            });
+            composer.add(
+                &Fault {
+                    family,
+                    ..fault(ErrorType::E2, &[step])
+                },
+                Preset::Hard,
+            );
+        }
+        let uses = composer.take(8).filter(|set| set.contains(&0)).count();
+        assert!((2..4).contains(&uses), "{uses}");
     }
 
     #[test]

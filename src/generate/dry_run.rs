@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde::Serialize;
 
 use super::inject::{Twins, sites};
-use super::one_recipe::all_sites;
+use super::one_recipe::{all_sites, read_history};
 use super::proposals::Sources;
 use super::{Earlier, Request};
 use crate::Result;
@@ -29,7 +29,7 @@ const RUNS_WITHOUT_DECOYS: f64 = 0.3;
 pub(crate) struct Forecast {
     pub steps: usize,
     pub worlds: usize,
-    /// By family. History and upstream faults are known only once a generation has looked for them.
+    /// By family. Upstream faults and a model's are known only once a generation has looked for them.
     pub candidates: BTreeMap<Family, usize>,
     /// Those of them that the dataset's pool has proven.
     pub proven: usize,
@@ -134,7 +134,7 @@ fn forecast(
     Ok(forecast)
 }
 
-/// By recipe. It needs Docker only to fetch a source that is not in the cache, or to look at a recipe's own image.
+/// By recipe. It needs Docker only to fetch sources and earlier releases, or to look at a recipe's own image.
 pub(crate) async fn dry_run(
     request: &Request<'_>,
     engine: &Engine,
@@ -148,7 +148,15 @@ pub(crate) async fn dry_run(
         if Builtin::named(&project.recipe.image).is_none() {
             own_image = Some(file.image_for(&project.recipe, engine).await?.id);
         }
-        let stock = earlier.stock(&project, own_image.as_deref(), request, engine, conditions);
+        let mut stock = earlier.stock(&project, own_image.as_deref(), request, engine, conditions);
+        read_history(
+            &file,
+            &project,
+            &request.parameters,
+            &mut stock.pool,
+            engine,
+        )
+        .await?;
         let made = if stock.proofs.is_empty() {
             0
         } else {

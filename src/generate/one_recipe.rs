@@ -10,7 +10,7 @@ use super::one_world::WorldGeneration;
 use super::proposals::Sources;
 use super::recipe_work::RecipeWork;
 use super::{Earlier, FaultCounts, Request, upstream, worlds};
-use crate::benchmark::{Instance, Level, Parameters, Preset, Stock};
+use crate::benchmark::{Instance, Level, Parameters, Pool, Preset, Stock};
 use crate::execute::Conditions;
 use crate::fault::{DriftSite, Family};
 use crate::model::NoReply;
@@ -62,6 +62,33 @@ fn wants_drifts_of_model(parameters: &Parameters) -> bool {
     parameters.injector.is_some() && parameters.preset == Preset::Hard
 }
 
+/// Adds the project's earlier commands to `pool`, if they are wanted and not there.
+pub(super) async fn read_history(
+    file: &RecipeFile,
+    project: &Project,
+    parameters: &Parameters,
+    pool: &mut Pool,
+    engine: &Engine,
+) -> Result<()> {
+    // A dataset's recipe may name any host, and its history is not worth asking the user for one.
+    let is_closed =
+        engine.is_frozen() || file.is_in_a_dataset() && project.recipe.source.git_host().is_some();
+    if pool.history.is_some()
+        || is_closed
+        || !wants(parameters, ecosystem::EARLIER_COMMAND, Family::History)
+    {
+        return Ok(());
+    }
+    let paths = project.workspace.document_paths();
+    let base = file.path.parent().unwrap_or(Path::new("."));
+    let documents =
+        source::earlier_documents(&project.checkout.source, &paths, base, engine).await?;
+    let commands = history::earlier_commands(&documents, &project.procedure);
+    tracing::debug!(project = project.name, ?commands, "earlier commands");
+    pool.history = Some(commands);
+    Ok(())
+}
+
 impl RecipeWork<'_> {
     /// Adds to the pool what takes a model, the network or runs to find, unless it has that. The
     /// model comes first, so that a bad key costs no time.
@@ -89,23 +116,7 @@ impl RecipeWork<'_> {
                 }
             }
         }
-        // A dataset's recipe may name any host, and its history is not worth asking the user for one.
-        let may_fetch = !self.engine.is_frozen()
-            && !(file.is_in_a_dataset() && project.recipe.source.git_host().is_some());
-        if pool.history.is_none()
-            && may_fetch
-            && wants(parameters, ecosystem::EARLIER_COMMAND, Family::History)
-        {
-            self.task.stage("reading its earlier instructions", 0);
-            let (paths, base) = (
-                project.workspace.document_paths(),
-                file.path.parent().unwrap_or(Path::new(".")),
-            );
-            let documents =
-                source::earlier_documents(&project.checkout.source, &paths, base, self.engine)
-                    .await?;
-            pool.history = Some(history::earlier_commands(&documents, &project.procedure));
-        }
+        read_history(file, project, parameters, pool, self.engine).await?;
         if wants(parameters, ecosystem::LATER_INDEX, Family::Upstream) && !parameters.exportable {
             pool.upstream = upstream::search(self, pool.upstream.take()).await?;
         }

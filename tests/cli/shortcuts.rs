@@ -35,7 +35,7 @@ fn each_shortcut_finds_the_faults_that_it_is_made_for_and_is_a_floor() {
             "{agent}"
         );
         assert_eq!(
-            scores["floors"][agent]["localization_f1"], own["f1"],
+            scores["floors"][agent]["localization"]["f1"], own["f1"],
             "{}",
             scores["floors"]
         );
@@ -58,7 +58,7 @@ fn the_shortcuts_that_learn_from_other_instances_are_strong_on_core() {
         .json()["floors"];
     for (agent, least) in [("lookup", 0.75), ("sibling-diff", 0.85)] {
         assert!(
-            floors[agent]["localization_f1"].as_f64() >= Some(least),
+            floors[agent]["localization"]["f1"].as_f64() >= Some(least),
             "{floors}"
         );
     }

@@ -48,6 +48,24 @@ const IN_HARD_MIX_ONLY: &[&str] = &[
     "wrong-address",
 ];
 
+/// Of the hard mix, those that a practised reader can tell from the order of the steps. They give
+/// short procedures room for two faults.
+const SHOWN_BY_THE_DOCUMENT: &[&str] = &[
+    "install-before-activation",
+    "missing-activation",
+    "missing-cd",
+    "missing-install",
+    "missing-prerequisite",
+    "step-too-early",
+    "step-too-late",
+    "steps-out-of-order",
+    "unexported-variable",
+];
+
+pub(crate) fn shows_in_the_document(mutator: &str) -> bool {
+    SHOWN_BY_THE_DOCUMENT.contains(&mutator)
+}
+
 /// Each reported kind of fault that a README does not show, and what imitates it.
 const HARD_KINDS: &[(&str, &[&str])] = &[
     ("build-tool-moved", &["dropped-pin"]),
@@ -175,6 +193,7 @@ mod tests {
         for name in imitating
             .chain(IN_BOTH_MIXES)
             .chain(IN_HARD_MIX_ONLY)
+            .chain(SHOWN_BY_THE_DOCUMENT)
             .chain(listed)
         {
             let count = catalogue()

@@ -40,6 +40,8 @@ pub(crate) struct EpisodeSetup {
     /// As a run's record names them.
     pub image: String,
     pub platform: String,
+    /// The index is later than the recipe's, so a run that fails keeps its packages' versions as the likely cause.
+    pub is_later_day: bool,
 }
 
 impl EpisodeSetup {
@@ -363,7 +365,9 @@ impl<S: Shell> Episode<S> {
             .unwrap_or_default();
         if let Err(stop) = ended {
             self.run.traffic.packages.clear();
-            self.run.traffic.python_versions.clear();
+            if !self.setup.is_later_day {
+                self.run.traffic.python_versions.clear();
+            }
             self.run.outcome = match stop {
                 Stop::Failed(exit_code) => Outcome::Failed { at, exit_code },
                 Stop::Trouble(trouble) => Outcome::Inconclusive { at, trouble },

@@ -154,6 +154,10 @@ impl Executor {
                 seconds: limits.seconds,
                 image: image.id.clone(),
                 platform: image.platform.clone(),
+                is_later_day: project
+                    .world
+                    .as_ref()
+                    .is_some_and(|world| world.as_of.is_some()),
             }),
             sandbox: Arc::clone(sandbox),
             project: project.clone(),

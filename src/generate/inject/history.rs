@@ -15,7 +15,10 @@ const MOST_PER_STEP: usize = 3;
 /// What a command is for, where another command for that would be the same step.
 fn job(call: &Call) -> Option<Purpose> {
     match call.intent.purpose {
-        Purpose::Install | Purpose::Requirements => Some(Purpose::Install),
+        // One that only names packages may have been for any other step.
+        Purpose::Install | Purpose::Requirements => (call.intent.packages.is_empty()
+            || call.intent.installs_more)
+            .then_some(Purpose::Install),
         job @ (Purpose::CreateEnvironment
         | Purpose::Activate
         | Purpose::Configure
@@ -40,7 +43,15 @@ fn likeness(earlier: &str, text: &str) -> usize {
                 && old.intent.purpose == new.intent.purpose =>
         {
             let is_elsewhere = matches!(old.intent.purpose, Purpose::Clone | Purpose::Enter);
-            if is_elsewhere { 0 } else { shared }
+            let has_its_verb = old
+                .operands()
+                .next()
+                .is_none_or(|verb| new.has(&[&verb.value]));
+            if is_elsewhere || !has_its_verb {
+                0
+            } else {
+                shared
+            }
         }
         _ => 0,
     }
@@ -140,7 +151,7 @@ mod tests {
 
     #[test]
     fn an_old_command_goes_to_the_step_that_does_its_job() {
-        let old = "```sh\ncd kelp-1\npip install kelp\npip install -r dev.txt\nflask init-db\npip install -e '.[a]'\nflask routes\n```";
+        let old = "```sh\ncd kelp-1\npip install kelp\npip install -r dev.txt\nflask init-db\npip install -e '.[a]'\nflask --app kelp routes\npip install idna\n```";
         let documents = [EarlierDocument {
             version: "release 1".into(),
             path: "README.md".into(),

@@ -110,7 +110,7 @@ pub(crate) fn forecast(forecasts: &BTreeMap<String, Forecast>, jobs: usize) -> S
         .chain(names.iter().map(String::as_str));
     let header = Vec::from_iter(header.chain(["proven", "decoys", "instances", "minutes"]));
     format!(
-        "{}\nAt most {} instances, in about {} minutes with {jobs} jobs. A ? marks a recipe that has not been timed.\nHistory and upstream faults are counted only once a generation has looked for them. Nothing was run or written.\n",
+        "{}\nAt most {} instances, in about {} minutes with {jobs} jobs. A ? marks a recipe that has not been timed.\nUpstream faults and a model's are counted only once a generation has looked for them. Nothing was run or written.\n",
         table(&header, 1, forecasts.iter().map(row)),
         forecasts
             .values()

@@ -91,6 +91,7 @@ async fn examine(case: &Case, prediction: Prediction) -> Result<Attempt> {
         seconds: recipe.limits.seconds,
         image: working.image.clone(),
         platform: working.platform.clone(),
+        is_later_day: false,
     });
     let facts = &ecosystem::facts(BTreeMap::new(), case.manifests.clone());
     let repairs = Repair::all(
