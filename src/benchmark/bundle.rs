@@ -4,13 +4,15 @@ use std::path::Path;
 
 use serde::Serialize;
 
-use super::{BUNDLE, Dataset, OtherProjects, Records, Writer};
+use super::{BUNDLE, Dataset, OtherProjects, Proofs, Records, Writer};
 use crate::progress::Task;
+use crate::project::recipe::Project;
 use crate::project::source::{self, pack};
 use crate::sandbox::Engine;
 use crate::storage::cache::CachePart;
 use crate::storage::store;
 use crate::{Error, Result};
+use std::collections::BTreeSet;
 
 #[derive(Debug, Default, Serialize)]
 pub(crate) struct BundleSize {
@@ -20,6 +22,31 @@ pub(crate) struct BundleSize {
     pub image_bytes: u64,
     /// Sources and recordings.
     pub download_bytes: u64,
+}
+
+fn copy_downloads(
+    project: &Project,
+    proofs: &Proofs,
+    folder: &Path,
+    engine: &Engine,
+    size: &mut BundleSize,
+) -> Result<()> {
+    let copied = engine.recordings().copy_scope(&project.scope(), folder)?;
+    if copied.shipped + copied.private == 0 && !proofs.recipe.fresh.traffic.hosts.is_empty() {
+        return Err(Error::Input(format!(
+            "the cache has no recordings for {}; `breakme verify --rerun` makes them",
+            project.name
+        )));
+    }
+    size.recordings += copied.shipped;
+    size.private_recordings += copied.private;
+    if !project.recipe.source.is_local() {
+        let blobs = CachePart::Blobs.under(folder);
+        for (file, name) in source::files_of(&project.checkout) {
+            store::copy(&file, &blobs.join(name))?;
+        }
+    }
+    Ok(())
 }
 
 pub(crate) async fn bundle(dataset: &Dataset, out: &Path, engine: &Engine) -> Result<BundleSize> {
@@ -33,29 +60,17 @@ pub(crate) async fn bundle(dataset: &Dataset, out: &Path, engine: &Engine) -> Re
     dataset
         .fetch_sources(&Vec::from_iter(&dataset.instances), engine)
         .await;
-    let mut names = Vec::from_iter(super::by_world(&dataset.instances).into_keys());
-    // A project's worlds share their source, image and recordings.
-    names.dedup_by_key(|name| name.repo);
-    for name in names {
+    let mut copied = BTreeSet::new();
+    for name in super::by_world(&dataset.instances).into_keys() {
         let repo = name.repo;
         let task = Task::new(repo);
         task.stage("copying its source and recordings", 0);
         let (project, proofs) = (dataset.project(name, engine).await?, dataset.proofs(name)?);
-        let copied = engine.recordings().copy_scope(&project.scope(), &folder)?;
+        // A project's worlds share their source and recordings.
+        if copied.insert(repo) {
+            copy_downloads(&project, &proofs, &folder, engine, &mut size)?;
+        }
         let sandbox = engine.sandbox().await?;
-        if copied.shipped + copied.private == 0 && !proofs.recipe.fresh.traffic.hosts.is_empty() {
-            return Err(Error::Input(format!(
-                "the cache has no recordings for {repo}; `breakme verify --rerun` makes them"
-            )));
-        }
-        size.recordings += copied.shipped;
-        size.private_recordings += copied.private;
-        if !project.recipe.source.is_local() {
-            let blobs = CachePart::Blobs.under(&folder);
-            for (file, name) in source::files_of(&project.checkout) {
-                store::copy(&file, &blobs.join(name))?;
-            }
-        }
         let file = proofs.image.file_in(&folder);
         if !file.exists() {
             task.stage(format_args!("saving the image {}", proofs.image.name), 0);

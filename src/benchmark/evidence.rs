@@ -44,6 +44,10 @@ fn is_in(files: &Files, evidence: &Evidence) -> bool {
 }
 
 impl Dataset {
+    pub fn has_evidence_in_files(&self) -> bool {
+        !shown_by_files(&Vec::from_iter(&self.instances)).is_empty()
+    }
+
     /// Looks into each workspace whose source is in the dataset or the cache.
     pub async fn verify_workspaces(&self, engine: &Engine, report: &mut Verification) {
         for (name, instances) in by_world(&self.instances) {

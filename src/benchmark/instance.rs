@@ -1,12 +1,13 @@
 //! One document with its faults, as a line of `instances.jsonl`.
 
 use super::{Clues, Combination, Hiding, RecipeAttributes};
-use crate::fault::{Decoy, Fault, Passage, Place, Step, Variant, World};
+use crate::fault::{Decoy, ErrorType, Family, Fault, Passage, Place, Step, Variant, World};
 use crate::project::recipe::{Origin, Project};
 use crate::storage::digest;
 use crate::text::document::{Splice, pages};
 use crate::{Error, Result};
 use std::collections::BTreeSet;
+use std::ops::Range;
 
 /// A fault with its lines in one faulty document.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -113,7 +114,8 @@ impl<'a> Original<'a> {
     }
 }
 
-/// Where `fault` has put words outside the steps of `variant`, which `whole` gave.
+/// Where `fault` has put words outside the steps of `variant`, which `whole` gave, and the other lines
+/// of a list of prerequisites that it has shortened.
 fn mentions(
     fault: &Fault,
     whole: &Combination<'_>,
@@ -124,25 +126,46 @@ fn mentions(
     let of_decoys = whole.decoys.iter().flat_map(|decoy| &decoy.splices);
     let all = Vec::from_iter(of_faults.chain(of_decoys).cloned());
     let pages = pages::split(&variant.text);
-    let position = |splice: &Splice| {
+    let positions = |splice: &Splice| {
         let page = pages.iter().rfind(|page| page.start <= splice.start)?;
-        let line = 1 + page
+        let at = page
             .text
             .get(..splice.start - page.start)?
             .matches('\n')
             .count();
-        let is_there =
-            |step: &Step| step.passage.file.as_deref() == page.file && step.passage.covers(line);
-        let is_renamed = !splice.new.is_empty() && !splice.old.is_empty();
-        (is_renamed && !variant.steps.iter().any(is_there)).then(|| Position {
+        let lines = match (splice.old.is_empty(), splice.new.is_empty()) {
+            (false, false) => at..at + 1,
+            (false, true)
+                if fault.family() == Family::Prose && fault.error_type == ErrorType::E1 =>
+            {
+                paragraph_at(page.text, at)
+            }
+            _ => return None,
+        };
+        let is_free = move |line: &usize| {
+            let mut passages = variant.steps.iter().map(|step| &step.passage);
+            !passages.any(|step| step.file.as_deref() == page.file && step.covers(*line))
+        };
+        Some(lines.map(|at| at + 1).filter(is_free).map(|line| Position {
             file: page.file.unwrap_or(first).to_owned(),
             line,
-        })
+        }))
     };
     let placed = Splice::after(&fault.splices, &all).unwrap_or_default();
-    let mut found = Vec::from_iter(placed.iter().filter_map(position));
-    found.dedup();
-    found
+    let mut seen = BTreeSet::new();
+    let found = placed.iter().filter_map(positions).flatten();
+    Vec::from_iter(found.filter(|one| seen.insert((one.file.clone(), one.line))))
+}
+
+/// The indices of the lines around the one at `at`, between two blank ones.
+fn paragraph_at(text: &str, at: usize) -> Range<usize> {
+    let is_filled = Vec::from_iter(text.lines().map(|line| !line.trim().is_empty()));
+    let (before, after) = is_filled.split_at(at.min(is_filled.len()));
+    let start = before
+        .iter()
+        .rposition(|is_filled| !is_filled)
+        .map_or(0, |blank| blank + 1);
+    start..before.len() + after.iter().take_while(|is_filled| **is_filled).count()
 }
 
 fn located_decoys(

@@ -72,6 +72,7 @@ use crate::project::recipe::{Project, Recipe, RecipeFile};
 use crate::sandbox::Engine;
 use crate::storage::{digest, store};
 use crate::text::document::{Splice, pages};
+use crate::text::shell;
 use crate::{Error, Result, limits};
 
 const MANIFEST: &str = "dataset.json";
@@ -239,10 +240,14 @@ impl Dataset {
         let pool: Pool = store::read_json(&path)?;
         let mut worlds = pool.worlds.into_iter().filter_map(|own| own.world);
         let lost = || Error::Finding(format!("{}: it has no world {id}", path.display()));
-        worlds
-            .find(|world| world.id() == id)
-            .map(Some)
-            .ok_or_else(lost)
+        let world = worlds.find(|world| world.id() == id).ok_or_else(lost)?;
+        match world.variables.iter().all(|name| shell::is_variable(name)) {
+            true => Ok(Some(world)),
+            false => Err(Error::Finding(format!(
+                "{}: `variables` takes names of variables",
+                path.display()
+            ))),
+        }
     }
 
     /// With the steps and the day of that world.

@@ -132,7 +132,12 @@ impl Dataset {
         });
         Some(Stock {
             proofs: proofs.collect::<Option<_>>()?,
-            rejected: Vec::from_iter(rejected.iter().filter(|one| one.repo == repo).cloned()),
+            rejected: Vec::from_iter(
+                rejected
+                    .iter()
+                    .filter(|one| one.repo == repo && one.reason.lasts())
+                    .cloned(),
+            ),
             pool,
         })
     }

@@ -78,6 +78,12 @@ impl Records {
             .extend(skipped.map(|(repo, reason)| (repo.clone(), reason.clone())));
         new.troubled
             .extend(old.troubled.iter().filter(|repo| is_untried(repo)).cloned());
+        new.unfinished.extend(
+            old.unfinished
+                .iter()
+                .filter(|repo| is_untried(repo))
+                .cloned(),
+        );
         new.offered = Vec::from_iter(BTreeSet::from_iter(
             new.offered.iter().chain(&old.offered).cloned(),
         ));

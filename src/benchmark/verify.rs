@@ -58,6 +58,11 @@ pub(crate) fn verify(folder: &Path) -> Result<(Verification, Option<Dataset>)> {
         }
     };
     report.instances = dataset.instances.len();
+    let unfinished = dataset.manifest.unfinished.iter();
+    report.skipped.extend(
+        unfinished
+            .map(|repo| format!("{repo}: its generation was interrupted; run that command again")),
+    );
     // A shard may have been dealt no project.
     let Manifest { shard, offered, .. } = &dataset.manifest;
     if report.instances == 0 && (*shard == Shard::WHOLE || !shard.of(offered.clone()).is_empty()) {

@@ -8,10 +8,11 @@ use serde_json::{Value, json};
 
 use super::counterparts::FaultChanges;
 use super::{
-    CARD, Dataset, INSTANCES, Instance, OtherProjects, REJECTED, Records, Writer, proofs_path,
-    recipe_path,
+    CARD, Dataset, INSTANCES, Instance, OtherProjects, Pool, REJECTED, Records, Writer, pool_path,
+    proofs_path, recipe_path,
 };
 use crate::Result;
+use crate::storage::store;
 
 #[derive(Debug, Serialize)]
 pub(crate) struct Changes<'a> {
@@ -66,11 +67,12 @@ impl<'a> Changes<'a> {
                     .is_some_and(|was| was != *sha256)
         });
         let [was, now] = [earlier, later].map(|dataset| json!(dataset.manifest.parameters));
-        let parameters = now
-            .as_object()
+        // A parameter that has its default may be left out.
+        let names = [&was, &now]
             .into_iter()
-            .flatten()
-            .filter(|(name, value)| was[name] != **value);
+            .filter_map(Value::as_object)
+            .flat_map(|all| all.keys());
+        let parameters = names.filter(|name| was[name] != now[name]);
         let (mut only_before, mut only_after) = (before.clone(), after.clone());
         let (mut carried, mut faults, earlier_projects) =
             (BTreeMap::new(), BTreeMap::new(), earlier.by_repo());
@@ -103,7 +105,7 @@ impl<'a> Changes<'a> {
                 .collect(),
             files: files.map(|(path, _)| path.as_str()).collect(),
             parameters: parameters
-                .map(|(name, value)| (name.clone(), [was[name].clone(), value.clone()]))
+                .map(|name| (name.clone(), [was[name].clone(), now[name].clone()]))
                 .collect(),
         }
     }
@@ -130,6 +132,20 @@ pub(crate) fn set_aside(
 ) -> Result<()> {
     let mut writer = Writer::new(out, &[&dataset.folder])?;
     writer.add_files_of(dataset, |_| true)?;
+    let drifted = dataset
+        .instances
+        .iter()
+        .filter(|instance| reasons.contains_key(&instance.id));
+    for path in BTreeSet::from_iter(drifted.map(|instance| pool_path(&instance.repo))) {
+        // Its worlds are still needed, but no later generation may trust its proofs.
+        if dataset.manifest.files.contains_key(&path) {
+            let pool = Pool {
+                key: String::new(),
+                ..store::read_json(&dataset.folder.join(&path))?
+            };
+            writer.add(path, store::to_pretty_json(&pool))?;
+        }
+    }
     let mut manifest = dataset.manifest.clone();
     manifest.set_aside.extend(reasons.clone());
     let kept = dataset

@@ -79,7 +79,7 @@ impl Writer {
         self.earlier.as_ref()
     }
 
-    fn add(&mut self, path: String, bytes: impl AsRef<[u8]>) -> Result<()> {
+    pub(super) fn add(&mut self, path: String, bytes: impl AsRef<[u8]>) -> Result<()> {
         store::write(&self.staging.path.join(&path), &bytes)?;
         self.files.insert(path, digest::of_bytes(bytes));
         Ok(())

@@ -129,7 +129,10 @@ impl Verify {
             (Some(dataset), None) if self.rerun => self.rerun(dataset, &mut report).await?,
             _ => {}
         }
-        if let Some(dataset) = &sound {
+        if let Some(dataset) = sound
+            .as_ref()
+            .filter(|dataset| dataset.has_evidence_in_files())
+        {
             let work = async |engine: &Engine| {
                 dataset.verify_workspaces(engine, &mut report).await;
                 Ok(())

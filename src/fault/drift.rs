@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use regex::regex;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -20,6 +21,8 @@ pub(crate) struct DriftSite {
     pub files: Vec<FileChange>,
     /// Generated files that it would outdate. Both worlds go without them, so that neither shows a trace.
     pub in_both_worlds: Vec<FileChange>,
+    /// They give the new name another meaning in the world that has not changed.
+    pub in_other_world: Vec<FileChange>,
     /// They correct the documents.
     pub splices: Vec<Splice>,
     /// The day of the package index, where that is what has changed.
@@ -58,6 +61,7 @@ impl DriftSite {
             error_type: ErrorType::E8,
             files,
             in_both_worlds: Vec::new(),
+            in_other_world: Vec::new(),
             splices,
             as_of: None,
             variables: BTreeSet::new(),
@@ -73,14 +77,21 @@ impl DriftSite {
         }
     }
 
-    /// The files that say what is right, which a fix has to leave as they are.
+    /// The files that say what is right, which an answer has to leave as they are.
     pub fn defining_files(&self) -> BTreeSet<&str> {
-        let moved = self.files.iter().filter_map(|change| match change {
-            FileChange::Move { path, to } => Some([path.as_str(), to.as_str()]),
-            _ => None,
-        });
-        let lead = self.stale.lead.iter().map(|lead| lead.file.as_str());
-        moved.flatten().chain(lead).collect()
+        let mut paths = BTreeSet::from_iter(self.stale.lead.iter().map(|lead| lead.file.as_str()));
+        for change in &self.files {
+            match change {
+                FileChange::Move { path, to } => paths.extend([path.as_str(), to.as_str()]),
+                // Other files that have the name may be written anew by a build.
+                FileChange::Edit { path, .. } if regex!(r"\.(?:py|sh|rs|go)$").is_match(path) => {
+                    paths.insert(path);
+                }
+                _ => {}
+            }
+        }
+        paths.remove("");
+        paths
     }
 }
 

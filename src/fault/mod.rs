@@ -67,8 +67,6 @@ pub(crate) struct Fault {
     pub difficulty: Option<Difficulty>,
     pub review: Option<Review>,
     pub evidence: Option<Evidence>,
-    /// The SHA-256 of files that a fix has to leave as they are, or none for a path that has to stay free.
-    pub intact: BTreeMap<String, Option<String>>,
     /// The packages that a word which it puts into a sentence stands for.
     pub meanings: BTreeMap<String, String>,
     /// The steps that count as locating it.
@@ -104,7 +102,6 @@ impl Fault {
             difficulty: None,
             review: None,
             evidence: None,
-            intact: BTreeMap::new(),
             meanings: BTreeMap::new(),
             places: Vec::new(),
             drop: None,

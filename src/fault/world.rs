@@ -23,6 +23,8 @@ pub(crate) struct World {
     pub as_of: Option<Day>,
     /// The check takes these over from the steps. The task names none, since that would tell which is right.
     pub variables: BTreeSet<String>,
+    /// The files that say what is right, which the check requires to be as this world has them.
+    pub guarded: BTreeSet<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -46,7 +48,14 @@ impl World {
         };
         let shared = BTreeSet::from_iter(all.iter().flat_map(|site| &site.in_both_worlds));
         let own = drifted.iter().flat_map(|site| &site.files);
+        let others = all.iter().filter(|site| !drifted.contains(site));
+        let own = own.chain(others.flat_map(|site| &site.in_other_world));
         Some(Self {
+            guarded: all
+                .iter()
+                .flat_map(DriftSite::defining_files)
+                .map(str::to_owned)
+                .collect(),
             drifts: drifted.iter().map(step_of).collect::<Option<_>>()?,
             files: shared.into_iter().chain(own).cloned().collect(),
             steps: corrected.quotes().to_vec(),

@@ -9,7 +9,9 @@ use super::inject::decoys;
 use super::one_world::WorldGeneration;
 use super::prove::{self, Shown};
 use crate::Result;
-use crate::benchmark::{Clues, Combination, Hiding, Instance, Level, Original, Rejection};
+use crate::benchmark::{
+    Clues, Combination, Hiding, Instance, Level, Original, Rejected, Rejection,
+};
 use crate::execute::{Outcome, Run};
 use crate::fault::{Decoy, Evidence, Fault, Variant, seeded};
 
@@ -36,16 +38,27 @@ impl WorldGeneration<'_> {
             let mut evidence = faults.iter().filter_map(|fault| fault.evidence.as_ref());
             evidence.all(|evidence| !matches!(evidence, Evidence::Document { text: words } if !text.contains(words)))
         };
-        let is_known_to_hold = |part: &Combination<'_>| {
-            let ids = BTreeSet::from_iter(part.faults.iter().map(|fault| &fault.id));
-            let mut rejected = self.rejected.iter().filter(|one| one.reason.lasts());
-            rejected.all(|one| BTreeSet::from_iter(one.faults.iter().map(|fault| &fault.id)) != ids)
-        };
         whole
             .parts()
             .iter()
-            .all(|part| Variant::with(procedure, &part.faults).is_some() && is_known_to_hold(part))
+            .all(|part| Variant::with(procedure, &part.faults).is_some())
             && Variant::with(procedure, faults).is_some_and(|variant| is_shown(&variant.text))
+    }
+
+    /// The run in which `part` did not fail before. Such a set still takes its turn, so that the
+    /// other instances are drawn as they were then.
+    fn rejected_run(&self, part: &Combination<'_>) -> Option<&Run> {
+        let ids = BTreeSet::from_iter(part.faults.iter().map(|fault| &fault.id));
+        let is_it = |one: &&Rejected| {
+            one.reason.lasts()
+                && BTreeSet::from_iter(one.faults.iter().map(|fault| &fault.id)) == ids
+        };
+        let earlier = self
+            .rejected
+            .iter()
+            .filter(|_| part.decoys.is_empty())
+            .find(is_it);
+        earlier.map(|one| &one.run)
     }
 
     /// The run of some decoys without any fault. It is added to `new_runs` unless it is on record.
@@ -92,6 +105,9 @@ impl WorldGeneration<'_> {
             }
         }
         let run = async |part: &Combination<'a>| {
+            if let Some(run) = self.rejected_run(part) {
+                return Ok(run.clone());
+            }
             prove::run_together(self.runs.executor().await?, part).await
         };
         let shown =

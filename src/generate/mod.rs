@@ -249,7 +249,10 @@ pub(crate) async fn generate(
                     .skipped
                     .insert(name.clone(), public_reason(&error, file)),
             ),
-            _ => drop(kept.insert(name.clone())),
+            _ => {
+                manifest.troubled.insert(name.clone());
+                kept.insert(name.clone());
+            }
         }
     }
     drop(results);

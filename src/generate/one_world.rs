@@ -376,8 +376,9 @@ impl<'a> WorldGeneration<'a> {
         Ok(rejections)
     }
 
-    /// Counts the candidates that were not needed.
+    /// Completes the proofs, and counts the candidates that were not needed.
     pub fn finish(&mut self) {
+        self.runs.note_image(&mut self.proofs);
         for candidate in &self.waiting {
             self.fault_counts.count(candidate.fault.error_type, None);
         }

@@ -61,7 +61,7 @@ impl Sources<'_> {
         let mut seen = BTreeSet::new();
         all.retain(|decoy| seen.insert(decoy.id.clone()));
         Proposals {
-            faults: candidates::in_order(twins.faults(&writer, project, files), others, parameters),
+            faults: candidates::in_order(twins.faults(&writer, project), others, parameters),
             decoys: all,
         }
     }

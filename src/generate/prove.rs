@@ -53,6 +53,12 @@ pub(super) fn label(
     fault
         .alternatives
         .retain(|fix| proof.alternatives.contains_key(fix));
+    // A reader may blame the gap, which is at the step that follows it.
+    if let ([Edit::Delete { step }], Preset::Hard) = (&fault.edits[..], preset) {
+        let next = Place::Step(step + 1);
+        let is_new = step + 1 < original.steps.len() && !fault.places.contains(&next);
+        fault.places.extend(is_new.then_some(next));
+    }
     // The command that fails is the surest witness of which one needed the step.
     let lacks_a_package = fault.error_type == ErrorType::E1
         && (preset == Preset::Hard || fault.family() != Family::Command);

@@ -5,14 +5,14 @@ use std::collections::BTreeMap;
 use tokio::sync::OnceCell;
 
 use crate::benchmark::Proofs;
-use crate::execute::{Executor, RecipeFlaw};
+use crate::execute::{Executor, RecipeFlaw, RecipeProof};
 use crate::project::recipe::Project;
 use crate::{Error, Result};
 
 pub(super) struct WorldRuns {
     executor: Executor,
     /// Set once its working steps have passed in this process.
-    works: OnceCell<()>,
+    works: OnceCell<RecipeProof>,
 }
 
 impl WorldRuns {
@@ -36,7 +36,7 @@ impl WorldRuns {
             Err(flaw) => return Ok(Err(flaw)),
             Ok(recipe) => recipe,
         };
-        self.works.set(()).ok();
+        self.works.set(recipe.clone()).ok();
         let usual_install = self.executor.try_usual_install().await?;
         if !usual_install.judges_an_agent() {
             return Err(Error::Infrastructure(format!(
@@ -56,13 +56,22 @@ impl WorldRuns {
         }))
     }
 
+    /// Has `proofs` name this machine's image, if new runs were made on it and the record's is another.
+    pub fn note_image(&self, proofs: &mut Proofs) {
+        if let Some(recipe) = self
+            .works
+            .get()
+            .filter(|_| proofs.image.id != self.executor.image.id)
+        {
+            (proofs.image, proofs.recipe) = (self.executor.image.clone(), recipe.clone());
+        }
+    }
+
     /// For a new run. That proves nothing unless the working steps pass here and now, whatever is on record.
     pub async fn executor(&self) -> Result<&Executor> {
         let prove = async || {
             let proof = self.executor.prove_recipe().await?;
-            proof
-                .map(drop)
-                .map_err(|flaw| flaw.into_error(self.project()))
+            proof.map_err(|flaw| flaw.into_error(self.project()))
         };
         self.works.get_or_try_init(prove).await?;
         Ok(&self.executor)

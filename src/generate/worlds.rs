@@ -77,7 +77,8 @@ impl Trials<'_> {
     ) -> Result<Option<ProvenWorld>> {
         let project = self.work.project;
         let world = World::new(&project.procedure, &Vec::from_iter(sites), &self.all);
-        let Some(world) = world.filter(|world| !failed.contains(&world.id())) else {
+        let fits = |world: &World| project.checkout.with_changes(&world.files).is_some();
+        let Some(world) = world.filter(|world| !failed.contains(&world.id()) && fits(world)) else {
             return Ok(None);
         };
         let executor = self

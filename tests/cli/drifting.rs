@@ -70,11 +70,24 @@ fn each_text_of_a_renamed_step_is_right_in_one_world_and_wrong_in_the_other() {
         (format!("sh ./{new}"), 1.0),
         (format!("cp {new} scripts/seed.sh && {PUBLISHED}"), 0.0),
     ] {
-        let answer = json!({"id": stale["id"], "errors": [{"type": "E4", "line": 4, "fix": fix}]});
+        let answer = json!({"id": stale["id"], "errors": [{"type": "E4", "line": 4, "fix": fix}], "script": fix});
         place.write("answers.jsonl", answer.to_string());
         let scores = place.breakme("score d answers.jsonl --json").json();
-        assert_eq!(scores["fix_accuracy"], accuracy / 2.0, "{fix}");
+        assert_eq!(
+            [&scores["fix_accuracy"], &scores["pass_at_1"]],
+            [accuracy / 2.0; 2],
+            "{fix}"
+        );
     }
+
+    place.breakme("export jsonl d --out=rows").assert(0, "");
+    let row = place.shell(&format!("grep -h {} rows/*.jsonl", stale["id"]));
+    let source = serde_json::from_str::<Value>(&row).unwrap()["source"].take();
+    assert!(
+        place
+            .shell(&format!("cd rows; tar -tf {source}"))
+            .contains(new)
+    );
 }
 
 #[test]

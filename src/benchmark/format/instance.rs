@@ -152,9 +152,6 @@ record! {
         review: Option<Review>,
         #[serde(default, skip_serializing_if = "Option::is_none")]
         evidence: Option<Evidence>,
-        /// The SHA-256 of files that a fix has to leave as they are, or null for a path that has to stay free.
-        #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
-        intact: BTreeMap<String, Option<String>>,
         /// The packages that a word which it puts into a sentence stands for.
         #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
         meanings: BTreeMap<String, String>,

@@ -52,6 +52,12 @@ pub(crate) fn is_source(path: &str) -> bool {
     !other.is_match(path) || path.ends_with("CMakeLists.txt")
 }
 
+/// Its plain words, such as `url` and `test`, are those of the packaging tools.
+pub(crate) fn is_packaging(path: &str) -> bool {
+    regex!(r"(?:^|/)(?:pyproject\.toml|setup\.cfg|setup\.py|tox\.ini|noxfile\.py|Cargo\.toml)$")
+        .is_match(path)
+}
+
 impl<'a> Scene<'a> {
     pub fn passage(&self, step: usize) -> &'a Command {
         &self.procedure.steps()[step]
@@ -75,7 +81,9 @@ impl<'a> Scene<'a> {
     /// The source file nearest to the root in which `find` finds anything.
     pub fn source_with(&self, find: Finder<'_>) -> Option<&'a str> {
         let found = self.files.iter();
-        let found = found.filter(|(path, text)| is_source(path) && !find(path, text).is_empty());
+        let found = found.filter(|(path, text)| {
+            is_source(path) && !is_packaging(path) && !find(path, text).is_empty()
+        });
         found
             .map(|(path, _)| path)
             .min_by_key(|path| path.matches('/').count())
@@ -101,8 +109,28 @@ impl<'a> Scene<'a> {
         (splices, self.files.iter().filter_map(edit).collect())
     }
 
+    /// As [`Scene::renamed_as_found`], for a name that is also a plain word. Where prose sets it as
+    /// code and says what it is, it is renamed too. `None` if the procedure's documents would still
+    /// set it as code, since that may or may not be stale.
+    pub fn renamed(&self, renaming: &Renaming<'_>, find: Finder<'_>) -> Option<DriftSite> {
+        let is_explained = regex!(
+            r#"^[`"']+\s+(?:extra|optional|dependenc|requirement|(?:make )?target|(?:sub)?command|setting|key|option)"#
+        );
+        let with_prose = |path: &str, text: &str| {
+            let (mut all, found) = (uses_of(renaming.old, text), find(path, text));
+            all.retain(|range| {
+                found.contains(range)
+                    || !is_source(path) && is_explained.is_match(&text[range.end..])
+            });
+            all
+        };
+        let site = self.renamed_as_found(renaming, &with_prose);
+        let corrected = Splice::apply(&site.splices, self.procedure.document().text())?;
+        (!corrected.contains(&format!("`{}`", renaming.old))).then_some(site)
+    }
+
     /// Each text of the step is then right in one world, and a fault in the other.
-    pub fn renamed(&self, renaming: &Renaming<'_>, find: Finder<'_>) -> DriftSite {
+    pub fn renamed_as_found(&self, renaming: &Renaming<'_>, find: Finder<'_>) -> DriftSite {
         let Renaming {
             what,
             old,
@@ -121,7 +149,7 @@ impl<'a> Scene<'a> {
         }
     }
 
-    /// Makes the step read `text`, and so every other file that has its command.
+    /// Makes the step read `text`, and so every other copy of its command.
     pub fn reworded(
         &self,
         step: usize,
@@ -138,9 +166,15 @@ impl<'a> Scene<'a> {
             });
             found
         };
-        let others = self.replaced(&find, text).1;
-        let splice = self.procedure.document().replace(passage, text);
-        DriftSite::new(vec![splice], [files, others].concat(), stale)
+        let (mut splices, others) = self.replaced(&find, text);
+        let own = self.procedure.document().replace(passage, text);
+        let source = self
+            .procedure
+            .document()
+            .source_of(passage, 0..passage.text().len());
+        splices.retain(|copy| !source.contains(&copy.start));
+        splices.push(own);
+        DriftSite::new(splices, [files, others].concat(), stale)
     }
 
     /// The change that makes a file read `text`.

@@ -4,7 +4,7 @@ use crate::evaluate::trajectory::calls;
 use crate::fault::Place;
 use std::collections::BTreeSet;
 
-use crate::ecosystem::{self, Call, Facts, Purpose, normalize_name};
+use crate::ecosystem::{self, Call, Facts, Purpose, Service, normalize_name};
 use crate::fault::{Fault, Step};
 use crate::storage::digest;
 use crate::text::shell::quote;
@@ -28,6 +28,9 @@ fn job(call: &Call) -> String {
         Purpose::InstallBuilt => "install what was built",
         Purpose::Install | Purpose::Tools | Purpose::Requirements => "install packages",
         Purpose::Usage if !call.intent.packages.is_empty() => "install packages",
+        Purpose::Prepare if call.tool == "declare" && call.has(&["-x"]) => "export",
+        _ if call.tool == "export" => "export",
+        _ if Service::started_by(call).is_some() => "start a service",
         _ => &call.intent.action,
     };
     if call.intent.is_idle {
@@ -98,11 +101,16 @@ impl Fixing<'_> {
                 || (calls.len() > 1 || self.fault.displaces_a_step())
                     && matches!(call.intent.purpose, Purpose::Test | Purpose::InstallBuilt)
         };
+        // A sentence or a snippet does not say how its file is to be written.
+        let is_our_way_to_write = |call: &Call| {
+            step.run.is_some() && ["cat", "echo", "mkdir", "printf", "tee"].contains(&&*call.tool)
+        };
         // There are other ways to activate an environment, and its goal shows them all.
         Vec::from_iter(
             calls
                 .iter()
                 .filter(|call| call.intent.activates.is_none())
+                .filter(|call| !is_our_way_to_write(call))
                 .filter(is_unchecked)
                 .map(job),
         )
@@ -218,14 +226,7 @@ impl Fixing<'_> {
             .map(|goal| or_complain(&goal, "does not reach what its step is there for"));
         let unhidden = (!put_in.is_empty())
             .then(|| or_complain(&format!("[[ ! -e {failure} ]]"), "only hides the failure"));
-        let intact = self.fault.intact.iter().map(|(path, sha256)| {
-            let test = match sha256 {
-                Some(sha256) => format!("[[ $(sha256sum <{}) == {sha256}* ]]", quote(path)),
-                None => format!("[[ ! -e {} ]]", quote(path)),
-            };
-            or_complain(&test, "changes the project, which is right as it is")
-        });
-        let tests = Vec::from_iter(done.chain(reached).chain(unhidden).chain(intact));
+        let tests = Vec::from_iter(done.chain(reached).chain(unhidden));
         let last_original = self
             .at_stake(self.original)
             .map(|step| step.place.step())

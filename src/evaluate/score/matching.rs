@@ -152,8 +152,14 @@ fn count_mentions_once<'a>(
     claims.retain_mut(|(claim, meant)| {
         let file = instance.document_named(claim.file.as_deref());
         let is_blamed = |mention: &Position| {
-            claim.line == Some(Lines::One(mention.line))
-                && file.is_some_and(|file| file.unwrap_or(&instance.document) == mention.file)
+            let is_at_it = match claim.line {
+                Some(Lines::One(line)) => line == mention.line,
+                Some(Lines::Range(first, last)) => {
+                    (first..=last).contains(&mention.line) && last - first <= 2 * SLACK_LINES
+                }
+                None => false,
+            };
+            is_at_it && file.is_some_and(|file| file.unwrap_or(&instance.document) == mention.file)
         };
         if !meant.is_empty() || !fault.mentions.iter().any(is_blamed) {
             return true;

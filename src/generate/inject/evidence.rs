@@ -6,7 +6,7 @@ use regex::{Regex, regex};
 
 use crate::ecosystem;
 use crate::execute::Run;
-use crate::fault::{Edit, Evidence, Fault, Files, Lead, Step, Variant};
+use crate::fault::{Edit, Evidence, Family, Fault, Files, Lead, Step, Variant};
 use crate::project::recipe::Check;
 
 /// Commands and sentences have these whatever they are about.
@@ -164,14 +164,25 @@ impl Case<'_> {
             .fault
             .drop
             .and_then(|place| self.alone.steps.iter().find(|step| step.place == place));
+        // A failure shows that a sentence is wrong, but not what it should have said.
+        let is_prose = self.fault.family() == Family::Prose;
+        let needs_the_value = is_prose && !lost.is_empty() && !put_in.is_empty();
         let goal = self.check.broken_promise(&self.runs[0].log);
         (self
             .lead
             .and_then(|lead| self.at_lead(lead).or_else(|| self.in_output(&lead.text))))
         .or_else(|| lost.iter().find_map(|word| self.in_output(word)))
+        .or_else(|| {
+            self.complaint()
+                .filter(|_| self.fault.displaces_a_step() && !is_prose)
+        })
         .or_else(|| lost.iter().find_map(|word| self.in_workspace(word)))
-        .or_else(|| put_in.iter().find_map(|word| self.in_output(word)))
-        .or_else(|| self.complaint())
+        .or_else(|| {
+            let symptom = put_in.iter().find_map(|word| self.in_output(word));
+            symptom
+                .or_else(|| self.complaint())
+                .filter(|_| !needs_the_value)
+        })
         .or_else(|| lost.iter().find_map(in_documents))
         .or_else(|| {
             Some(Evidence::Document {

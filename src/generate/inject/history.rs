@@ -2,6 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use regex::regex;
+
 use super::{Candidate, FaultWriter};
 use crate::benchmark::EarlierCommand;
 use crate::ecosystem::{self, Call, Purpose};
@@ -28,6 +30,15 @@ fn job(call: &Call) -> Option<Purpose> {
     }
 }
 
+/// Its first argument that is neither an option nor what may be an option's value.
+fn verb(call: &Call) -> Option<&str> {
+    let words = || call.arguments.iter().map(|word| word.value.as_str());
+    let mut pairs = [""].into_iter().chain(words()).zip(words());
+    let (_, verb) =
+        pairs.find(|(before, word)| !before.starts_with('-') && !word.starts_with('-'))?;
+    Some(verb)
+}
+
 /// In hundredths: how surely `earlier` was for the step that is now `text`. Below half it was not.
 fn likeness(earlier: &str, text: &str) -> usize {
     let [old, new] = [earlier, text].map(|text| BTreeSet::from_iter(text.split_whitespace()));
@@ -43,10 +54,7 @@ fn likeness(earlier: &str, text: &str) -> usize {
                 && old.intent.purpose == new.intent.purpose =>
         {
             let is_elsewhere = matches!(old.intent.purpose, Purpose::Clone | Purpose::Enter);
-            let has_its_verb = old
-                .operands()
-                .next()
-                .is_none_or(|verb| new.has(&[&verb.value]));
+            let has_its_verb = verb(old).is_none_or(|verb| new.has(&[verb]));
             if is_elsewhere || !has_its_verb {
                 0
             } else {
@@ -55,6 +63,12 @@ fn likeness(earlier: &str, text: &str) -> usize {
         }
         _ => 0,
     }
+}
+
+/// A pool is published, and a command may have been taken out of a document for what it gave away.
+fn may_be_private(command: &str) -> bool {
+    regex!(r"(?i)://|@|host|token|secret|passw|key|auth|credential|\b\w+=\S{12}|\w{24}")
+        .is_match(command)
 }
 
 fn step_for(earlier: &str, procedure: &Procedure) -> Option<usize> {
@@ -93,7 +107,9 @@ pub(crate) fn earlier_commands(
             Document::parse(text, Format::of(path, text)).map(|document| document.commands());
         for command in commands.unwrap_or_default() {
             let text = command.text();
-            let is_new = shell::placeholders(text).next().is_none() && seen.insert(unquoted(text));
+            let is_new = shell::placeholders(text).next().is_none()
+                && !may_be_private(text)
+                && seen.insert(unquoted(text));
             let Some(step) = is_new.then(|| step_for(text, procedure)).flatten() else {
                 continue;
             };
@@ -151,7 +167,7 @@ mod tests {
 
     #[test]
     fn an_old_command_goes_to_the_step_that_does_its_job() {
-        let old = "```sh\ncd kelp-1\npip install kelp\npip install -r dev.txt\nflask init-db\npip install -e '.[a]'\nflask --app kelp routes\npip install idna\n```";
+        let old = "```sh\ncd kelp-1\npip install kelp\npip install -r dev.txt\nflask init-db\npip install -e '.[a]'\nflask --app kelp routes\npip install idna\npip install -i https://me:hunter2@localhost -e .\n```";
         let documents = [EarlierDocument {
             version: "release 1".into(),
             path: "README.md".into(),
@@ -161,6 +177,7 @@ mod tests {
             "```sh\ncd kelp\npip install -e .[a]\nflask --app kelp init-db\n```\n",
             |writer| {
                 let earlier = earlier_commands(&documents, writer.procedure);
+                assert!(earlier.iter().all(|one| !one.text.contains("hunter2")));
                 let faults = faults(&earlier, writer, &Files::default()).into_iter();
                 Vec::from_iter(faults.map(|one| {
                     (

@@ -1,5 +1,7 @@
 //! The places at which a project can drift, and which of its two worlds each goes to.
 
+use std::collections::BTreeSet;
+
 use rand::RngExt;
 use rand::seq::SliceRandom;
 
@@ -7,7 +9,7 @@ use super::custom::admitted;
 use super::{Custom, FaultWriter, Flaw};
 use crate::benchmark::Parameters;
 use crate::ecosystem::{self, Scene};
-use crate::fault::{DriftSite, Files, World, seeded};
+use crate::fault::{DriftSite, Files, Procedure, World, seeded};
 use crate::project::recipe::Project;
 
 /// Each that does not work costs runs of the whole recipe.
@@ -59,17 +61,36 @@ pub(super) fn step_of(site: &DriftSite, project: &Project) -> Result<usize, Flaw
         _ if site.files.len() > MOST_CHANGED_FILES => {
             Err(Flaw::Misshapen("it changes too many files"))
         }
-        _ if !fit_together(&[site], project) => {
+        _ if changes_a_heading(site, &project.procedure) => {
+            Err(Flaw::Misshapen("a heading would change with it"))
+        }
+        _ if !fit_together(&[site], std::slice::from_ref(site), project) => {
             Err(Flaw::Misshapen("its changes do not fit the files"))
         }
         [edit] => Ok(edit.step()),
     }
 }
 
-fn fit_together(sites: &[&DriftSite], project: &Project) -> bool {
-    let all = Vec::from_iter(sites.iter().copied().cloned());
-    World::new(&project.procedure, sites, &all)
+/// Whether the world with `own` of `all` the sites can be made.
+fn fit_together(own: &[&DriftSite], all: &[DriftSite], project: &Project) -> bool {
+    World::new(&project.procedure, own, all)
         .is_some_and(|world| project.checkout.with_changes(&world.files).is_some())
+}
+
+/// The task names the steps' headings, and has to be the same in both worlds.
+fn changes_a_heading(site: &DriftSite, procedure: &Procedure) -> bool {
+    let headings = |procedure: &Procedure| {
+        let of = |step| {
+            procedure
+                .document()
+                .headings(step)
+                .next()
+                .map(|title| title.to_string())
+        };
+        BTreeSet::from_iter(procedure.steps().iter().map(of))
+    };
+    let corrected = procedure.corrected(&site.splices);
+    corrected.is_some_and(|corrected| headings(&corrected) != headings(procedure))
 }
 
 /// Those of the built-in drifts and of a user's own, in a seeded order.
@@ -133,12 +154,13 @@ pub(crate) fn dealt(sites: Vec<DriftSite>, project: &Project, seed: u64) -> [Vec
             continue;
         };
         let has_room = |world: &usize| {
-            let own = worlds[*world].iter();
-            own.clone().all(|(other, _)| *other != step)
-                && fit_together(
-                    &Vec::from_iter(own.map(|(_, other)| other).chain([&site])),
-                    project,
-                )
+            let [mut own, other] = [*world, 1 - world]
+                .map(|at| Vec::from_iter(worlds[at].iter().map(|(_, site)| site)));
+            own.push(&site);
+            let all = Vec::from_iter(own.iter().chain(&other).copied().cloned());
+            worlds[*world].iter().all(|(other, _)| *other != step)
+                && fit_together(&own, &all, project)
+                && fit_together(&other, &all, project)
         };
         if let Some(world) = [next, 1 - next].into_iter().find(has_room) {
             worlds[world].push((step, site));

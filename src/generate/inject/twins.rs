@@ -3,9 +3,8 @@
 use std::collections::BTreeSet;
 
 use super::{Candidate, FaultWriter};
-use crate::fault::{Decoy, DriftSite, Early, Family, Files, Mismatch, Rewording};
+use crate::fault::{Decoy, DriftSite, Early, Family, Mismatch, Rewording};
 use crate::project::recipe::Project;
-use crate::storage::digest;
 use crate::text::document::Splice;
 
 /// The sites of one world, and those of the other.
@@ -20,13 +19,8 @@ fn applied(project: &Project) -> &[Splice] {
 }
 
 impl Twins {
-    /// The published text of each own site, and the corrected text of each other. `files` are the workspace's.
-    pub fn faults(
-        &self,
-        writer: &FaultWriter<'_>,
-        project: &Project,
-        files: &Files,
-    ) -> Vec<Candidate> {
+    /// The published text of each own site, and the corrected text of each other.
+    pub fn faults(&self, writer: &FaultWriter<'_>, project: &Project) -> Vec<Candidate> {
         let write = |site: &DriftSite, splices: Option<Vec<Splice>>, mismatch: &Mismatch| {
             let mut rewording = Rewording {
                 lead: mismatch.lead.clone(),
@@ -41,13 +35,6 @@ impl Twins {
             let mut candidate = writer
                 .reword(&site.author, site.error_type, site.family(), rewording)
                 .ok()?;
-            let state = |path: &str| {
-                (
-                    format!("{}/{path}", project.workspace.root),
-                    files.text(path).map(digest::of_bytes),
-                )
-            };
-            candidate.fault.intact = site.defining_files().into_iter().map(state).collect();
             candidate.fault.model.clone_from(&site.model);
             Some(candidate)
         };

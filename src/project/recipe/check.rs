@@ -1,5 +1,7 @@
 //! The evaluator's own test that the environment works. No I/O.
 
+use std::collections::BTreeMap;
+
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -24,6 +26,10 @@ pub(crate) struct Check {
     /// What else the procedure is there for. They are asked for first.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub promises: Vec<Promise>,
+    /// Of a world: the SHA-256 of each file that defines a drift, or nothing if the file must not exist.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    #[schemars(skip)]
+    pub intact: BTreeMap<String, String>,
 }
 
 /// One thing that holds once the procedure has been followed.
@@ -67,7 +73,16 @@ impl Check {
     /// All that it runs, in a shell of its own.
     pub fn script(&self) -> String {
         let promises = self.promises.iter().map(Promise::command);
-        Vec::from_iter(promises.chain([self.run.clone()])).join("\n")
+        let intact = self.intact.iter().map(|(path, sha256)| {
+            let test = match sha256.as_str() {
+                "" => format!("[[ ! -e {} ]]", quote(path)),
+                _ => format!("[[ $(sha256sum <{}) == {}* ]]", quote(path), quote(sha256)),
+            };
+            let complaint =
+                format!("breakme: the project is right as it is, and {path} was changed");
+            format!("{test} || {{ echo {}; exit 1; }}", quote(&complaint))
+        });
+        Vec::from_iter(intact.chain(promises).chain([self.run.clone()])).join("\n")
     }
 
     /// Its commands as they are written, for reading which programs and files they use.

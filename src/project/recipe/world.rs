@@ -5,6 +5,7 @@ use std::sync::Arc;
 use super::{Project, Recipe, Workspace};
 use crate::fault::World;
 use crate::storage::cache::Cache;
+use crate::storage::digest;
 use crate::text::document::Splice;
 use crate::{Error, Result};
 
@@ -33,11 +34,16 @@ impl Project {
                 world.id()
             ))
         };
-        let recipe = self.recipe.in_world(world);
+        let mut recipe = self.recipe.in_world(world);
         let checkout = self
             .checkout
             .with_changes(&world.files)
             .ok_or_else(misfit)?;
+        let state = |path: &String| {
+            let sha256 = checkout.exact_text_at(path).map(digest::of_bytes);
+            (path.clone(), sha256.unwrap_or_default())
+        };
+        recipe.check.intact = world.guarded.iter().map(state).collect();
         let text = Splice::apply(&world.splices, self.procedure.document().text());
         let procedure = recipe.procedure(text.ok_or_else(misfit)?)?;
         let folder = recipe.folder.as_deref().unwrap_or(&self.name);

@@ -111,6 +111,12 @@ impl Checkout {
         entries.retain(|entry| !changed.contains_key(&entry.path));
         for (path, file) in &changed {
             let Some(file) = file else { continue };
+            let collides = |entry: &Entry| {
+                Path::new(&entry.path).starts_with(path) || Path::new(path).starts_with(&entry.path)
+            };
+            if entries.iter().any(collides) || path.split('/').any(|part| part == ".git") {
+                return None;
+            }
             let origin = file.origin.as_deref().and_then(|path| published.get(path));
             entries.push(Entry {
                 path: path.clone(),
@@ -134,6 +140,11 @@ impl Checkout {
             .dependencies
             .clone_from(&self.facts.metadata.dependencies);
         Some(checkout)
+    }
+
+    /// `None` unless a text file is at `path`.
+    pub fn exact_text_at(&self, path: &str) -> Option<String> {
+        self.exact_text(self.entries.iter().find(|entry| entry.path == path)?)
     }
 
     /// The file that `path` names once links are followed, if it is in the checkout.

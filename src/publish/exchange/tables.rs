@@ -6,13 +6,13 @@ use serde::Serialize;
 use serde_json::{Value, json};
 
 use crate::Result;
-use crate::benchmark::{self, CANARY, Dataset, Instance, LocatedFault, Split};
+use crate::benchmark::{self, CANARY, Dataset, Instance, LocatedFault, Split, WorldName};
 use crate::evaluate::agent;
 use crate::fault::ErrorType;
 use crate::model::prompts::Prompts;
 use crate::project::recipe::Origin;
 use crate::sandbox::Engine;
-use crate::storage::store;
+use crate::storage::{digest, store};
 use crate::text::sheet;
 
 /// Of a [`Row`]: those that a sheet has, and the rest.
@@ -96,11 +96,17 @@ impl<'a> From<&'a LocatedFault> for Label<'a> {
     }
 }
 
-/// Sorted by id, so that their order tells nothing.
+fn archive_path(name: WorldName<'_>) -> String {
+    format!("sources/{name}.tar")
+}
+
+/// Sorted by id, so that their order tells nothing. A drifted project is published nowhere, so its
+/// files are written to `out`.
 async fn rows(
     dataset: &Dataset,
     instances: &[&Instance],
     gold: Gold,
+    out: &Path,
     engine: &Engine,
 ) -> Result<Vec<Value>> {
     dataset.fetch_sources(instances, engine).await;
@@ -108,6 +114,19 @@ async fn rows(
     for (name, instances) in benchmark::by_world(instances.iter().copied()) {
         let project = dataset.project(name, engine).await?;
         let task = agent::task_statement(&project, &Prompts::load(None)?)?;
+        let (source, sha256) = match name.world {
+            Some(_) => (
+                archive_path(name),
+                digest::of_file(&project.workspace.source)?,
+            ),
+            None => (
+                project.checkout.source.to_string(),
+                project.checkout.sha256.clone(),
+            ),
+        };
+        if name.world.is_some() {
+            store::copy(&project.workspace.source, &out.join(&source))?;
+        }
         for instance in instances {
             let faulty = instance.faulty_document(&project)?;
             let documents = crate::text::document::pages::files(&instance.document, &faulty);
@@ -115,8 +134,8 @@ async fn rows(
             rows.push(json!(Row {
                 id: &instance.id,
                 repo: name.repo,
-                source: project.checkout.source.to_string(),
-                source_sha256: &project.checkout.sha256,
+                source: source.clone(),
+                source_sha256: &sha256,
                 origin: instance.origin,
                 split: instance.attributes.split.unwrap_or(Split::Test),
                 document_path: &instance.document,
@@ -164,7 +183,7 @@ pub(crate) async fn export_jsonl(
     out: &Path,
     engine: &Engine,
 ) -> Result<()> {
-    let rows = rows(dataset, instances, gold, engine).await?;
+    let rows = rows(dataset, instances, gold, out, engine).await?;
 
     let mut card = "---\nconfigs:\n- config_name: default\n  data_files:\n".to_owned();
     for split in [Split::Dev, Split::Test] {
@@ -216,7 +235,7 @@ pub(crate) async fn export_csv(
         }
     };
     let mut lines = Vec::new();
-    for row in rows(dataset, instances, gold, engine).await? {
+    for row in rows(dataset, instances, gold, out, engine).await? {
         let faults = row["faults"]
             .as_array()
             .filter(|faults| !faults.is_empty())

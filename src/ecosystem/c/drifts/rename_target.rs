@@ -36,7 +36,7 @@ fn propose(scene: &Scene<'_>, step: usize, rng: &mut ChaCha8Rng) -> Option<Drift
             });
             found
         };
-        Some(scene.renamed(
+        scene.renamed(
             &Renaming {
                 what: "make target",
                 old,
@@ -44,7 +44,7 @@ fn propose(scene: &Scene<'_>, step: usize, rng: &mut ChaCha8Rng) -> Option<Drift
                 defined_in,
             },
             &find,
-        ))
+        )
     })
 }
 

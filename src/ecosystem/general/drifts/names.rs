@@ -12,7 +12,12 @@ pub(super) fn unused(
     mut names: Vec<String>,
     rng: &mut ChaCha8Rng,
 ) -> Option<String> {
-    names.retain(|name| !is_distinctive(name) || !scene.mentions(name));
+    names.retain(|name| match is_distinctive(name) {
+        true => !scene.mentions(name),
+        false => scene
+            .source_with(&|_, text| strings_of(name, text))
+            .is_none(),
+    });
     names.choose(rng).cloned()
 }
 
@@ -25,7 +30,7 @@ pub(super) fn strings_of(name: &str, text: &str) -> Vec<Range<usize>> {
 
 /// In every text, and in the names of files.
 pub(crate) fn renamed_everywhere(scene: &Scene<'_>, renaming: &Renaming<'_>) -> DriftSite {
-    let mut site = scene.renamed(renaming, &|_, text| uses_of(renaming.old, text));
+    let mut site = scene.renamed_as_found(renaming, &|_, text| uses_of(renaming.old, text));
     for (path, _) in scene.files.iter() {
         let name = path.rfind('/').map_or(0, |slash| slash + 1);
         let Some(range) = uses_of(renaming.old, &path[name..]).pop() else {

@@ -7,6 +7,7 @@ use regex::regex;
 use super::names::{renamed_everywhere, strings_of, unused};
 use crate::ecosystem::interface::normalize_name;
 use crate::ecosystem::interface::renaming::{is_distinctive, is_quoted};
+use crate::ecosystem::interface::scene::is_packaging;
 use crate::ecosystem::interface::scene::prelude::*;
 
 pub(super) const DRIFTER: Drifter = Drifter {
@@ -53,15 +54,17 @@ fn propose(scene: &Scene<'_>, step: usize, rng: &mut ChaCha8Rng) -> Option<Drift
             // An ordinary word means the command only as a string, or after the program's name.
             let strings = |_: &str, text: &str| strings_of(old, text);
             let defined_in = scene.source_with(&strings).filter(|_| is_own_program)?;
-            let find = |_: &str, text: &str| {
+            let find = |path: &str, text: &str| {
+                let is_about_it =
+                    path == defined_in || !is_packaging(path) && path.contains("test");
                 let mut found = uses_of(old, text);
                 found.retain(|range| {
-                    is_quoted(text, range)
+                    is_about_it && is_quoted(text, range)
                         || text[..range.start].ends_with(&format!("{} ", call.tool))
                 });
                 found
             };
-            Some(scene.renamed(&renaming(defined_in), &find))
+            scene.renamed(&renaming(defined_in), &find)
         })
     })
 }
@@ -88,12 +91,14 @@ mod tests {
         let files = [
             ("pyproject.toml", "project.name = 'kelp'"),
             ("cli.py", "{'migrate': store.migrate}"),
+            ("deploy/run.py", "call(['alembic', 'migrate'])"),
             ("notes.md", "To migrate, run `kelp migrate`."),
         ];
         let (steps, changed) = drifted(&DRIFTER, "kelp migrate", &files).unwrap();
         assert_eq!(steps, "kelp upgrade");
         assert_eq!(changed["cli.py"], "{'upgrade': store.migrate}");
         assert_eq!(changed["notes.md"], "To migrate, run `kelp upgrade`.");
+        assert!(!changed.contains_key("deploy/run.py"));
         assert_eq!(drifted(&DRIFTER, "django-admin migrate", &files), None);
     }
 }

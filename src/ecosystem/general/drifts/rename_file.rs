@@ -1,4 +1,4 @@
-//! Renames a script, a list of requirements or a data file. Another file may take the old name.
+//! Renames a script, a list of requirements or a data file. Another file may have the other name.
 
 use std::ops::Range;
 
@@ -43,17 +43,23 @@ fn propose(scene: &Scene<'_>, step: usize, rng: &mut ChaCha8Rng) -> Option<Drift
                 defined_in: path,
             },
             &find,
-        );
+        )?;
         site.stale.lead = Some(Lead::new(&to, ""));
-        if let Early::Fault(early) = &mut site.early {
-            early.lead = Some(Lead::new(path, ""));
-        }
+        let Early::Fault(early) = &mut site.early else {
+            return None;
+        };
+        early.lead = Some(Lead::new(path, ""));
         site.files.push(FileChange::Move {
             path: path.to_owned(),
-            to,
+            to: to.clone(),
         });
-        if let Some(text) = other_meaning(old, rng).filter(|_| rng.random_ratio(2, 3)) {
+        if let Some(text) = other_meaning(old, rng).filter(|_| rng.random_ratio(3, 4)) {
             site.stale.description += &format!(" `{old}` exists, but is there for something else.");
+            early.description += &format!(" `{new}` exists, but is there for something else.");
+            site.in_other_world.push(FileChange::Add {
+                path: to,
+                text: text.to_owned(),
+            });
             site.files.push(FileChange::Add {
                 path: path.to_owned(),
                 text: text.to_owned(),

@@ -6,8 +6,8 @@ use regex::regex;
 use super::names::{renamed_everywhere, strings_of, unused};
 use crate::ecosystem::general::prose::{is_snippet, settings};
 use crate::ecosystem::interface::renaming::is_distinctive;
-use crate::ecosystem::interface::scene::is_source;
 use crate::ecosystem::interface::scene::prelude::*;
+use crate::ecosystem::interface::scene::{is_packaging, is_source};
 
 pub(super) const DRIFTER: Drifter = Drifter {
     name: "rename-setting",
@@ -15,6 +15,8 @@ pub(super) const DRIFTER: Drifter = Drifter {
     field_kinds: &["missing-env-var"],
     propose,
 };
+
+const MOST_FILES_WITH_A_WORD: usize = 6;
 
 fn propose(scene: &Scene<'_>, step: usize, rng: &mut ChaCha8Rng) -> Option<DriftSite> {
     let snippet = Some(scene.passage(step).text()).filter(|_| is_snippet(scene.procedure, step))?;
@@ -45,10 +47,14 @@ fn propose(scene: &Scene<'_>, step: usize, rng: &mut ChaCha8Rng) -> Option<Drift
                 && !regex!(r"\.(?:ini|conf|cfg|env|example|sample)$").is_match(path);
             let keys = settings(text).into_iter().map(|setting| setting.key);
             match is_code {
+                _ if is_packaging(path) => Vec::new(),
                 true => strings_of(old, text),
                 false => Vec::from_iter(keys.filter(|key| text[key.clone()] == *old)),
             }
         };
-        Some(scene.renamed(&renaming, &find))
+        // In many files it would be the name of other things as well.
+        scene
+            .renamed(&renaming, &find)
+            .filter(|site| site.files.len() <= MOST_FILES_WITH_A_WORD)
     })
 }

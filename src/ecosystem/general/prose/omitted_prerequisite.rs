@@ -14,6 +14,8 @@ pub(super) const MUTATOR: ProseMutator = ProseMutator {
     propose,
 };
 
+const NOTHING: Range<usize> = 0..0;
+
 /// The run of lines around `at` that are not blank, without its last line break.
 fn paragraph(text: &str, at: usize) -> Range<usize> {
     let blank = regex!(r"\r?\n[ \t]*\r?\n|\n\x00[^\n]*\n");
@@ -65,7 +67,7 @@ fn without_step(text: &str, name: &Range<usize>) -> Option<(Range<usize>, Range<
 
 /// Takes away the name at `at` of several. The step's span ends at a name, so what goes with the
 /// last one comes in two parts.
-fn without_name(text: &str, names: &[Range<usize>], at: usize) -> Option<Vec<Range<usize>>> {
+fn without_name(text: &str, names: &[Range<usize>], at: usize) -> Option<[Range<usize>; 2]> {
     let (own, items) = (&names[at], items(text, names[at].start));
     let item = items.iter().position(|item| item.contains(&own.start));
     let is_alone_in = |item: &usize| {
@@ -77,7 +79,9 @@ fn without_name(text: &str, names: &[Range<usize>], at: usize) -> Option<Vec<Ran
     };
     let closing = r"^[\]`*_]*(?:\([^)]*\))?";
     match (item.filter(is_alone_in), at + 1 < names.len()) {
-        (Some(item), true) if at > 0 => Some(vec![items[item].start..items.get(item + 1)?.start]),
+        (Some(item), true) if at > 0 => {
+            Some([items[item].start..items.get(item + 1)?.start, NOTHING])
+        }
         (Some(item), true) => {
             // The first one's bullet lies before the span, and goes to the next item.
             let (lead, next) = (
@@ -86,9 +90,9 @@ fn without_name(text: &str, names: &[Range<usize>], at: usize) -> Option<Vec<Ran
             );
             text[next..]
                 .starts_with(lead)
-                .then(|| vec![own.start..next + lead.len()])
+                .then_some([own.start..next + lead.len(), NOTHING])
         }
-        (Some(item), false) => Some(vec![
+        (Some(item), false) => Some([
             items[item.checked_sub(1)?].end..own.end,
             own.end..items[item].end,
         ]),
@@ -98,7 +102,7 @@ fn without_name(text: &str, names: &[Range<usize>], at: usize) -> Option<Vec<Ran
             let opening = joins.captures(gap)?.get(1)?.as_str();
             text[..own.start]
                 .ends_with(opening)
-                .then(|| vec![own.start..names[at + 1].start])
+                .then_some([own.start..names[at + 1].start, NOTHING])
         }
         (None, false) => {
             let before = names[at - 1].end;
@@ -106,7 +110,7 @@ fn without_name(text: &str, names: &[Range<usize>], at: usize) -> Option<Vec<Ran
             let tail = Regex::new(&format!(r"{closing}(?: (?:for|to) [^.,]*)?"))
                 .ok()?
                 .find(&text[own.end..])?;
-            Some(vec![
+            Some([
                 before + joins.start()..own.end,
                 own.end..own.end + tail.end(),
             ])
@@ -124,7 +128,7 @@ fn propose(worded: &Worded<'_>, _: &mut ChaCha8Rng) -> Vec<Rewording> {
     let omit = |at: usize| {
         let (gone, omits) = match names.len() {
             1 => without_step(text, &names[0])
-                .map(|(gone, around)| (vec![gone], Some((worded.step, around))))?,
+                .map(|(gone, around)| ([gone, NOTHING], Some((worded.step, around))))?,
             _ => (without_name(text, &names, at)?, None),
         };
         let gone = gone.into_iter().filter(|range| !range.is_empty());

@@ -3,13 +3,13 @@
 use regex::{Regex, regex};
 use toml_edit::{Array, DocumentMut, Value};
 
-use super::generated::without_requirements;
-use crate::ecosystem::interface::scene::is_source;
+use super::generated::{is_generated, without_requirements};
 use crate::ecosystem::interface::scene::prelude::*;
+use crate::ecosystem::interface::scene::{is_packaging, is_source};
 use crate::ecosystem::interface::{Package, normalize_name};
 use crate::ecosystem::python::packaging;
 use crate::ecosystem::python::pip::{InstallArgument, install_arguments, installs_project};
-use crate::fault::Mismatch;
+use crate::fault::{FileChange, Mismatch};
 use crate::text::document::Splice;
 
 pub(super) const DRIFTER: Drifter = Drifter {
@@ -125,6 +125,39 @@ fn in_setup_script(text: &str, scene: &Scene<'_>) -> Option<(String, Dependency)
     Some((Splice::apply(&splices, text)?, moved))
 }
 
+/// Has a CI file, a manual or tox's settings ask for `extra` wherever it installs the checkout.
+fn with_extra_in(path: &str, text: &str, extra: &str) -> Option<FileChange> {
+    let is_tox = path == "tox.ini";
+    if is_generated(path) || is_packaging(path) && !is_tox {
+        return None;
+    }
+    let installs = regex!(r#"(?mR)pip3? install (?:[^\n]*? )?(?:["']?\.(\[)|(\.)(?:[ \t]|$))"#);
+    let mut splices = Vec::from_iter(installs.captures_iter(text).filter_map(|found| {
+        Some(match found.get(1) {
+            Some(bracket) => Splice::of(text, bracket.end()..bracket.end(), &format!("{extra},")),
+            None => Splice::of(text, found.get(2)?.range(), &format!("\".[{extra}]\"")),
+        })
+    }));
+    if let Some(section) = regex!(r"(?mR)^\[testenv\]$(?:\r?\n(?:[^\[\r\n].*)?)*")
+        .find(text)
+        .filter(|_| is_tox)
+    {
+        let (end, added) = match regex!(r"(?mR)^extras *=.*").find(section.as_str()) {
+            Some(line) => (line.end(), format!("\n    {extra}")),
+            None => ("[testenv]".len(), format!("\nextras = {extra}")),
+        };
+        splices.push(Splice::of(
+            text,
+            section.start() + end..section.start() + end,
+            &added,
+        ));
+    }
+    (!splices.is_empty()).then(|| FileChange::Edit {
+        path: path.to_owned(),
+        splices,
+    })
+}
+
 fn propose(scene: &Scene<'_>, step: usize, _: &mut ChaCha8Rng) -> Option<DriftSite> {
     // Only the first install of the project brings its dependencies.
     let site = scene
@@ -154,9 +187,16 @@ fn propose(scene: &Scene<'_>, step: usize, _: &mut ChaCha8Rng) -> Option<DriftSi
         "The project has `{name}` in its `{extra}` extra, and this step installs it without that extra."
     );
     let stale = Mismatch::shown_by(path, &extra, description);
+    let mut files = vec![scene.rewritten(path, &text)?];
+    files.extend(
+        scene
+            .files
+            .iter()
+            .filter_map(|(path, text)| with_extra_in(path, text, &extra)),
+    );
     Some(DriftSite {
         in_both_worlds: without_requirements(scene)?,
-        ..scene.reworded(step, &command, vec![scene.rewritten(path, &text)?], stale)
+        ..scene.reworded(step, &command, files, stale)
     })
 }
 
@@ -182,11 +222,18 @@ mod tests {
                 (path, text),
                 ("kelp.py", "import click"),
                 ("ci", "pip install -e .\npip install -e ../a"),
+                ("Dockerfile", "RUN pip install -U pip .[docs]"),
+                ("tox.ini", "[testenv]\ndeps = pytest\n"),
             ];
             let (steps, changed) = drifted(&DRIFTER, "pip install -e .", &files).unwrap();
             assert_eq!(
                 (&*steps, &*changed[path]),
                 ("pip install -e \".[cli]\"", moved)
+            );
+            assert_eq!(changed["Dockerfile"], "RUN pip install -U pip .[cli,docs]");
+            assert_eq!(
+                changed["tox.ini"],
+                "[testenv]\nextras = cli\ndeps = pytest\n"
             );
             assert_eq!(changed["ci"], format!("{steps}\npip install -e ../a"));
         }

@@ -1,4 +1,4 @@
-//! Renames an extra. Another extra may take the old name.
+//! Renames an extra. Another extra may have the other name.
 
 use std::ops::Range;
 
@@ -7,10 +7,11 @@ use regex::regex;
 
 use super::generated::{is_generated, without_requirements};
 use crate::ecosystem::interface::normalize_name;
+use crate::ecosystem::interface::scene::is_packaging;
 use crate::ecosystem::interface::scene::prelude::*;
 use crate::ecosystem::python::packaging;
 use crate::ecosystem::python::pip::{InstallArgument, install_arguments};
-use crate::fault::FileChange;
+use crate::fault::{Early, FileChange};
 use crate::text::document::Splice;
 
 pub(super) const DRIFTER: Drifter = Drifter {
@@ -57,14 +58,25 @@ fn propose(scene: &Scene<'_>, step: usize, rng: &mut ChaCha8Rng) -> Option<Drift
                 defined_in,
             },
             &find,
-        );
+        )?;
         site.in_both_worlds.clone_from(&in_both_worlds);
         let text = scene.files.text(defined_in)?;
         let tool = OTHER_TOOLS.choose(rng)?;
         if let Some(splice) =
-            namesake(defined_in, text, &definition, tool).filter(|_| rng.random_ratio(2, 3))
+            namesake(defined_in, text, &definition, tool).filter(|_| rng.random_ratio(3, 4))
         {
             site.stale.description += &format!(" `{old}` exists, but holds only {tool}.");
+            let with_new_name = Splice {
+                new: splice.new.replacen(old, new, 1),
+                ..splice.clone()
+            };
+            site.in_other_world.push(FileChange::Edit {
+                path: defined_in.to_owned(),
+                splices: vec![with_new_name],
+            });
+            if let Early::Fault(early) = &mut site.early {
+                early.description += &format!(" `{new}` exists, but holds only {tool}.");
+            }
             site.files.push(FileChange::Edit {
                 path: defined_in.to_owned(),
                 splices: vec![splice],
@@ -76,8 +88,6 @@ fn propose(scene: &Scene<'_>, step: usize, rng: &mut ChaCha8Rng) -> Option<Drift
 
 /// The packaging file that declares the extra, and where it has the name.
 fn definition<'a>(scene: &Scene<'a>, extra: &str) -> Option<(&'a str, Range<usize>)> {
-    let is_packaging =
-        |path: &str| regex!(r"(?:^|/)(?:pyproject\.toml|setup\.cfg|setup\.py)$").is_match(path);
     let mut files = Vec::from_iter(scene.files.iter().filter(|(path, _)| is_packaging(path)));
     files.sort_by_key(|(path, _)| path.matches('/').count());
     files.into_iter().find_map(|(path, text)| {
@@ -163,6 +173,7 @@ mod tests {
         ] {
             let text = format!("{before}{definition}");
             let files = [
+                ("docs/hacking.md", "Run the test with the `test` extra."),
                 (path, &*text),
                 (
                     "tox.ini",
@@ -171,6 +182,10 @@ mod tests {
             ];
             let (steps, changed) = drifted(&DRIFTER, "pip install '.[test]'", &files).unwrap();
             let new = steps.split(['[', ']']).nth(1).unwrap();
+            assert_eq!(
+                changed["docs/hacking.md"],
+                format!("Run the test with the `{new}` extra.")
+            );
             assert!(
                 changed[path].starts_with(before)
                     && changed[path].ends_with(&definition.replacen("test", new, 1)),
