@@ -10,7 +10,8 @@ use crate::fault::{Edit, Evidence, Family, Fault, Files, Lead, Step, Variant};
 use crate::project::recipe::Check;
 
 /// Commands and sentences have these whatever they are about.
-const EMPTY_WORDS: &str = "and apt apt-get are cd export for get install need pip pip3 python python3 source sudo the with you";
+const EMPTY_WORDS: &str = "and apt apt-get are cd client development export files for get header headers install \
+    library need pip pip3 python python3 server source sudo the version with you";
 /// How programs say what is wrong, the most telling first.
 const COMPLAINTS: &[&str] = &[
     "No module named",
@@ -41,7 +42,8 @@ pub(crate) struct Case<'a> {
 }
 
 fn words<'a>(steps: impl Iterator<Item = &'a Step>) -> BTreeSet<&'a str> {
-    let words = steps.flat_map(|step| regex!(r"\w[\w.+-]*\w").find_iter(&step.passage.text));
+    let texts = steps.flat_map(|step| [&*step.passage.text, step.text()]);
+    let words = texts.flat_map(|text| regex!(r"\w[\w.+-]*\w").find_iter(text));
     let words = words.map(|word| word.as_str());
     words
         .filter(|word| {

@@ -33,17 +33,21 @@ const RIVALS: &[(&str, &str, &str)] = &[
     ("zlib1g-dev", "bzip2", "libbz2-dev"),
 ];
 
+const NEARBY_BYTES: usize = 200;
+
 fn propose(worded: &Worded<'_>, _: &mut ChaCha8Rng) -> Vec<Rewording> {
     let whole = worded.procedure.document().text();
     let change = |slot: Slot| {
         let right = &worded.text()[slot.range.clone()];
         let package = slot.meaning.as_deref().unwrap_or(right).split(' ').next()?;
         let (_, wrong, its_package) = RIVALS.iter().find(|(known, ..)| *known == package)?;
-        // A link would still lead to the right one.
-        let is_link =
-            regex!(r"^(?:`?[\]_]| <)").is_match(&whole[worded.source_of(slot.range.clone()).end..]);
+        // A link, an address or an option beside it would still lead to the right one.
+        let source = worded.source_of(slot.range.clone());
+        let after = &whole[source.end..whole.floor_char_boundary(source.end + NEARBY_BYTES)];
+        let is_given_away = regex!(r"^(?:`?[\]_]| <)").is_match(after)
+            || after.to_lowercase().contains(&right.to_lowercase());
         let description = format!("The project needs {right}, not {wrong}.");
-        (!is_link).then(|| Rewording {
+        (!is_given_away).then(|| Rewording {
             meanings: [(wrong.to_string(), its_package.to_string())].into(),
             ..Rewording::new(vec![worded.splice(slot.range, wrong)], description)
         })
@@ -62,9 +66,11 @@ mod tests {
             reworded(&MUTATOR, "It needs OpenSSL.", 1, "OpenSSL", run),
             ["It needs GnuTLS."]
         );
-        assert_eq!(
-            reworded(&MUTATOR, "It needs [OpenSSL](a).", 1, "OpenSSL", run),
-            [""; 0]
-        );
+        for telling in [
+            "It needs [OpenSSL](a).",
+            "It needs OpenSSL, or WITH_OPENSSL=no.",
+        ] {
+            assert_eq!(reworded(&MUTATOR, telling, 1, "OpenSSL", run), [""; 0]);
+        }
     }
 }

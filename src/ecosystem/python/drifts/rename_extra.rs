@@ -1,5 +1,6 @@
 //! Renames an extra. Another extra may have the other name.
 
+use std::cmp::Reverse;
 use std::ops::Range;
 
 use rand::RngExt;
@@ -42,11 +43,11 @@ fn propose(scene: &Scene<'_>, step: usize, rng: &mut ChaCha8Rng) -> Option<Drift
         names.retain(|name| !declared.contains(&normalize_name(name)) && name != "check");
         let new = names.choose(rng)?;
         let find = |path: &str, text: &str| {
-            let mut found = uses_of(old, text);
+            // Every `.[old]` is renamed, and so is the extra of each package in the project.
+            let (mut found, declared) = (uses_of(old, text), declared_in(path, text, old));
             found.retain(|range| {
                 !is_generated(path)
-                    && (path == defined_in && *range == definition
-                        || is_reference(scene, text, range))
+                    && (declared.as_ref() == Some(range) || is_reference(scene, text, range))
             });
             found
         };
@@ -86,32 +87,39 @@ fn propose(scene: &Scene<'_>, step: usize, rng: &mut ChaCha8Rng) -> Option<Drift
     })
 }
 
-/// The packaging file that declares the extra, and where it has the name.
+/// The packaging file that declares the extra, and where it has the name. Of several, the one
+/// nearest above the document counts.
 fn definition<'a>(scene: &Scene<'a>, extra: &str) -> Option<(&'a str, Range<usize>)> {
-    let mut files = Vec::from_iter(scene.files.iter().filter(|(path, _)| is_packaging(path)));
-    files.sort_by_key(|(path, _)| path.matches('/').count());
-    files.into_iter().find_map(|(path, text)| {
-        let declares = |range: &Range<usize>| {
-            let (before, after) = (&text[..range.start], &text[range.end..]);
-            if path.ends_with(".py") {
-                return before.to_lowercase().contains("extras")
-                    && regex!(r#"^(?:["']\s*:|=)"#).is_match(after);
-            }
-            let table = regex!(r"(?m)^\[([\w.-]+)\]").captures_iter(before).last();
-            let line = &before[before.rfind('\n').map_or(0, |at| at + 1)..];
-            let key = format!(
-                "{}.{}",
-                table.as_ref().map_or("", |table| &table[1]),
-                line.trim_end_matches('"')
-            );
-            regex!(r#"^"?\s*="#).is_match(after)
-                && regex!(
-                    r"(?:optional-dependencies|extras_require|poetry\.extras|requires-extra)\.$"
-                )
-                .is_match(&key)
-        };
-        Some((path, uses_of(extra, text).into_iter().find(declares)?))
+    let declaring = scene
+        .files
+        .iter()
+        .filter_map(|(path, text)| Some((path, declared_in(path, text, extra)?)));
+    declaring.min_by_key(|(path, _)| {
+        let folder = &path[..path.rfind('/').map_or(0, |slash| slash + 1)];
+        let shared = scene.document.starts_with(folder).then_some(folder.len());
+        (Reverse(shared), folder.len())
     })
+}
+
+fn declared_in(path: &str, text: &str, extra: &str) -> Option<Range<usize>> {
+    let declares = |range: &Range<usize>| {
+        let (before, after) = (&text[..range.start], &text[range.end..]);
+        if path.ends_with(".py") {
+            return before.to_lowercase().contains("extras")
+                && regex!(r#"^(?:["']\s*:|=)"#).is_match(after);
+        }
+        let table = regex!(r"(?m)^\[([\w.-]+)\]").captures_iter(before).last();
+        let line = &before[before.rfind('\n').map_or(0, |at| at + 1)..];
+        let key = format!(
+            "{}.{}",
+            table.as_ref().map_or("", |table| &table[1]),
+            line.trim_end_matches('"')
+        );
+        regex!(r#"^"?\s*="#).is_match(after)
+            && regex!(r"(?:optional-dependencies|extras_require|poetry\.extras|requires-extra)\.$")
+                .is_match(&key)
+    };
+    is_packaging(path).then(|| uses_of(extra, text).into_iter().find(declares))?
 }
 
 /// Whether these bytes ask for an extra of this project: in brackets, or in a tool's settings.
