@@ -62,6 +62,28 @@ const SHOWN_BY_THE_DOCUMENT: &[&str] = &[
     "unexported-variable",
 ];
 
+/// The mutators of commands whose own step mostly exits 0.
+const USUALLY_LATE: &[&str] = &[
+    "dropped-pin",
+    "install-before-activation",
+    "misnamed-copy",
+    "missing-activation",
+    "missing-cd",
+    "missing-data-step",
+    "missing-extra",
+    "missing-owner",
+    "missing-system-package",
+    "missing-variable",
+    "not-editable",
+    "unexported-variable",
+    "wrong-address",
+    "wrong-extra",
+];
+
+pub(crate) fn is_usually_late(mutator: &str) -> bool {
+    USUALLY_LATE.contains(&mutator)
+}
+
 pub(crate) fn shows_in_the_document(mutator: &str) -> bool {
     SHOWN_BY_THE_DOCUMENT.contains(&mutator)
 }
@@ -194,6 +216,7 @@ mod tests {
             .chain(IN_BOTH_MIXES)
             .chain(IN_HARD_MIX_ONLY)
             .chain(SHOWN_BY_THE_DOCUMENT)
+            .chain(USUALLY_LATE)
             .chain(listed)
         {
             let count = catalogue()

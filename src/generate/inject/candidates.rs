@@ -6,7 +6,7 @@ use rand::seq::SliceRandom;
 use rand_chacha::ChaCha8Rng;
 
 use super::{Candidate, Custom, FaultWriter};
-use crate::benchmark::Parameters;
+use crate::benchmark::{Parameters, Preset};
 use crate::ecosystem::{self, Worded};
 use crate::fault::{Family, Fault, seeded};
 
@@ -87,14 +87,27 @@ pub(crate) fn of_prose(writer: &FaultWriter<'_>, parameters: &Parameters) -> Vec
     )
 }
 
-/// All `twins`, and then the other families in turn. Each fault is there once, if `parameters` ask for it.
+/// All `twins`, and then the other families in turn; in the hard mix, commands that fail at once come last.
+/// Each fault is there once, if `parameters` ask for it.
 pub(crate) fn in_order(
     twins: Vec<Candidate>,
     others: Vec<Vec<Candidate>>,
     parameters: &Parameters,
 ) -> Vec<Candidate> {
     let (mut seen, mut all) = (BTreeSet::new(), twins);
-    all.extend(interleaved(others));
+    let mut others = interleaved(others);
+    if parameters.preset == Preset::Hard {
+        others.sort_by_key(|Candidate { fault, .. }| {
+            let is_built_in = ecosystem::mutators()
+                .iter()
+                .any(|one| one.name == fault.mutator);
+            (
+                is_built_in && !ecosystem::is_usually_late(&fault.mutator),
+                ecosystem::shows_in_the_document(&fault.mutator),
+            )
+        });
+    }
+    all.extend(others);
     all.retain(|Candidate { fault, .. }| {
         parameters.has_family(fault.family())
             && parameters.has_type(fault.error_type)

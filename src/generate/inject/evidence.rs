@@ -86,8 +86,14 @@ fn in_file(file: &str, text: &str, pattern: &Regex) -> Option<Evidence> {
 }
 
 impl Case<'_> {
-    /// In the packaging files first, and then in the code.
+    /// A file of that name first, then in the packaging files, and then in the code.
     fn in_workspace(&self, word: &str) -> Option<Evidence> {
+        let mut paths = self.files.iter().map(|(path, _)| path);
+        if let Some(file) =
+            paths.find(|path| word.contains('.') && path.rsplit('/').next() == Some(word))
+        {
+            return self.at_lead(&Lead::new(file, ""));
+        }
         let pattern = pattern(word)?;
         let having = self.files.iter().filter(|(_, text)| pattern.is_match(text));
         let rank = |path: &str| {

@@ -48,7 +48,9 @@ fn likeness(earlier: &str, text: &str) -> usize {
         .each_ref()
         .map(Vec::as_slice)
     {
-        [[old], [new]] if job(old).is_some() && job(old) == job(new) => 50 + shared / 2,
+        [[old], [new]] if job(old).is_some() && job(old) == job(new) => {
+            50 + shared / 4 + 25 * usize::from(old.intent.purpose == new.intent.purpose)
+        }
         [[old], [new]]
             if old.intent.action == new.intent.action
                 && old.intent.purpose == new.intent.purpose =>
