@@ -272,6 +272,13 @@ impl<'a> WorldGeneration<'a> {
         };
         prove::label(project, &mut fault, proof, parameters.preset)?;
         let case = Case {
+            project: project
+                .checkout
+                .facts
+                .metadata
+                .name
+                .as_deref()
+                .unwrap_or(&project.name),
             fault: &fault,
             lead: lead.as_ref(),
             original: &project.procedure.original_steps(),

@@ -47,9 +47,9 @@ fn levels_controls_caps_and_blocking_shape_the_dataset() {
     assert_eq!(
         difficulties,
         [
-            &json!({"distance": 0, "quoted": true}),
-            &json!({"distance": 1, "quoted": false}),
-            &json!({"distance": 0, "quoted": true})
+            &json!({"distance": 0, "quoted": true, "silent": false}),
+            &json!({"distance": 1, "quoted": false, "silent": false}),
+            &json!({"distance": 0, "quoted": true, "silent": false})
         ]
     );
     assert_eq!(

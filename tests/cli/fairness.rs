@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 use wiremock::{Request, ResponseTemplate};
 
 use crate::harness::{Place, place_with_docker};
-use crate::mock_model::{MockModel, completion, says};
+use crate::mock_model::{MockModel, asks_about_a_description, completion, says};
 use crate::mock_upstream::{Upstream, mock_recipe};
 
 const ANSWER: &str = "```json\n{\"errors\": []}\n```\n```bash\nmkdir out; touch out/made\n```";
@@ -504,15 +504,18 @@ fn the_injector_draws_anew_for_another_seed_and_after_a_malformed_reply() {
     place.small_project("mill", "");
     let fault = json!({"type": "E4", "action": "replace", "step": 2, "text": "cd output", "description": "No such folder.", "fix": "cd out"});
     let is_first = std::sync::atomic::AtomicBool::new(true);
-    let model = MockModel::start(&mut place, "OPENAI", move |_: &Request| {
-        match is_first.swap(false, std::sync::atomic::Ordering::Relaxed) {
+    let model = MockModel::start(
+        &mut place,
+        "OPENAI",
+        move |request: &Request| match is_first.swap(false, std::sync::atomic::Ordering::Relaxed) {
             true => says("Sorry."),
+            false if asks_about_a_description(request) => says(json!({"matches": true})),
             false => says(json!({"errors": [fault]})),
-        }
-    });
-    for (seed, code, requests) in [(1, 1, 1), (1, 0, 2), (1, 0, 2), (2, 0, 3)] {
+        },
+    );
+    for (seed, code, requests) in [(1, 1, 1), (1, 0, 3), (1, 0, 3), (2, 0, 5)] {
         place.breakme(&format!("generate mill.toml --out=d --preset=easy --injector=llm --errors=1 --instances=1 --rounds=1 --seed={seed}")).assert(code, "");
         assert_eq!(model.requests().len(), requests);
     }
-    assert_ne!(model.prompts()[1], model.prompts()[2]);
+    assert_ne!(model.prompts()[1], model.prompts()[3]);
 }

@@ -118,10 +118,14 @@ fn a_recipe_of_format_1_that_pins_ignored_files_still_opens_and_leaves_them_out(
     place
         .generate_small("mill.toml")
         .assert(0, "pinned with files that it ignores");
-    assert_eq!(
-        place.read_lines("d/instances.jsonl")[0]["faults"],
-        place.read_lines("old/instances.jsonl")[0]["faults"]
-    );
+    let [new, old] = ["d", "old"].map(|dataset| {
+        place
+            .read_lines(&format!("{dataset}/instances.jsonl"))
+            .remove(0)
+    });
+    for field in ["id", "splices", "lines", "fix", "description"] {
+        assert_eq!(new["faults"][0][field], old["faults"][0][field], "{field}");
+    }
     assert_eq!(
         place.files_with("kept-to-myself", "old d"),
         "old/sources/mill.tar"

@@ -153,7 +153,7 @@ fn a_dead_network_is_inconclusive_and_never_proof() {
     place
         .run(&[&generate[..], &["--no-reuse"]].concat())
         .assert(3, "inconclusive at step 2: network fault")
-        .assert(3, "earlier dataset");
+        .assert(3, "tide keeps the instances that it has");
     assert_eq!(place.read_lines("d/instances.jsonl").len(), 1);
 }
 

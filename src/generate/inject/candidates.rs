@@ -107,6 +107,8 @@ pub(crate) fn in_order(
             )
         });
     }
+    // A mutator may hit on a twin's text, and would describe it wrongly.
+    others.retain(|other| all.iter().all(|twin| twin.fault.edits != other.fault.edits));
     all.extend(others);
     all.retain(|Candidate { fault, .. }| {
         parameters.has_family(fault.family())

@@ -30,6 +30,8 @@ const COMPLAINTS: &[&str] = &[
 ];
 
 pub(crate) struct Case<'a> {
+    /// The project's name, which stands everywhere and so shows nothing.
+    pub project: &'a str,
     pub fault: &'a Fault,
     pub lead: Option<&'a Lead>,
     pub original: &'a [Step],
@@ -161,7 +163,8 @@ impl Case<'_> {
             words(self.original.iter().filter(is_edited)),
             words(self.alone.steps.iter().filter(is_edited)),
         );
-        let (lost, put_in) = (only_in(&right, &wrong), only_in(&wrong, &right));
+        let (mut lost, put_in) = (only_in(&right, &wrong), only_in(&wrong, &right));
+        lost.retain(|word| !self.project.eq_ignore_ascii_case(word));
         let in_documents = |word: &&str| {
             let is_there = word.len() > 3 && !ecosystem::uses_of(word, &self.alone.text).is_empty();
             is_there.then(|| Evidence::Document {

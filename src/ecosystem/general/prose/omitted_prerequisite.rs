@@ -77,6 +77,7 @@ fn without_name(text: &str, names: &[Range<usize>], at: usize) -> Option<[Range<
             .count()
             == 1
     };
+    let start_of = |at: usize| paragraph(text, names[at].start).start;
     let closing = r"^[\]`*_]*(?:\([^)]*\))?";
     match (item.filter(is_alone_in), at + 1 < names.len()) {
         (Some(item), true) if at > 0 => {
@@ -96,6 +97,11 @@ fn without_name(text: &str, names: &[Range<usize>], at: usize) -> Option<[Range<
             items[item.checked_sub(1)?].end..own.end,
             own.end..items[item].end,
         ]),
+        (None, true)
+            if at > 0 && start_of(at - 1) < start_of(at) && start_of(at) < start_of(at + 1) =>
+        {
+            Some([start_of(at)..start_of(at + 1), NOTHING])
+        }
         (None, true) => {
             let gap = &text[own.end..names[at + 1].start];
             let joins = Regex::new(&format!(r"{closing}(?:,|,?\s+and)\s+([\[`*]*)$")).ok()?;
@@ -174,6 +180,16 @@ mod tests {
                 two
             ),
             ["Get [bc](b) for sums.", "Get [jq](a)."]
+        );
+        assert_eq!(
+            reworded(
+                &MUTATOR,
+                "Get jq.\n\nAlso awk, from:\n\nhere\n\nAnd bc.",
+                1,
+                "jq ... bc",
+                "apt-get install {{jq}} {{awk}} {{bc}}"
+            ),
+            ["Get jq.\n\nAnd bc."]
         );
         let one = "apt-get install {{jq}}";
         assert_eq!(
