@@ -395,7 +395,7 @@ const SERVICES: Example = Example {
     ],
     broken_by: &[
         ("misnamed-copy", ".env: No such file"),
-        ("missing-data-step", "\"fronds\" does not exist"),
+        ("missing-data-step", "database \"reef\" does not exist"),
         ("missing-owner", "permission denied for schema public"),
         ("missing-service-start", "Is the server running"),
         ("step-too-early", "cd: logs: No such file"),
@@ -467,7 +467,8 @@ const SNIPPET: &[(&str, &str)] = &[
 #[ignore = "proves two worlds; `make test-mutators` runs it"]
 fn a_snippet_is_broken() {
     let place = place_with_docker!();
-    let snippet = "[kelp]\nstages = wash, dry\ncache = 64MB\nlisten_addr = localhost:8310";
+    let snippet =
+        "[kelp]\nstages = wash, dry\ncache = 64MB\ndata_dir = .\nlisten_addr = localhost:8310";
     place.write(
         "kelp/README.md",
         format!(
@@ -477,14 +478,14 @@ fn a_snippet_is_broken() {
     place.write(
         "kelp/kelp.py",
         "import configparser\nread = configparser.ConfigParser()\nread.read('kelp.ini')\nown = read['kelp']\n\
-         assert own['stages'].split(', ') == ['wash', 'dry']\nassert own['cache'].endswith('MB')\n\
+         assert own['stages'].split(', ') == ['wash', 'dry']\nown['data_dir']\nassert own['cache'].endswith('MB')\n\
          assert own['listen_addr'].endswith(':8310'), 'port'\nopen('ran', 'w')\n",
     );
     place.write(
         "kelp.toml",
         "source = 'kelp'\ndocument = 'README.md'\ncheck.run = 'test -e ran'\nsteps = [\n\
          { line = 4, text = '[kelp] stages ... localhost:8310', run = 'echo {{}} >kelp.ini' },\n\
-         { line = 11, text = 'python kelp.py' }]\n",
+         { line = 12, text = 'python kelp.py' }]\n",
     );
     require_broken(&place, SNIPPET);
 }
