@@ -92,22 +92,19 @@ impl<'a> Shortcuts<'a> {
         }
     }
 
-    /// In thousandths: how often the step's most telling feature was faulty in other projects.
-    fn suspicion(&self, instance: &Instance, at: usize) -> usize {
-        let share = |feature: &String| {
+    /// In thousandths: the log-odds of the step's features being faulty in other projects, summed as naive Bayes does.
+    fn suspicion(&self, instance: &Instance, at: usize) -> i64 {
+        let odds = |feature: &String| {
             let (all, by_repo) = self.features.get(feature)?;
             let own = by_repo
                 .get(instance.repo.as_str())
                 .copied()
                 .unwrap_or_default();
-            // One sighting says little.
-            Some(1000 * (all.faulty - own.faulty) / (all.steps - own.steps + 2))
+            let (steps, faulty) = (all.steps - own.steps, all.faulty - own.faulty);
+            let odds = (faulty as f64 + 0.5) / ((steps - faulty) as f64 + 0.5);
+            Some((1000.0 * odds.ln()).round() as i64)
         };
-        features(instance, at)
-            .iter()
-            .filter_map(share)
-            .max()
-            .unwrap_or(0)
+        features(instance, at).iter().filter_map(odds).sum()
     }
 
     /// How many of the project's instances have the step, and have it after the same one.

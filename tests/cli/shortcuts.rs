@@ -56,7 +56,7 @@ fn the_shortcuts_that_learn_from_other_instances_are_strong_on_core() {
     let floors = &place
         .breakme("score d answers.jsonl --no-execute --json")
         .json()["floors"];
-    for (agent, least) in [("lookup", 0.75), ("sibling-diff", 0.85)] {
+    for (agent, least) in [("lookup", 0.78), ("sibling-diff", 0.85)] {
         assert!(
             floors[agent]["localization"]["f1"].as_f64() >= Some(least),
             "{floors}"
