@@ -168,7 +168,15 @@ impl<'a> WorldGeneration<'a> {
 
     pub fn admit(&mut self, candidate: Candidate) -> Result<Candidate, Flaw> {
         let (fault, parameters) = (&candidate.fault, self.work.parameters);
-        if parameters.exportable && fault.needs_gate {
+        let known = self
+            .waiting
+            .iter()
+            .map(|other| &other.fault)
+            .chain(&self.proven);
+        let mut twins = known.filter(|other| other.family() == Family::Drift);
+        if twins.any(|twin| twin.edits == fault.edits) {
+            Err(Flaw::Repeated)
+        } else if parameters.exportable && fault.needs_gate {
             Err(Flaw::InventsPackage)
         } else if !parameters.has_type(fault.error_type) || !parameters.has_family(fault.family()) {
             Err(Flaw::Misshapen(
