@@ -1,12 +1,12 @@
 //! One world's faults: each is looked up or proven, and then labelled.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
 use futures_util::future::try_join_all;
 
 use super::FaultCounts;
 use super::compose::Composer;
-use super::inject::{Candidate, Case, FaultWriter, Flaw, decoys};
+use super::inject::{Candidate, Case, FaultWriter, Flaw, candidates, decoys};
 use super::model_injector::Conversation;
 use super::proposals::Sources;
 use super::prove::{self, ProofOutcome};
@@ -35,8 +35,8 @@ pub(super) struct WorldGeneration<'a> {
     /// Those of the workspace.
     pub files: Files,
     pub waiting: Vec<Candidate>,
-    /// The ids of the candidates so far.
-    tried: BTreeSet<String>,
+    /// The candidates so far, by id.
+    tried: BTreeMap<String, Family>,
     /// Those that this mix has, in the order of their proofs.
     pub proven: Vec<Fault>,
     /// Those that no run has shown to do harm.
@@ -96,7 +96,7 @@ impl<'a> WorldGeneration<'a> {
             attributes: RecipeAttributes::new(project, parameters.dev_percent, needs_readme),
             waiting: proposals.faults,
             decoys: proposals.decoys,
-            tried: BTreeSet::new(),
+            tried: BTreeMap::new(),
             proven: Vec::new(),
             composers: BTreeMap::new(),
             instances: Vec::new(),
@@ -149,6 +149,10 @@ impl<'a> WorldGeneration<'a> {
             self.ask_model(share, 2 * first_wanted + level.errors)
                 .await?;
             while self.proven.len() < wanted && !self.waiting.is_empty() {
+                if self.work.parameters.preset == Preset::Hard {
+                    let tried = Vec::from_iter(self.tried.values().copied());
+                    candidates::advance_missing_families(&mut self.waiting, &self.proven, &tried);
+                }
                 let count = self.waiting.len().min(wanted - self.proven.len());
                 let wave = Vec::from_iter(self.waiting.drain(..count));
                 let wave = wave
@@ -182,7 +186,11 @@ impl<'a> WorldGeneration<'a> {
             Err(Flaw::Misshapen(
                 "this dataset does without that type or kind of error",
             ))
-        } else if self.tried.insert(fault.id.clone()) {
+        } else if self
+            .tried
+            .insert(fault.id.clone(), fault.family())
+            .is_none()
+        {
             Ok(candidate)
         } else {
             Err(Flaw::Repeated)

@@ -10,6 +10,8 @@ use crate::benchmark::{Parameters, Preset};
 use crate::ecosystem::{self, Worded};
 use crate::fault::{Family, Fault, seeded};
 
+const TRIES_FOR_A_FAMILY: usize = 4;
+
 /// Every fault that the mutators of commands with these `names` can write, and a user's own. Types
 /// take turns, and so do the mutators of a type, so that any first few are a fair mix.
 pub(crate) fn of_commands(
@@ -118,6 +120,25 @@ pub(crate) fn in_order(
     all
 }
 
+/// Moves the next candidate of each family that has no proven fault to just after the twins, unless
+/// several of that family have been `tried` in vain.
+pub(crate) fn advance_missing_families(
+    waiting: &mut [Candidate],
+    proven: &[Fault],
+    tried: &[Family],
+) {
+    let is_twin = |one: &&Candidate| one.fault.family() <= Family::Upstream;
+    let start = waiting.iter().take_while(is_twin).count();
+    for family in [Family::Command, Family::History, Family::Prose] {
+        let is_missing = proven.iter().all(|fault| fault.family() != family)
+            && tried.iter().filter(|other| **other == family).count() < TRIES_FOR_A_FAMILY;
+        let next = waiting.iter().position(|one| one.fault.family() == family);
+        if let Some(at) = next.filter(|_| is_missing) {
+            waiting[start..=at].rotate_right(1);
+        }
+    }
+}
+
 fn take_turns<T>(mut lists: Vec<Vec<T>>, rng: &mut ChaCha8Rng) -> Vec<T> {
     lists.shuffle(rng);
     interleaved(lists)
@@ -130,4 +151,33 @@ fn interleaved<T>(lists: Vec<Vec<T>>) -> Vec<T> {
         .collect();
     numbered.sort_by_key(|(round, _)| *round);
     numbered.into_iter().map(|(_, fault)| fault).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::fault::ErrorType;
+
+    #[test]
+    fn a_family_without_a_fault_goes_next_until_it_has_had_its_tries() {
+        use Family::{Command, Drift, Prose};
+        let of = |family| Fault {
+            family: Some(family),
+            ..Fault::labelled(
+                String::new(),
+                ErrorType::E2,
+                "",
+                String::new(),
+                String::new(),
+            )
+        };
+        let order = |tried: &[Family]| {
+            let mut waiting =
+                [Drift, Prose, Prose, Command].map(|family| Candidate::from(of(family)));
+            advance_missing_families(&mut waiting, &[of(Prose)], tried);
+            waiting.map(|one| one.fault.family())
+        };
+        assert_eq!(order(&[Command]), [Drift, Command, Prose, Prose]);
+        assert_eq!(order(&[Command; 4]), [Drift, Prose, Prose, Command]);
+    }
 }
