@@ -28,7 +28,7 @@ dataset: setup build
 test: setup
 	cargo test --locked
 
-# Every mutator's test. Their images and installs are too slow for every run.
+# Every mutator's test, and the hard mix on the example web application. Their images and installs are too slow for every run.
 test-mutators: setup
 	cargo test --locked --test cli -- --include-ignored mutators:: the_hard_mix
 
