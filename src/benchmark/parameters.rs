@@ -134,6 +134,10 @@ impl Parameters {
         [&[first], &self.further_levels[..]].concat()
     }
 
+    pub fn has_controls(&self) -> bool {
+        self.controls || self.levels().iter().any(|level| level.errors == 0)
+    }
+
     pub fn has_mutator(&self, name: &str) -> bool {
         self.mutators.iter().any(|own| own == name)
     }

@@ -151,7 +151,10 @@ fn verify_world(
     report: &mut Verification,
 ) -> Result<()> {
     let (repo, proofs) = (name.repo, dataset.proofs(name)?);
-    let (recipe, world) = (dataset.recipe(name)?, dataset.world(name)?);
+    let (mut recipe, world) = (dataset.recipe_file(repo).read()?, dataset.world(name)?);
+    if let Some(world) = &world {
+        recipe = recipe.in_world(world);
+    }
     if !proofs.recipe.holds() {
         report.corrupt(format_args!(
             "{name}: the runs on record do not prove the recipe"

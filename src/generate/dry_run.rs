@@ -6,6 +6,7 @@ use serde::Serialize;
 
 use super::inject::{Twins, sites};
 use super::one_recipe::{all_sites, read_history};
+use super::one_world::USUAL_USES;
 use super::proposals::Sources;
 use super::{Earlier, Request};
 use crate::Result;
@@ -70,18 +71,17 @@ fn forecast(
     }
     let levels = parameters.levels();
     let faulty = levels.iter().filter(|level| level.errors > 0);
-    let has_controls = parameters.controls || levels.iter().any(|level| level.errors == 0);
     let mut forecast = Forecast {
         steps: project.procedure.steps().len(),
         worlds: worlds.len(),
         instances: faulty.clone().map(|level| level.instances).sum::<usize>()
-            + worlds.len() * usize::from(has_controls),
+            + worlds.len() * usize::from(parameters.has_controls()),
         ..Forecast::default()
     };
     let wanted = faulty
         .map(|level| {
             (level.instances * level.errors)
-                .div_ceil(4 * worlds.len().max(1))
+                .div_ceil(USUAL_USES * worlds.len().max(1))
                 .max(6)
         })
         .max();

@@ -41,9 +41,7 @@ pub(super) fn all_sites(
     stock: &Stock,
 ) -> Vec<DriftSite> {
     let pool = &stock.pool;
-    let upstream = pool.upstream.iter().filter(|_| {
-        wants(parameters, ecosystem::LATER_INDEX, Family::Upstream) && !parameters.exportable
-    });
+    let upstream = pool.upstream.iter().filter(|_| wants_upstream(parameters));
     let suggested = pool
         .suggested
         .iter()
@@ -56,6 +54,10 @@ pub(super) fn all_sites(
 
 fn wants(parameters: &Parameters, mutator: &str, family: Family) -> bool {
     parameters.errors > 0 && parameters.has_mutator(mutator) && parameters.has_family(family)
+}
+
+fn wants_upstream(parameters: &Parameters) -> bool {
+    wants(parameters, ecosystem::LATER_INDEX, Family::Upstream) && !parameters.exportable
 }
 
 fn wants_drifts_of_model(parameters: &Parameters) -> bool {
@@ -117,7 +119,7 @@ impl RecipeWork<'_> {
             }
         }
         read_history(file, project, parameters, pool, self.engine).await?;
-        if wants(parameters, ecosystem::LATER_INDEX, Family::Upstream) && !parameters.exportable {
+        if wants_upstream(parameters) {
             pool.upstream = upstream::search(self, pool.upstream.take()).await?;
         }
         Ok(no_reply)
@@ -207,7 +209,7 @@ async fn gather(
     let (mut instances, mut fault_counts, mut project) =
         (Vec::new(), FaultCounts::default(), (*project).clone());
     for mut world in worlds {
-        if parameters.controls || levels.iter().any(|level| level.errors == 0) {
+        if parameters.has_controls() {
             world.prove_instances(vec![Vec::new()]).await?;
         }
         world.finish();

@@ -22,7 +22,7 @@ use crate::model::NoReply;
 use crate::{Result, ecosystem};
 
 /// How many instances a fault should be in while there are candidates left.
-const USUAL_USES: usize = 4;
+pub(super) const USUAL_USES: usize = 4;
 
 pub(super) struct WorldGeneration<'a> {
     pub work: &'a RecipeWork<'a>,
@@ -86,13 +86,7 @@ impl<'a> WorldGeneration<'a> {
                 world: project.world.as_deref().cloned(),
                 ..pooled.unwrap_or_default()
             },
-            rejected: Vec::from_iter(
-                stock
-                    .rejected
-                    .iter()
-                    .filter(|one| one.world == id && one.reason.lasts())
-                    .cloned(),
-            ),
+            rejected: Vec::from_iter(stock.rejected.iter().filter(|one| one.world == id).cloned()),
             attributes: RecipeAttributes::new(project, parameters.dev_percent, needs_readme),
             waiting: proposals.faults,
             decoys: proposals.decoys,

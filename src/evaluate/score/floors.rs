@@ -1,5 +1,6 @@
 //! What can be scored without finding anything. No I/O.
 
+use std::cell::LazyCell;
 use std::collections::BTreeMap;
 
 use strum::VariantArray;
@@ -145,7 +146,7 @@ impl Floor {
         guesser: &Guesser<'_>,
         mut take: impl FnMut(&Grade<'_>),
     ) {
-        let constant = best_constant(instances, usize::MAX).0;
+        let constant = LazyCell::new(|| best_constant(instances, usize::MAX).0);
         for instance in instances
             .iter()
             .filter(|instance| self == Self::Constant || instance.imported.is_none())

@@ -147,10 +147,10 @@ pub(crate) fn dealt(sites: Vec<DriftSite>, project: &Project, seed: u64) -> [Vec
             .iter()
             .flatten()
             .any(|(_, other)| other.splices == site.splices);
-        let Some(step) = step_of(&site, project)
-            .ok()
-            .filter(|_| !is_known && worlds.iter().flatten().count() < MOST_SITES)
-        else {
+        if is_known || worlds.iter().flatten().count() >= MOST_SITES {
+            continue;
+        }
+        let Ok(step) = step_of(&site, project) else {
             continue;
         };
         let has_room = |world: &usize| {
