@@ -12,7 +12,7 @@ use super::inject::{Candidate, FaultWriter, OneDrift, Suggestion};
 use super::one_world::WorldGeneration;
 use super::overview::excerpt;
 use super::recipe_work::RecipeWork;
-use super::worlds::{self, ProvenWorld};
+use super::worlds::{self, ProvenWorld, WorldFlaw};
 use super::{ModelInjector, NO_CUSTOM};
 use crate::benchmark::{
     Dataset, ImageAndHosts, Instance, Manifest, OtherProjects, Parameters, Preset, Records,
@@ -78,7 +78,7 @@ impl<'a> Hardener<'a> {
             None => worlds::published(self.work, &self.stock).await,
             Some(world) => {
                 let proven = worlds::prove_one(self.work, world, &[], &self.stock).await?;
-                proven.ok_or_else(|| self.lesson.instance.misfit())
+                proven.map_err(|_| self.lesson.instance.misfit())
             }
         }
     }
@@ -103,10 +103,20 @@ impl<'a> Hardener<'a> {
                 "it collides with an earlier change of that step or those files".to_owned(),
             ));
         };
-        let Some(proven) = worlds::prove_one(self.work, &world, &[twin], &self.stock).await? else {
-            return Ok(Err(
-                "the changed project does not pass with the new step".to_owned()
-            ));
+        let proven = match worlds::prove_one(self.work, &world, &[twin], &self.stock).await? {
+            Ok(proven) => proven,
+            Err(WorldFlaw::AsksForOtherPackages) => {
+                return Ok(Err(
+                    "it asks for a package that the project does not use".to_owned()
+                ));
+            }
+            Err(WorldFlaw::Recipe(flaw)) => {
+                let changed = published.in_world(&world, self.work.engine.cache())?;
+                return Ok(Err(format!(
+                    "with the changed project and the new step, {}",
+                    flaw.into_error(&changed)
+                )));
+            }
         };
         let project = proven.runs.project();
         let stale = proven

@@ -9,7 +9,7 @@ use super::recipe_work::RecipeWork;
 use super::world_runs::WorldRuns;
 use crate::Result;
 use crate::benchmark::{Proofs, Stock};
-use crate::execute::{Executor, Round};
+use crate::execute::{Executor, RecipeFlaw, Round};
 use crate::fault::{DriftSite, World};
 use crate::{ecosystem, progress};
 
@@ -17,6 +17,13 @@ pub(super) struct ProvenWorld {
     pub runs: WorldRuns,
     pub proofs: Proofs,
     pub twins: Twins,
+}
+
+/// Why a world does not work.
+#[derive(Debug)]
+pub(super) enum WorldFlaw {
+    AsksForOtherPackages,
+    Recipe(Box<RecipeFlaw>),
 }
 
 struct Trials<'a> {
@@ -44,49 +51,54 @@ pub(super) async fn published(work: &RecipeWork<'_>, stock: &Stock) -> Result<Pr
 
 /// A model or a user may have put any package's name into a file. Such a world first runs with
 /// only the names that the published project uses.
-async fn keeps_to_known_packages(
+async fn flaw_with_known_packages(
     work: &RecipeWork<'_>,
     executor: &Executor,
     sites: &[DriftSite],
-) -> Result<bool> {
+) -> Result<Option<WorldFlaw>> {
     let is_built_in = |site: &DriftSite| {
         ecosystem::catalogue()
             .iter()
             .any(|listed| listed.name == site.author)
     };
     if sites.iter().all(is_built_in) {
-        return Ok(true);
+        return Ok(None);
     }
     let published = work.executor(work.project);
     let before = published
         .run(&work.project.procedure.original_steps(), Round::First)
         .await?;
     let after = executor.run_vouched_by(&before).await?;
-    match before.trouble().or(after.trouble()) {
-        Some(trouble) => Err(trouble.clone().into()),
-        None => Ok(after.passed() && after.traffic.denied.is_subset(&before.traffic.denied)),
+    if let Some(trouble) = before.trouble().or(after.trouble()) {
+        return Err(trouble.clone().into());
     }
+    Ok(if !after.traffic.denied.is_subset(&before.traffic.denied) {
+        Some(WorldFlaw::AsksForOtherPackages)
+    } else {
+        (!after.passed()).then(|| WorldFlaw::Recipe(Box::new(RecipeFlaw::DoesNotPass(after))))
+    })
 }
 
-/// Proves `world`, which has these `sites` for twins, unless `stock` has its proofs. `None` if it does not work.
+/// Proves `world`, which has these `sites` for twins, unless `stock` has its proofs.
 pub(super) async fn prove_one(
     work: &RecipeWork<'_>,
     world: &World,
     sites: &[DriftSite],
     stock: &Stock,
-) -> Result<Option<ProvenWorld>> {
+) -> Result<Result<ProvenWorld, WorldFlaw>> {
     let executor = work.executor(&work.project.in_world(world, work.engine.cache())?);
     let recorded = stock.proofs.get(&Some(world.id())).cloned();
-    let is_safe = recorded.is_some() || keeps_to_known_packages(work, &executor, sites).await?;
+    if recorded.is_none()
+        && let Some(flaw) = flaw_with_known_packages(work, &executor, sites).await?
+    {
+        return Ok(Err(flaw));
+    }
     let runs = WorldRuns::new(executor);
     let proofs = match recorded {
-        None if is_safe => runs
-            .first_proofs()
-            .await?
-            .inspect_err(|flaw| tracing::debug!(?flaw, "a world does not work"))
-            .ok(),
-        recorded => recorded,
+        Some(proofs) => Ok(proofs),
+        None => runs.first_proofs().await?,
     };
+    let proofs = proofs.map_err(|flaw| WorldFlaw::Recipe(Box::new(flaw)));
     Ok(proofs.map(|proofs| ProvenWorld {
         runs,
         proofs,
@@ -110,7 +122,10 @@ impl Trials<'_> {
         let Some(world) = world.filter(|world| !failed.contains(&world.id()) && fits(world)) else {
             return Ok(None);
         };
-        let proven = prove_one(self.work, &world, sites, self.stock).await?;
+        let proven = prove_one(self.work, &world, sites, self.stock)
+            .await?
+            .inspect_err(|flaw| tracing::debug!(?flaw, "a world does not work"))
+            .ok();
         failed.extend(proven.is_none().then(|| world.id()));
         Ok(proven)
     }

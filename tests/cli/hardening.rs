@@ -37,6 +37,9 @@ fn inject(turn: usize) -> ResponseTemplate {
         1 => {
             json!({"error": {"type": "E2", "action": "replace", "step": 2, "text": "mkdir -p out", "description": "Harmless."}})
         }
+        2 => {
+            json!({"drift": {"type": "E2", "step": 4, "text": "bash ../grind.sh finer", "description": "A slip.", "changes": [{"path": "grind.sh", "old": "echo", "new": "ecko"}]}})
+        }
         _ => {
             json!({"drift": {"type": "E2", "step": 4, "text": "bash ../grind.sh fine", "description": "Coarse is the default.", "changes": [change]}})
         }
@@ -104,6 +107,8 @@ fn a_fault_that_the_solver_misses_is_kept_if_the_reference_finds_it() {
     );
     let prompts = model.prompts();
     assert!(prompts[1].contains("Its answer: [{") && prompts[3].contains("${1:-fine}"));
+    let is_told_why = |prompt: &String| prompt.contains("ecko: command not found");
+    assert!(prompts.iter().any(is_told_why));
     let hinted = prompts.last().unwrap();
     assert!(hinted.contains("- line 7 of `README.md`") && !hinted.contains("grind.sh fine"));
     require_valid(&place, "rounds", "h/rounds/*");
