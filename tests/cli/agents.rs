@@ -331,6 +331,7 @@ fn a_real_workspace_holds_no_copy_of_the_working_document() {
     let model = MockModel::scripted(&mut place, "OPENAI", [bash(&command)]);
     run(&place, "shell", &["--max-steps=2"]).assert(0, "");
     assert_eq!(model.prompts()[1], "Exit code: 1\n3\n0\n");
+    assert!(model.prompts()[0].contains("The project itself has to be installed"));
 }
 
 /// Has a shipped agent run a failing command, mend the set-up and write its answer.

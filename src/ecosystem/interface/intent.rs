@@ -43,6 +43,8 @@ pub(crate) struct Intent {
     pub is_interpreter: bool,
     /// It runs the project's code, or code that it is given.
     pub runs_code: bool,
+    /// It loads packages by name, so they have to be installed.
+    pub loads_packages: bool,
     /// Its program only sets projects up, so that it answers says nothing about one.
     pub is_set_up_tool: bool,
     /// Its program is there before any step.

@@ -125,6 +125,9 @@ fn also_fetched(call: &Call) -> Vec<Package> {
 fn python(call: &Call) -> Intent {
     let mut intent = Intent {
         is_set_up_tool: true,
+        loads_packages: call
+            .value_of(&["-c"])
+            .is_some_and(|code| code.value.contains("import ")),
         ..Intent::of_interpreter(call)
     };
     let is_setup_script = call.verb().ends_with("setup.py");
