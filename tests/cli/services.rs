@@ -41,6 +41,24 @@ fn a_service_that_does_not_come_up_says_why() {
 }
 
 #[test]
+fn a_restart_is_waited_for_though_its_probe_succeeds_beforehand() {
+    let Some(image) = default_image() else { return };
+    let serve = include_str!("../../src/project/recipe/serve.sh");
+    let script = format!("echo old >up; ({serve}) && cat up");
+    for (step, seconds, state) in [
+        ("sleep 1; rm up; sleep 1; echo new >up", "30", "new"),
+        (
+            "sleep 1; rm up; sleep 1; echo new >up; sleep 99",
+            "30",
+            "new",
+        ),
+        ("sleep 99", "12", "old"),
+    ] {
+        run_script(image, &script, &[step, "test -e up", seconds]).assert(0, state);
+    }
+}
+
+#[test]
 fn prompts_get_their_answers_in_turn_until_there_is_none() {
     let Some(image) = default_image() else { return };
     let ask = "python -c 'import getpass; print(input(\"Name: \") + getpass.getpass()); input(\"Age? \")'";

@@ -7,16 +7,28 @@ set --
 __processes() { (set +f && echo /proc/[0-9]*); }
 __fail() { cat "$__log"; echo "$2"; exit "$1"; }
 __fail_if_late() { ((SECONDS < __seconds)) || __fail 1 "the service was not ready after $__seconds seconds: $__ready"; }
+# A probe that succeeds beforehand, as before a restart, says nothing until it has failed or the command has ended.
+(eval "$__ready") &>/dev/null </dev/null &
+__probe=$! SECONDS=0 __was_up=0
+while [[ -e /proc/$__probe ]] && ((SECONDS < __seconds / 6)); do sleep 0.02; done
+kill $__probe 2>/dev/null
+wait $__probe 2>/dev/null && __was_up=1
 __before=" $(__processes) "
 (eval "$__start") >"$__log" 2>&1 </dev/null &
 __service=$! SECONDS=0
 while sleep 0.2; do
+    __is_early=0
+    [[ -e /proc/$__service ]] && ((__was_up && SECONDS < __seconds / 2)) && __is_early=1
     # In the background, since a probe may hang.
     (eval "$__ready") &>/dev/null </dev/null &
     __probe=$!
     while [[ -e /proc/$__probe ]]; do __fail_if_late && sleep 0.02; done
     [[ -e /proc/$__service ]] || wait $__service || __fail $? "the service ended with exit code $?"
-    wait $__probe && break
+    if wait $__probe; then
+        ((__is_early)) && continue
+        break
+    fi
+    __was_up=0
     __fail_if_late
     # One that returns 0 may have left a daemon behind.
     IFS=' ' read -ra __now <<<"$(__processes)"
