@@ -18,7 +18,7 @@ use serde_json::json;
 use crate::benchmark::{self, Choice, Dataset, Excerpt, Instance, Selection};
 use crate::evaluate::agent::{self, Agent, Plan};
 use crate::evaluate::intake;
-use crate::evaluate::score::JudgeReplies;
+use crate::evaluate::score::{Grade, JudgeReplies};
 use crate::execute::Conditions;
 use crate::generate::{Lesson, ModelInjector, harder_instance};
 use crate::sandbox::Engine;
@@ -57,6 +57,21 @@ pub(crate) struct Summary {
     /// The first trouble that left some rounds unfinished.
     #[serde(skip)]
     pub problem: Option<Error>,
+}
+
+#[derive(Clone, Copy, strum::IntoStaticStr)]
+#[strum(serialize_all = "kebab-case")]
+enum Role {
+    Solver,
+    Reference,
+}
+
+impl Role {
+    /// A model's fault lists one step, though a fix at another may work. Doubt counts against keeping an instance.
+    fn succeeds(self, grade: &Grade<'_>) -> bool {
+        grade.is_solved() == Some(true)
+            || matches!(self, Self::Solver) && grade.passed_blaming_another_step()
+    }
 }
 
 struct Hardening<'a> {
@@ -100,21 +115,24 @@ impl Hardening<'_> {
         Ok((dataset, instance))
     }
 
-    /// Has `agent` make so many attempts, unless it has made them, and says of each whether it solved the instance.
+    /// Has an agent make so many attempts, unless it has made them, and says of each whether it succeeded.
     async fn attempts(
         &self,
-        (agent, part): (&Agent, &str),
+        role: Role,
         first: &Instance,
         round: usize,
         repeats: usize,
     ) -> Result<Vec<bool>> {
         let (dataset, instance) = self.instance_of(first, round)?;
         let plan = Plan {
-            agent,
+            agent: match role {
+                Role::Solver => self.request.solver,
+                Role::Reference => self.request.reference,
+            },
             dataset: &dataset,
             selection: &Selection::only(&instance.id),
             repeats,
-            folder: &self.folder.of_round(first, round, part),
+            folder: &self.folder.of_round(first, round, role.into()),
         };
         let answers = Box::pin(agent::run(plan, self.engine, self.conditions)).await?;
         intake::require_verdicts(&[&answers])?;
@@ -122,7 +140,7 @@ impl Hardening<'_> {
         Ok(Vec::from_iter(
             answers
                 .grades(&instances, &verdicts)
-                .map(|grade| grade.is_solved() == Some(true)),
+                .map(|grade| role.succeeds(&grade)),
         ))
     }
 
@@ -145,7 +163,7 @@ impl Hardening<'_> {
     async fn inject(&self, first: &Instance, lineage: &Lineage, solved: usize) -> Result<Round> {
         let ((dataset, instance), run) = (
             self.instance_of(first, solved)?,
-            self.folder.of_round(first, solved, "solver"),
+            self.folder.of_round(first, solved, Role::Solver.into()),
         );
         let id = (instance.id.clone(), lineage.rounds[solved].solver.len() - 1);
         let answer = agent::read_run(&run, &dataset)?
@@ -193,15 +211,12 @@ impl Hardening<'_> {
                 Next::End(_) => break,
                 Next::AskSolver => {
                     let tries = lineage.rounds[last].solver.len() + 1;
-                    lineage.rounds[last].solver = self
-                        .attempts((request.solver, "solver"), first, last, tries)
-                        .await?;
+                    lineage.rounds[last].solver =
+                        self.attempts(Role::Solver, first, last, tries).await?;
                 }
                 Next::AskReference => {
-                    lineage.rounds[last].reference = self
-                        .attempts((request.reference, "reference"), first, last, 1)
-                        .await?
-                        .pop();
+                    lineage.rounds[last].reference =
+                        self.attempts(Role::Reference, first, last, 1).await?.pop();
                 }
                 Next::AskInjector(solved) => lineage
                     .rounds

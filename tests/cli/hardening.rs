@@ -30,6 +30,15 @@ fn solve(task: &str, reads_the_project: bool) -> ResponseTemplate {
     ))
 }
 
+/// Sets the project up, and blames a step that has no fault.
+fn blame_another_step(task: &str) -> ResponseTemplate {
+    let script = regex!(r"(?m)^scripts/\S+").find(task).unwrap().as_str();
+    let errors = json!({"errors": [{"line": 5, "fix": "mkdir -p out"}]});
+    says(format!(
+        "```json\n{errors}\n```\n```bash\nbash {script}; mkdir out; cd out; bash ../grind.sh fine\n```"
+    ))
+}
+
 fn inject(turn: usize) -> ResponseTemplate {
     let change = json!({"path": "grind.sh", "old": "${1:-fine}", "new": "${1:-coarse}"});
     says(match turn {
@@ -71,6 +80,7 @@ fn a_fault_that_the_solver_misses_is_kept_if_the_reference_finds_it() {
                 inject(0).set_delay(Duration::from_secs(60))
             }
             "sly" => inject(messages.len() / 2),
+            "roundabout" => blame_another_step(messages[0]["content"].as_str().unwrap()),
             name => solve(messages[0]["content"].as_str().unwrap(), name == "thorough"),
         }
     });
@@ -146,4 +156,17 @@ fn a_fault_that_the_solver_misses_is_kept_if_the_reference_finds_it() {
     assert_eq!(unfair["instances"][0]["rounds"][1]["reference"], false);
     assert_eq!(unfair["instances"][0]["outcome"], "out-of-rounds");
     assert!(!place.path("unfair/dataset").exists());
+
+    // Its fix might work, so this is no clear failure of the solver, and no success of the reference.
+    let doubtful = place.breakme(
+        "harden h/dataset --agent=zero-shot --model=roundabout --rounds=0 --out=doubtful --json",
+    );
+    assert_eq!(
+        doubtful.json()["instances"][0]["rounds"][0]["solver"],
+        json!([true])
+    );
+    let unproven = place.breakme(
+        "harden h/dataset --agent=zero-shot --model=hasty --reference=zero-shot --reference-model=roundabout --tries=1 --out=unproven --json",
+    );
+    assert_eq!(unproven.json()["instances"][0]["outcome"], "unsolvable");
 }
