@@ -57,9 +57,29 @@ pub(super) fn completing(proven: &[Fault], waiting: &[&Fault], size: usize) -> V
     Vec::from_iter(set.into_iter().filter_map(|at| all[at].0))
 }
 
+/// How much less the hard mix wants a fault than a silent drift. One use of it, or of its step, weighs 1.
+fn handicap(fault: &Fault) -> usize {
+    // Most mutators apply at such steps, so a word list learns to blame them in any project.
+    let installs_or_builds = ecosystem::calls(&fault.fix)
+        .iter()
+        .any(|call| call.intent.purpose.installs_or_builds());
+    let drawbacks = [
+        (!fault.is_late(), 3),
+        (!fault.is_silent(), 1),
+        (
+            matches!(fault.family(), Family::Command | Family::History),
+            2,
+        ),
+        (ecosystem::shows_in_the_document(&fault.mutator), 3),
+        (ecosystem::shows_in_its_words(&fault.mutator), 8),
+        (installs_or_builds, 2),
+    ];
+    let weights = drawbacks.map(|(has_it, weight)| usize::from(has_it) * weight);
+    weights.iter().sum()
+}
+
 struct Member {
     error_type: ErrorType,
-    /// How much less the hard mix wants it than a silent drift.
     handicap: usize,
     reserved: BTreeSet<Place>,
     /// The steps that count as locating it.
@@ -93,19 +113,9 @@ impl Composer {
     }
 
     pub fn add(&mut self, fault: &Fault) {
-        let drawbacks = [
-            (!fault.is_late(), 3),
-            (!fault.is_silent(), 1),
-            (fault.family() == Family::Command, 1),
-            (ecosystem::shows_in_the_document(&fault.mutator), 1),
-            (ecosystem::shows_in_its_words(&fault.mutator), 8),
-        ];
         self.faults.push(Member {
             error_type: fault.error_type,
-            handicap: drawbacks
-                .map(|(has_it, weight)| usize::from(has_it) * weight)
-                .iter()
-                .sum(),
+            handicap: handicap(fault),
             reserved: reserved(fault, self.size, self.preset),
             places: fault.places.clone(),
             uses: 0,
@@ -243,6 +253,24 @@ mod tests {
             Vec::from_iter(composer.map(|set| set.contains(&0))),
             [false, false, false, true, true, true]
         );
+    }
+
+    #[test]
+    fn the_hard_mix_prefers_a_step_that_neither_installs_nor_builds() {
+        let of = |fix: &str| {
+            handicap(&Fault {
+                fix: fix.to_owned(),
+                ..fault(ErrorType::E4, &[0])
+            })
+        };
+        for crowded in [
+            "pip install -e .",
+            "pip install -r dev.txt",
+            "./configure",
+            "make",
+        ] {
+            assert!(of(crowded) > of("python manage.py migrate"), "{crowded}");
+        }
     }
 
     #[test]

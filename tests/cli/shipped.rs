@@ -125,7 +125,6 @@ fn hard_has_its_size_and_its_mix() {
     }
 }
 
-/// `lookup` is not among them: it is above its target of 0.45, as the README says.
 #[test]
 fn hard_defeats_the_shortcuts() {
     let (place, instances) = hard();
@@ -138,6 +137,7 @@ fn hard_defeats_the_shortcuts() {
     let floors = &scores.json()["floors"];
     for (agent, most) in [
         ("flag-all", 0.40),
+        ("lookup", 0.45),
         ("sibling-diff", 0.45),
         ("published-diff", 0.45),
         ("missing-name", 0.60),

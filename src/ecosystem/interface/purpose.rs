@@ -64,6 +64,11 @@ impl Purpose {
         (Self::InstallBuilt..=Self::Install).contains(&self)
     }
 
+    /// Whether it works on the checkout, or installs the tools or libraries of its language.
+    pub fn installs_or_builds(self) -> bool {
+        self.works_on_project() || matches!(self, Self::Tools | Self::Requirements)
+    }
+
     /// What the name and folder of one of a project's own scripts suggest.
     pub fn of_script(script: &str) -> Self {
         let name = script.rsplit('/').next().unwrap_or(script);
