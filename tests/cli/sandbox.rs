@@ -42,6 +42,15 @@ fn no_snapshot_is_taken_while_a_service_runs() {
 }
 
 #[test]
+fn a_resolver_finds_a_name_server_on_loopback_also_after_a_snapshot() {
+    let place = place_with_docker!();
+    let check = "test -e made && grep nameserver /etc/resolv.conf";
+    place.project("names", &["sleep 2", "touch made"], check, "");
+    let resumed = &place.prove("names", &[])["resumed"];
+    assert_eq!(resumed["log"], "nameserver 127.0.0.1", "{resumed}");
+}
+
+#[test]
 fn the_workspace_is_one_commit_with_one_copy_of_the_document() {
     let place = place_with_docker!();
     let steps = [

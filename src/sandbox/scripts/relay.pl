@@ -53,6 +53,9 @@ binmode STDIN;
 binmode STDOUT;
 mkdir for qw(/run /run/breakme);
 save( '/etc/hosts',            "127.0.0.1 localhost\n::1 localhost\n" ) if !-s '/etc/hosts';
+
+# Nothing answers there, but some resolvers, such as libevent's, refuse to start without a name server.
+save( '/etc/resolv.conf',      "nameserver 127.0.0.1\n" ) if !-s '/etc/resolv.conf';
 save( '/run/breakme/ca.pem',   $certificate );
 save( '/run/breakme/apt.conf', qq{Acquire::https::CAInfo "/run/breakme/ca.pem";\nAcquire::Check-Valid-Until "false";\n} );
 save( '/run/breakme/started',  q{} );
