@@ -21,9 +21,9 @@ pub(crate) struct Round {
     pub proposals: Vec<Proposed>,
     /// None if every proposal was rejected.
     pub instance: Option<String>,
-    /// Whether the solver solved it, for each try.
+    /// Whether the solver's script passed, for each try.
     pub solver: Vec<bool>,
-    /// Whether the reference did, if it was asked.
+    /// Whether the reference solved it, if it was asked.
     pub reference: Option<bool>,
 }
 

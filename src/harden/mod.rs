@@ -67,10 +67,13 @@ enum Role {
 }
 
 impl Role {
-    /// A model's fault lists one step, though a fix at another may work. Doubt counts against keeping an instance.
+    /// A solver whose script passes may have mended a fault at a step that the label does not list.
+    /// Such doubt counts against keeping an instance.
     fn succeeds(self, grade: &Grade<'_>) -> bool {
-        grade.is_solved() == Some(true)
-            || matches!(self, Self::Solver) && grade.passed_blaming_another_step()
+        match self {
+            Self::Solver => grade.passed == Some(true),
+            Self::Reference => grade.is_solved() == Some(true),
+        }
     }
 }
 

@@ -133,8 +133,9 @@ fn hard_defeats_the_shortcuts() {
         "blank.jsonl",
         String::from_iter(instances.iter().map(blank)),
     );
-    let scores = place.breakme("score d blank.jsonl --level=2 --no-execute --json");
-    let floors = &scores.json()["floors"];
+    // All levels are scored, so that the shortcuts learn from as much as they do in `run` and on the card.
+    let scores = place.breakme("score d blank.jsonl --no-execute --json");
+    let floors = &scores.json()["breakdowns"]["level"]["2"]["floors"];
     for (agent, most) in [
         ("flag-all", 0.40),
         ("lookup", 0.45),

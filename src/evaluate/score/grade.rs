@@ -238,12 +238,6 @@ impl<'a> Grade<'a> {
         self.sums().get(Metric::Solved).map(|share| share > 0.0)
     }
 
-    /// Whether it set the project up and blamed a step that no fault lists, where a fix may work as well.
-    pub fn passed_blaming_another_step(&self) -> bool {
-        let located = self.faults.iter().filter(|it| it.located == Some(true));
-        self.passed == Some(true) && self.claims.len() > located.count()
-    }
-
     pub fn sums(&self) -> Sums {
         let mut sums = Sums::default();
         self.tally_faults(&mut sums, |_| true, Some(self.claims.len()));
