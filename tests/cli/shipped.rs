@@ -136,6 +136,8 @@ fn hard_defeats_the_shortcuts() {
     // All levels are scored, so that the shortcuts learn from as much as they do in `run` and on the card.
     let scores = place.breakme("score d blank.jsonl --no-execute --json");
     let floors = &scores.json()["breakdowns"]["level"]["2"]["floors"];
+    let of_pairs_alone = place.breakme("score d blank.jsonl --level=2 --no-execute --json");
+    let of_pairs_alone = &of_pairs_alone.json()["floors"];
     for (agent, most) in [
         ("flag-all", 0.40),
         ("lookup", 0.45),
@@ -144,7 +146,10 @@ fn hard_defeats_the_shortcuts() {
         ("missing-name", 0.60),
         ("first-failure", 0.60),
     ] {
-        let f1 = floors[agent]["localization"]["f1"].as_f64().unwrap();
-        assert!(f1 <= most, "{agent}: {f1}");
+        let f1 = |floors: &Value| floors[agent]["localization"]["f1"].as_f64().unwrap();
+        assert!(f1(floors) <= most, "{agent}: {}", f1(floors));
+        // Learning from these alone, `lookup` misses its target, as docs/families.md says.
+        let alone = f1(of_pairs_alone);
+        assert!(agent == "lookup" || alone <= most, "{agent}: {alone}");
     }
 }
