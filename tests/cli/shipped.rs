@@ -21,11 +21,8 @@ fn core_verifies_and_meets_its_targets() {
     place.copy("repos", "repos");
     place.run(&["verify", "d"]).assert(0, "instances verified");
     let mut instances = place.read_lines("d/instances.jsonl");
-    instances.retain(|instance| instance["faults"].as_array().unwrap().len() == 2);
-    let faults: Vec<&Value> = instances
-        .iter()
-        .flat_map(|instance| instance["faults"].as_array().unwrap())
-        .collect();
+    instances.retain(|instance| faults_of(instance).len() == 2);
+    let faults = Vec::from_iter(instances.iter().flat_map(faults_of));
     let projects = |split: &str| {
         BTreeSet::from_iter(
             instances
@@ -38,8 +35,7 @@ fn core_verifies_and_meets_its_targets() {
     assert!(instances.len() >= 500 && test.len() >= 15 && dev.len() + test.len() >= 25);
     assert!(BTreeSet::from_iter(faults.iter().map(|fault| fault["id"].as_str())).len() >= 200);
     for code in ["E1", "E2", "E4", "E6", "E7", "E8"] {
-        let share = faults.iter().filter(|fault| fault["type"] == code).count() as f64
-            / faults.len() as f64;
+        let share = share(&faults, |fault| fault["type"] == code);
         assert!(
             share > 0.0 && share <= 0.35 && (share >= 0.08 || code == "E8"),
             "{code}: {share}"
