@@ -419,7 +419,10 @@ const CMAKE_OPTION: Example = Example {
 const PREFIX: Example = Example {
     steps: &["autoreconf -i", "./configure", "make", "make install"],
     check: "kelp && echo installed",
-    broken_by: &[("change-prefix", "kelp: command not found")],
+    broken_by: &[
+        ("change-prefix", "kelp: command not found"),
+        ("separate-install", "kelp: command not found"),
+    ],
     ..AUTOTOOLS
 };
 

@@ -89,6 +89,7 @@ const USUALLY_LATE: &[&str] = &[
     "rename-variable",
     "require-cache-table",
     "require-profile",
+    "separate-install",
     "skip-migrations",
     "split-fixture",
     "unexported-variable",

@@ -3,6 +3,7 @@
 mod change_prefix;
 mod flip_default;
 mod rename_target;
+mod separate_install;
 
 use crate::ecosystem::interface::Drifter;
 
@@ -10,4 +11,5 @@ pub(super) const ALL: &[Drifter] = &[
     change_prefix::DRIFTER,
     flip_default::DRIFTER,
     rename_target::DRIFTER,
+    separate_install::DRIFTER,
 ];
