@@ -49,8 +49,12 @@ impl Compare {
         let questions =
             || &first.questions(&instances, false) | &second.questions(&instances, false);
         let verdicts = self.scoring.verdicts(judge.as_ref(), questions).await?;
-        let both =
-            [&first, &second].map(|answers| (answers, Scores::new(&instances, answers, &verdicts)));
+        let both = [&first, &second].map(|answers| {
+            (
+                answers,
+                Scores::new(&dataset.instances, &instances, answers, &verdicts),
+            )
+        });
         let notes = Vec::from_iter(
             both.iter()
                 .map(|(answers, scores)| report::method(answers, Some(scores), &verdicts)),

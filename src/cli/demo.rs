@@ -92,6 +92,7 @@ impl Demo {
             };
             let answers = agent::run(plan, engine, &conditions).await?;
             Result::<_>::Ok(Scores::new(
+                &dataset.instances,
                 &everything.of(&dataset)?,
                 &answers,
                 &JudgeReplies::default(),

@@ -87,7 +87,7 @@ impl Leaderboard {
                 all.iter()
                     .zip(&self.answers)
                     .map(|(answers, path)| Entrant {
-                        scores: Scores::new(&instances, answers, &verdicts),
+                        scores: Scores::new(&dataset.instances, &instances, answers, &verdicts),
                         is_outdated: agent::is_run(path)
                             && answers.execution != Execution::Everything,
                         answers,

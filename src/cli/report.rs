@@ -29,6 +29,7 @@ pub(super) struct Report {
 
 /// Trajectories are read one at a time, since all together may not fit into memory.
 fn reported<'a>(
+    dataset: &Dataset,
     run: &Path,
     answers: &'a Answers,
     instances: &[&Instance],
@@ -36,7 +37,7 @@ fn reported<'a>(
 ) -> Result<ReportedAgent<'a>> {
     let verdicts = JudgeReplies::default();
     let mut reported = ReportedAgent::new(Entrant {
-        scores: Scores::new(instances, answers, &verdicts),
+        scores: Scores::new(&dataset.instances, instances, answers, &verdicts),
         is_outdated: answers.execution != Execution::Everything,
         answers,
     });
@@ -74,7 +75,7 @@ pub(super) fn write(dataset: &Dataset, runs: &[PathBuf], out: &Path) -> Result<(
     let agents = runs
         .iter()
         .zip(&all)
-        .map(|(run, answers)| reported(run, answers, &common, attempts));
+        .map(|(run, answers)| reported(dataset, run, answers, &common, attempts));
     let agents = agents.collect::<Result<_>>()?;
     let mut sources = BTreeMap::new();
     for (name, instances) in benchmark::by_world(&dataset.instances)

@@ -72,6 +72,7 @@ impl Run {
             return Ok(());
         }
         print_scores(
+            &dataset,
             &instances,
             &answers,
             &verdicts,

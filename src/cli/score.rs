@@ -7,7 +7,7 @@ use clap::Args;
 
 use super::OutputOptions;
 use super::scoring::{Metrics, ScoringOptions, open_dataset, require_no_trouble};
-use crate::benchmark::Instance;
+use crate::benchmark::{Dataset, Instance};
 use crate::evaluate::score::enconda::Evaluation;
 use crate::evaluate::score::{Answers, Dimension, JudgeReplies, Scores};
 use crate::publish::report;
@@ -59,13 +59,14 @@ pub(super) struct Score {
 }
 
 pub(super) fn print_scores<'a>(
+    dataset: &Dataset,
     instances: &[&'a Instance],
     answers: &'a Answers,
     verdicts: &JudgeReplies<'a>,
     by: &[Dimension],
     output: &OutputOptions,
 ) -> Result<()> {
-    let scores = Scores::new(instances, answers, verdicts);
+    let scores = Scores::new(&dataset.instances, instances, answers, verdicts);
     let mut grids = vec![report::headline(&[&scores])];
     grids.extend(
         by.iter()
@@ -162,7 +163,14 @@ impl Score {
                 &verdicts,
             )?;
         } else {
-            print_scores(&instances, &answers, &verdicts, &self.by, &self.output)?;
+            print_scores(
+                &dataset,
+                &instances,
+                &answers,
+                &verdicts,
+                &self.by,
+                &self.output,
+            )?;
         }
         require_no_trouble(&[&answers], &verdicts)
     }

@@ -49,7 +49,7 @@ impl Dataset {
                 .execute(&self.0, &instances, &[], engine, &Conditions::default())
                 .await
         })?;
-        Scores::new(&instances, &answers)
+        Scores::new(&self.0, &instances, &answers)
     }
 
     /// As [`Dataset::score`], but needs no Docker. Fix accuracy and Pass@1 are then known for a run only.
@@ -60,7 +60,7 @@ impl Dataset {
             &Selection::default(),
             &Scope::default(),
         )?;
-        Scores::new(&instances, &answers)
+        Scores::new(&self.0, &instances, &answers)
     }
 }
 
@@ -78,10 +78,19 @@ pub struct Scores {
 }
 
 impl Scores {
-    fn new(instances: &[&benchmark::Instance], answers: &Answers) -> Result<Self> {
+    fn new(
+        dataset: &benchmark::Dataset,
+        instances: &[&benchmark::Instance],
+        answers: &Answers,
+    ) -> Result<Self> {
         intake::require_verdicts(&[answers])?;
         Ok(Self {
-            all: score::Scores::new(instances, answers, &JudgeReplies::default()),
+            all: score::Scores::new(
+                &dataset.instances,
+                instances,
+                answers,
+                &JudgeReplies::default(),
+            ),
             missing: answers.problems.missing.len(),
         })
     }

@@ -129,11 +129,12 @@ fn hard_defeats_the_shortcuts() {
         "blank.jsonl",
         String::from_iter(instances.iter().map(blank)),
     );
-    // All levels are scored, so that the shortcuts learn from as much as they do in `run` and on the card.
-    let scores = place.breakme("score d blank.jsonl --no-execute --json");
-    let floors = &scores.json()["breakdowns"]["level"]["2"]["floors"];
-    let of_pairs_alone = place.breakme("score d blank.jsonl --level=2 --no-execute --json");
-    let of_pairs_alone = &of_pairs_alone.json()["floors"];
+    let floors = |flags: &str| {
+        place
+            .breakme(&format!("score d blank.jsonl --no-execute --json {flags}"))
+            .json()
+    };
+    let (of_all, of_pairs) = (floors(""), floors("--level=2"));
     for (agent, most) in [
         ("flag-all", 0.40),
         ("lookup", 0.45),
@@ -142,10 +143,17 @@ fn hard_defeats_the_shortcuts() {
         ("missing-name", 0.60),
         ("first-failure", 0.60),
     ] {
-        let f1 = |floors: &Value| floors[agent]["localization"]["f1"].as_f64().unwrap();
-        assert!(f1(floors) <= most, "{agent}: {}", f1(floors));
-        // Learning from these alone, `lookup` misses its target, as docs/families.md says.
-        let alone = f1(of_pairs_alone);
-        assert!(agent == "lookup" || alone <= most, "{agent}: {alone}");
+        let f1 = |scores: &Value| {
+            scores["floors"][agent]["localization"]["f1"]
+                .as_f64()
+                .unwrap()
+        };
+        assert!(f1(&of_pairs) <= most, "{agent}: {}", f1(&of_pairs));
+        // A floor does not depend on which other instances are scored.
+        assert_eq!(
+            f1(&of_pairs),
+            f1(&of_all["breakdowns"]["level"]["2"]),
+            "{agent}"
+        );
     }
 }

@@ -87,7 +87,9 @@ pub(crate) struct Scores {
 }
 
 impl Scores {
+    /// The floors learn from the whole `dataset`, as they do in a run, whichever `instances` are scored.
     pub fn new<'a>(
+        dataset: &[Instance],
         instances: &[&'a Instance],
         answers: &'a Answers,
         verdicts: &JudgeReplies<'a>,
@@ -119,7 +121,7 @@ impl Scores {
         let truncated = answers
             .owed(instances)
             .filter_map(|(_, attempt)| attempt?.prediction.truncated_replies);
-        let guesser = Guesser::new(instances, instances);
+        let guesser = Guesser::new(instances, &Vec::from_iter(dataset));
         let floor = |floor: Floor| {
             let mut grouped = GroupedSums::default();
             floor.grade(instances, &guesser, |grade| {
@@ -204,7 +206,12 @@ mod tests {
             is_unfinished: false,
             problems: Default::default(),
         };
-        Scores::new(&[instance], &answers, &JudgeReplies::default())
+        Scores::new(
+            std::slice::from_ref(instance),
+            &[instance],
+            &answers,
+            &JudgeReplies::default(),
+        )
     }
 
     #[test]
@@ -240,8 +247,8 @@ mod tests {
             is_unfinished: false,
             problems: Default::default(),
         };
-        let intervals = |instances: &[&Instance]| {
-            let scores = Scores::new(instances, &answers, &JudgeReplies::default());
+        let intervals = |scored: &[&Instance]| {
+            let scores = Scores::new(&instances, scored, &answers, &JudgeReplies::default());
             [
                 scores.intervals.get(&Metric::PassAt1).copied(),
                 scores.pass_at_k[1].interval,
