@@ -57,7 +57,7 @@ pub(crate) enum Outcome {
 }
 
 impl Round {
-    fn is_solved(&self) -> bool {
+    fn has_passing_try(&self) -> bool {
         self.solver.contains(&true)
     }
 }
@@ -78,8 +78,8 @@ impl Lineage {
         let open = self
             .rounds
             .last()
-            .filter(|last| last.instance.is_some() && !last.is_solved());
-        match (open, self.rounds.iter().rposition(Round::is_solved)) {
+            .filter(|last| last.instance.is_some() && !last.has_passing_try());
+        match (open, self.rounds.iter().rposition(Round::has_passing_try)) {
             (Some(last), _) if last.solver.len() < allowance.tries => Next::AskSolver,
             (
                 Some(Round {
@@ -105,7 +105,9 @@ impl Lineage {
         let of_round = |round: &Round| {
             let fate = |Proposed { proposal, rejected }: &Proposed| match rejected {
                 Some(reason) => format!("{proposal} (rejected: {reason})"),
-                None if round.is_solved() => format!("{proposal} (the agent solved it)"),
+                None if round.has_passing_try() => {
+                    format!("{proposal} (the agent's script passed)")
+                }
                 None => format!(
                     "{proposal} (dropped as unfair: a thorough agent did not solve it either)"
                 ),

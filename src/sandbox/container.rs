@@ -17,7 +17,7 @@ use tokio_util::task::{AbortOnDropHandle, TaskTracker};
 
 use super::gate::{Gate, Policy};
 use super::{Limits, Sandbox, Trouble, docker, relay};
-use crate::{ecosystem, progress};
+use crate::ecosystem;
 
 const CA_FILE: &str = "/run/breakme/ca.pem";
 /// The gate answers once it has the whole file, so clients must be patient.
@@ -181,9 +181,9 @@ impl Container {
             .map_err(|cause| Trouble::Engine(cause.to_string()))??;
         // An engine that cannot enforce a limit only warns.
         for warning in warnings {
-            if sandbox.warnings.lock().await.insert(warning.clone()) {
-                progress::note(format_args!("warning: the engine says: {warning}"));
-            }
+            sandbox
+                .note_once(format!("warning: the engine says: {warning}"))
+                .await;
         }
         let gate = sandbox.gates.open(spec.policy, spec.limits)?;
         let streams = AttachContainerOptions {

@@ -30,7 +30,7 @@ use tokio_util::task::TaskTracker;
 
 use crate::storage::cache::{Cache, CachePart};
 use crate::storage::keyed_lock::KeyedLock;
-use crate::{Error, Result};
+use crate::{Error, Result, progress};
 pub(crate) use container::{Container, ContainerSpec};
 pub(crate) use engine::Engine;
 use gate::GateFactory;
@@ -94,8 +94,7 @@ pub(crate) struct Sandbox {
     pub snapshots: Snapshots,
     gates: Arc<GateFactory>,
     process_folder: ProcessFolder,
-    /// What the engine has warned of, each told once.
-    warnings: Mutex<BTreeSet<String>>,
+    told_notes: Mutex<BTreeSet<String>>,
     /// Creations and removals that must finish before we exit.
     unfinished: TaskTracker,
     images: Mutex<HashMap<String, Arc<OnceCell<Result<Image>>>>>,
@@ -106,6 +105,13 @@ pub(crate) struct Sandbox {
 }
 
 impl Sandbox {
+    /// For what every project or container would repeat.
+    async fn note_once(&self, note: String) {
+        if self.told_notes.lock().await.insert(note.clone()) {
+            progress::note(note);
+        }
+    }
+
     async fn connect(cache: Cache, settings: Settings) -> Result<Self> {
         let (docker, lock) = (docker::connect().await?, cache.lock_file()?);
         lock.lock_shared()?;
@@ -122,7 +128,7 @@ impl Sandbox {
                 settings.snapshot_bytes,
             ),
             process_folder,
-            warnings: Mutex::default(),
+            told_notes: Mutex::default(),
             unfinished: TaskTracker::new(),
             images: Mutex::default(),
             builds: KeyedLock::default(),

@@ -41,10 +41,11 @@ impl Sandbox {
             return self.with_trusted_hosts(image, name).await;
         }
         let today = self.image_named_by_dataset(name).await?;
-        progress::note(format_args!(
+        self.note_once(format!(
             "note: the engine lacks the image of the proofs ({}); using {name} as it is today",
             recorded.name
-        ));
+        ))
+        .await;
         Ok(today)
     }
 
