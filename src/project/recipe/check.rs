@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::expectation::Expectation;
 use crate::text::shell::quote;
 
 const BROKEN: &str = "breakme: this promise is not kept: ";
@@ -14,7 +15,7 @@ const BROKEN: &str = "breakme: this promise is not kept: ";
 #[serde(deny_unknown_fields)]
 pub(crate) struct Check {
     pub run: String,
-    /// Whole words that the output must hold.
+    /// Whole words that the output must hold. A count of tests that passed is the least.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub expect: Option<String>,
     /// Variables taken over from the steps, besides `PATH` and `VIRTUAL_ENV`.
@@ -99,14 +100,12 @@ impl Check {
             .find(|promise| promise.goal == goal.trim_end())
     }
 
-    /// As `grep -wF` decides, so that "2 passed" is not found in "12 passed".
+    pub fn expectation(&self) -> Option<Expectation<'_>> {
+        self.expect.as_deref().map(Expectation::of)
+    }
+
     pub fn is_satisfied_by(&self, output: &str) -> bool {
-        let is_word = |c: char| c.is_alphanumeric() || c == '_';
-        self.expect.as_deref().is_none_or(|expected| {
-            output.match_indices(expected).any(|(at, _)| {
-                !output[..at].ends_with(is_word)
-                    && !output[at + expected.len()..].starts_with(is_word)
-            })
-        })
+        self.expectation()
+            .is_none_or(|expected| expected.is_met_by(output))
     }
 }

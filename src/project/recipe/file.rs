@@ -434,13 +434,6 @@ mod tests {
     }
 
     #[test]
-    fn expected_output_is_matched_as_whole_words() {
-        let check = Recipe::from_toml(RECIPE).unwrap().check;
-        assert!(check.is_satisfied_by("12 passed\n== 2 passed, 1 skipped"));
-        assert!(!check.is_satisfied_by("12 passed"));
-    }
-
-    #[test]
     fn a_choice_may_be_capitalized() {
         let recipe = Recipe::from_toml(&format!("start = 'Clone'\n{RECIPE}")).unwrap();
         assert_eq!(recipe.start, Start::Clone);

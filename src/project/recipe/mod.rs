@@ -2,6 +2,7 @@
 
 mod check;
 pub(crate) mod commands;
+mod expectation;
 mod file;
 pub(crate) mod patch;
 mod rewrite;

@@ -20,10 +20,10 @@ fn script(project: &Project, working: &Run, steps: &[Step]) -> String {
         .map(|(name, value)| format!("export {name}={}\n", quote(value)))
         .collect();
     let steps = recipe.commands(steps);
-    let expectation = recipe.check.expect.iter().map(|expected| {
+    let expectation = recipe.check.expectation().map(|expected| {
         format!(
-            "sed -E 's/\\x1b\\[[0-9;?]*[A-Za-z]//g' /tmp/check.log | grep -awF -e {} >/dev/null\n",
-            quote(expected)
+            "sed -E 's/\\x1b\\[[0-9;?]*[A-Za-z]//g' /tmp/check.log | {}\n",
+            expected.command()
         )
     });
     let files = lay_out::workspace(
@@ -69,7 +69,7 @@ cat /tmp/check.log
         root = quote(&workspace.root),
         inherited = recipe.check.inherited().join(" "),
         check = quote(&recipe.check.script()),
-        expectation = expectation.collect::<String>(),
+        expectation = expectation.unwrap_or_default(),
     )
 }
 
