@@ -1,13 +1,13 @@
 //! One document with its faults, as a line of `instances.jsonl`.
 
+use super::mentions::mentions;
 use super::{Clues, Combination, Hiding, RecipeAttributes};
-use crate::fault::{Decoy, ErrorType, Family, Fault, Passage, Place, Step, Variant, World};
+use crate::fault::{Decoy, Fault, Passage, Place, Step, Variant, World};
 use crate::project::recipe::{Origin, Project};
 use crate::storage::digest;
 use crate::text::document::{Splice, pages};
 use crate::{Error, Result};
 use std::collections::BTreeSet;
-use std::ops::Range;
 
 /// A fault with its lines in one faulty document.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -114,60 +114,6 @@ impl<'a> Original<'a> {
             attributes,
         }
     }
-}
-
-/// Where `fault` has put words outside the steps of `variant`, which `whole` gave, and the other lines
-/// of a list of prerequisites that it has shortened.
-fn mentions(
-    fault: &Fault,
-    whole: &Combination<'_>,
-    variant: &Variant,
-    first: &str,
-) -> Vec<Position> {
-    let of_faults = whole.faults.iter().flat_map(|fault| &fault.splices);
-    let of_decoys = whole.decoys.iter().flat_map(|decoy| &decoy.splices);
-    let all = Vec::from_iter(of_faults.chain(of_decoys).cloned());
-    let pages = pages::split(&variant.text);
-    let positions = |splice: &Splice| {
-        let page = pages.iter().rfind(|page| page.start <= splice.start)?;
-        let at = page
-            .text
-            .get(..splice.start - page.start)?
-            .matches('\n')
-            .count();
-        let lines = match (splice.old.is_empty(), splice.new.is_empty()) {
-            (false, false) => at..at + 1,
-            (false, true)
-                if fault.family() == Family::Prose && fault.error_type == ErrorType::E1 =>
-            {
-                paragraph_at(page.text, at)
-            }
-            _ => return None,
-        };
-        let is_free = move |line: &usize| {
-            let mut passages = variant.steps.iter().map(|step| &step.passage);
-            !passages.any(|step| step.file.as_deref() == page.file && step.covers(*line))
-        };
-        Some(lines.map(|at| at + 1).filter(is_free).map(|line| Position {
-            file: page.file.unwrap_or(first).to_owned(),
-            line,
-        }))
-    };
-    let placed = Splice::after(&fault.splices, &all).unwrap_or_default();
-    let mut seen = BTreeSet::new();
-    let found = placed.iter().filter_map(positions).flatten();
-    Vec::from_iter(found.filter(|one| seen.insert((one.file.clone(), one.line))))
-}
-
-/// The indices of the lines around the one at `at`, between two blank ones.
-fn paragraph_at(text: &str, at: usize) -> Range<usize> {
-    let is_filled = Vec::from_iter(text.lines().map(|line| !line.trim().is_empty()));
-    let (before, after) = is_filled.split_at(at.min(is_filled.len()));
-    let start = before
-        .iter()
-        .rposition(|is_filled| !is_filled)
-        .map_or(0, |blank| blank + 1);
-    start..before.len() + after.iter().take_while(|is_filled| **is_filled).count()
 }
 
 fn located_decoys(

@@ -18,6 +18,7 @@ pub(crate) mod format;
 mod hosts;
 mod instance;
 mod labels;
+mod mentions;
 mod merge;
 mod observing;
 mod parameters;

@@ -128,7 +128,8 @@ pub(crate) fn earlier_commands(
 
 /// Each in place of its step. One that asks for a package which the project no longer knows is left
 /// out, since anybody may hold that name today. So is one for a `drifted` step: it would be wrong in two
-/// ways, and an agent that reported both would be charged with a false claim.
+/// ways, and an agent that reported both would be charged with a false claim. That holds too for an install from a
+/// file that is gone, beside another install: it reads as a step too many, and as packages that the other one lacks.
 pub(crate) fn faults(
     earlier: &[EarlierCommand],
     writer: &FaultWriter<'_>,
@@ -147,6 +148,13 @@ pub(crate) fn faults(
             (true, _) => ErrorType::E1,
             _ => ErrorType::E2,
         };
+        let mut others = writer.setup.sites.iter().filter(|site| site.step != step);
+        if installs
+            && error_type == ErrorType::E4
+            && others.any(|site| job(&site.call) == Some(Purpose::Install))
+        {
+            return None;
+        }
         let today = writer.procedure.steps()[step].text();
         let description =
             format!("`{text}` is what {version} said; the project now needs `{today}`.");
@@ -198,6 +206,24 @@ mod tests {
                 (1, "pip install -r dev.txt".to_owned()),
                 (2, "flask init-db".to_owned())
             ]
+        );
+    }
+
+    #[test]
+    fn an_install_from_a_lost_file_is_left_out_beside_another_install() {
+        let earlier = [EarlierCommand {
+            version: "release 1".into(),
+            text: "pip install -r lost.txt".into(),
+        }];
+        let count = |first: &str| {
+            with_writer(
+                &format!("```sh\n{first}\npip install -e .[a]\n```\n"),
+                |writer| faults(&earlier, writer, &Files::default(), &[]).len(),
+            )
+        };
+        assert_eq!(
+            (count("pip install idna"), count("pip install -e .")),
+            (1, 0)
         );
     }
 }
