@@ -4,7 +4,7 @@
 /**
  * @typedef {{title: string, text: string, findings?: string[]}} Log
  * @typedef {{type: string, family: string, mutator: string, description: string, fix: string, evidence: string | null, runs: Log[]}} Fault
- * @typedef {{type?: string, line?: number | number[], command?: string, description?: string, fix?: string}} Claim
+ * @typedef {{type?: string, file?: string, line?: number | number[], command?: string, description?: string, fix?: string}} Claim
  * @typedef {{errors: Claim[], script: string, runs: Log[], steps: Log[]}} Details
  * @typedef {{agent: string, results: string[], details: string}} Attempt
  * @typedef {{id: string, repo: string, world: string | null, split: string, diff: string, faults: {id: string, place: string | null}[], decoys: Log[], attempts: Attempt[]}} Instance
@@ -76,7 +76,8 @@
   async function attemptView(attempt) {
     const details = await unpack(attempt.details);
     const claims = details.errors.flatMap((claim) => {
-      const place = claim.line === undefined ? claim.command || "no place" : `line ${claim.line}`;
+      const file = claim.file ? ` of ${claim.file}` : "";
+      const place = claim.line === undefined ? claim.command || "no place" : `line ${claim.line}${file}`;
       return [element("p", `${claim.type || "No type"}, ${place}: ${claim.description || ""}`), ...block(claim.fix || "")];
     });
     const script = details.script ? [folded({ title: "its script", text: details.script })] : [];
