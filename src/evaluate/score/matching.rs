@@ -140,10 +140,15 @@ fn count_mentions_once<'a>(
     fault: &LocatedFault,
     claims: &mut Vec<(&Claim, Vec<&'a Passage>)>,
 ) {
+    // Where it only shows at another fault's step, a claim is about that one.
+    let is_anothers = |place: &Place| {
+        let is_its_own = |one: &LocatedFault| one.fault.own_places().contains(place);
+        !is_its_own(fault) && instance.faults.iter().any(is_its_own)
+    };
     let steps = instance.steps.iter();
     let own = Vec::from_iter(
         steps
-            .filter(|step| fault.fault.places.contains(&step.place))
+            .filter(|step| fault.fault.places.contains(&step.place) && !is_anothers(&step.place))
             .map(|step| &step.passage),
     );
     let mut is_located = claims
@@ -340,6 +345,18 @@ mod tests {
         });
         let counted = match_claims(&instance, &claims).claims;
         assert_eq!(counted, [&claims[0], &claims[2]]);
+    }
+
+    #[test]
+    fn a_mention_locates_its_fault_beside_a_claim_on_the_step_where_that_shows() {
+        let mut instance = instance();
+        instance.faults[0].fault.places.push(Place::Step(3));
+        instance.faults[0].mentions = vec![Position {
+            file: instance.document.clone(),
+            line: 2,
+        }];
+        let claims = [2, 15].map(|line| claim(line, "E4", "true"));
+        assert_eq!(located(&instance, &claims), [(14, 1), (15, 1)]);
     }
 
     #[test]
