@@ -1,4 +1,4 @@
-//! Leaves an Automake project's program out of `make install`, and gives it an install target of its own.
+//! Gives an Automake project's program an install target of its own, which the usual one leaves out.
 
 use regex::regex;
 
