@@ -1,6 +1,6 @@
 //! One document with its faults, as a line of `instances.jsonl`.
 
-use super::mentions::mentions;
+use super::mentions::{Position, mentions};
 use super::{Clues, Combination, Hiding, RecipeAttributes};
 use crate::fault::{Decoy, Fault, Passage, Place, Step, Variant, World};
 use crate::project::recipe::{Origin, Project};
@@ -34,12 +34,6 @@ pub(crate) struct LocatedDecoy {
     pub file: Option<String>,
     pub line: usize,
     pub kind: String,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub(crate) struct Position {
-    pub file: String,
-    pub line: usize,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]

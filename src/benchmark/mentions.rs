@@ -3,9 +3,15 @@
 use std::collections::BTreeSet;
 use std::ops::Range;
 
-use super::{Combination, Position};
+use super::Combination;
 use crate::fault::{ErrorType, Family, Fault, Variant};
 use crate::text::document::{Splice, pages};
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct Position {
+    pub file: String,
+    pub line: usize,
+}
 
 /// Where `fault` has put words outside the steps of `variant`, which `whole` gave, and the other lines
 /// of a list of prerequisites that it has shortened.

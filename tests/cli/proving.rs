@@ -163,7 +163,7 @@ fn bad_recipes_are_explained_and_do_not_stop_a_good_one() {
     place.project(
         "failing",
         &["true"],
-        "echo 12 passed",
+        "echo 1 passed",
         "check.expect = '2 passed'",
     );
     place.project("prompting", &["true", "read -p 'Name? ' name"], "false", "");
@@ -186,7 +186,7 @@ fn bad_recipes_are_explained_and_do_not_stop_a_good_one() {
     let outcome = place.run(&arguments);
     for message in [
         "`test -e README.md` is vacuous",
-        "lacked the expected output\n  check: echo 12 passed\n  expected output: 2 passed",
+        "lacked the expected output\n  check: echo 1 passed\n  expected output: 2 passed",
         "README.md:5: read -p 'Name? ' name\n  it prompts for input",
         "failed at step 1 with exit code 1\n  README.md:4: false && true",
         "step 2, which ended the shell",

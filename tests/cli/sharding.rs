@@ -28,6 +28,19 @@ fn two_projects(place: &Place) {
     .assert(0, "2 instances");
 }
 
+/// Two shortcuts learn from the whole dataset, so they move when it grows.
+fn without_learning_floors(scores: serde_json::Value) -> serde_json::Value {
+    let serde_json::Value::Object(fields) = scores else {
+        return scores;
+    };
+    let others = fields
+        .into_iter()
+        .filter(|(name, _)| name != "lookup" && name != "sibling-diff");
+    others
+        .map(|(name, value)| (name, without_learning_floors(value)))
+        .collect()
+}
+
 #[test]
 fn merged_runs_are_the_run_of_one_process() {
     let place = place_with_docker!();
@@ -63,8 +76,8 @@ fn merged_runs_are_the_run_of_one_process() {
     .assert(0, "");
     let before = run(&place, "run smaller --agent=flag-all --out=early --json").json();
     assert_eq!(
-        run(&place, "score d early --json").json(),
-        before,
+        without_learning_floors(run(&place, "score d early --json").json()),
+        without_learning_floors(before),
         "the dataset has only grown"
     );
 

@@ -134,7 +134,7 @@ fn hard_defeats_the_shortcuts() {
             .breakme(&format!("score d blank.jsonl --no-execute --json {flags}"))
             .json()
     };
-    let (of_all, of_pairs) = (floors(""), floors("--level=2"));
+    let (of_all, of_pairs) = (floors("--level=0,2,4,8"), floors("--level=2"));
     for (agent, most) in [
         ("flag-all", 0.40),
         ("lookup", 0.45),
