@@ -8,6 +8,8 @@ struct Example {
     image: &'static str,
     start: &'static str,
     steps: &'static [&'static str],
+    /// What the task says of the check. A missing step that only the check shows needs one.
+    goal: Option<&'static str>,
     check: &'static str,
     files: &'static [(&'static str, &'static str)],
     /// Each mutator, with words from the log of its failure.
@@ -17,11 +19,22 @@ struct Example {
 impl Example {
     fn prove(&self) {
         let place = place_with_docker!();
+        let promise = self.goal.map(|goal| {
+            format!(
+                "check.promises = [{{ goal = {goal:?}, run = {:?} }}]",
+                self.check
+            )
+        });
         place.project(
             "kelp",
             self.steps,
             self.check,
-            &format!("image = 'breakme:{}'\nstart = '{}'", self.image, self.start),
+            &format!(
+                "image = 'breakme:{}'\nstart = '{}'\n{}",
+                self.image,
+                self.start,
+                promise.unwrap_or_default()
+            ),
         );
         for (path, text) in self.files {
             place.write(&format!("kelp/{path}"), text);
@@ -71,6 +84,7 @@ const SCRIPTS: Example = Example {
         "bash scripts/seed.sh",
         "touch $HOME/seeded",
     ],
+    goal: None,
     check: "test -e ~/seeded && grep 3 depth",
     files: &[(
         "scripts/seed.sh",
@@ -120,6 +134,7 @@ const PIP_PROJECT: Example = Example {
         "source .venv/bin/activate",
         "pip install -e '.[test]'",
     ],
+    goal: None,
     check: "python -I -c 'import kelp, iniconfig'",
     files: PACKAGE,
     broken_by: &[
@@ -156,6 +171,7 @@ const PIP_PACKAGES: Example = Example {
         "pip install -r requirements.txt",
         "pip install 'iniconfig<3' six==1.16.0 python-dotenv",
     ],
+    goal: None,
     check: "python -c 'import idna, iniconfig, six, dotenv'",
     files: &[("requirements.txt", "idna\n")],
     broken_by: &[
@@ -190,6 +206,7 @@ const UV: Example = Example {
     image: "python",
     start: "root",
     steps: &["uv sync", "source .venv/bin/activate", "kelp"],
+    goal: None,
     check: "kelp",
     files: PACKAGE,
     broken_by: &[
@@ -202,6 +219,7 @@ const POETRY: Example = Example {
     image: "python",
     start: "root",
     steps: &["poetry install", "poetry run kelp"],
+    goal: None,
     check: "poetry run python -I -c 'import kelp'",
     files: PACKAGE,
     broken_by: &[
@@ -218,6 +236,7 @@ const APT: Example = Example {
         "sudo apt-get install -y libinih-dev \\\n  make",
         "cc -o kelp main.c",
     ],
+    goal: None,
     check: "./kelp",
     files: &[("main.c", "#include <ini.h>\nint main(void) { return 0; }\n")],
     broken_by: &[
@@ -238,6 +257,7 @@ const AUTOTOOLS: Example = Example {
     image: "c",
     start: "root",
     steps: &["autoreconf -i", "./configure", "make"],
+    goal: None,
     check: "./kelp",
     files: &[
         MAIN_C,
@@ -264,6 +284,7 @@ const CMAKE: Example = Example {
     image: "c",
     start: "root",
     steps: &["mkdir build", "cd build", "cmake ..", "make"],
+    goal: None,
     check: "build/kelp",
     files: &[
         MAIN_C,
@@ -284,6 +305,7 @@ const CARGO: Example = Example {
     image: "rust",
     start: "root",
     steps: &["cargo install --path ."],
+    goal: None,
     check: "kelp",
     files: &[
         (
@@ -306,6 +328,7 @@ const CONDA: Example = Example {
         "conda activate kelp",
         "echo \"$CONDA_DEFAULT_ENV\" > environment",
     ],
+    goal: None,
     check: "grep kelp environment",
     files: &[],
     broken_by: &[(
@@ -324,6 +347,7 @@ const OWN_NAMES: Example = Example {
         "make migrate",
         "python manage.py",
     ],
+    goal: None,
     check: "test -e migrated -a -e served",
     files: &[
         (
@@ -349,6 +373,7 @@ const SETUPTOOLS: Example = Example {
     image: "python",
     start: "root",
     steps: &["pip install 'six<1.16'", "pip install -e '.[test]'"],
+    goal: None,
     check: "cd /; python -c 'import kelp, iniconfig, six; assert six.__version__ < \"1.16\", \"too new\"'",
     files: &[
         (
@@ -384,6 +409,7 @@ const SERVICES: Example = Example {
         "bash ../kelp.sh migrate",
         "bash ../kelp.sh count",
     ],
+    goal: None,
     check: "test -s logs/count",
     files: &[
         (".env.example", "TABLE=fronds\n"),
@@ -407,6 +433,7 @@ const CMAKE_OPTION: Example = Example {
     image: "c",
     start: "root",
     steps: &["cmake .", "make"],
+    goal: None,
     check: "make test",
     files: &[(
         "CMakeLists.txt",
@@ -435,6 +462,7 @@ const DJANGO: Example = Example {
         "python manage.py loaddata beds",
         "python manage.py runserver --noreload &>log &",
     ],
+    goal: Some("The site answers, and has its fronds."),
     check: "curl -fsS --retry 20 --retry-connrefused --retry-max-time 8 localhost:8000 && python -c \
             \"import sqlite3; assert sqlite3.connect('reef.db').execute('select * from kelp_frond').fetchall(), 'no fronds'\"",
     files: &[
@@ -445,11 +473,14 @@ const DJANGO: Example = Example {
         ),
         (
             "settings.py",
-            "SECRET_KEY = 'kelp'\nDEBUG = True\nINSTALLED_APPS = ['kelp']\nDEFAULT_AUTO_FIELD = 'django.db.models.AutoField'\n\
+            "SECRET_KEY = 'kelp'\nDEBUG = True\nUSE_TZ = False\nINSTALLED_APPS = ['kelp']\nDEFAULT_AUTO_FIELD = 'django.db.models.AutoField'\n\
              MIDDLEWARE = [\n    'django.middleware.common.CommonMiddleware',\n]\nROOT_URLCONF = 'kelp'\n\
              DATABASES = {\n    'default': {'ENGINE': 'django.db.backends.sqlite3', 'NAME': 'reef.db'},\n}\n",
         ),
-        ("kelp/__init__.py", "urlpatterns = []\n"),
+        (
+            "kelp/__init__.py",
+            "from django.http import HttpResponse\nfrom django.urls import path\nurlpatterns = [path('', lambda _: HttpResponse('kelp'))]\n",
+        ),
         (
             "kelp/models.py",
             "from django.db.models import Model\nclass Bed(Model): pass\nclass Frond(Model): pass\n",
