@@ -133,6 +133,15 @@ pub(super) fn best_pairs(
         .collect()
 }
 
+/// A claim at another fault's own step is about that one, though `fault` shows there too.
+fn belongs_to_another(
+    instance: &Instance,
+    fault: &LocatedFault,
+    is_its_own: impl Fn(&LocatedFault) -> bool,
+) -> bool {
+    !is_its_own(fault) && instance.faults.iter().any(is_its_own)
+}
+
 /// A stale name may stand in sentences as well as in its step. Blaming one of those locates the
 /// fault, and blaming it besides the step is no second report.
 fn count_mentions_once<'a>(
@@ -140,10 +149,10 @@ fn count_mentions_once<'a>(
     fault: &LocatedFault,
     claims: &mut Vec<(&Claim, Vec<&'a Passage>)>,
 ) {
-    // Where it only shows at another fault's step, a claim is about that one.
     let is_anothers = |place: &Place| {
-        let is_its_own = |one: &LocatedFault| one.fault.own_places().contains(place);
-        !is_its_own(fault) && instance.faults.iter().any(is_its_own)
+        belongs_to_another(instance, fault, |one| {
+            one.fault.own_places().contains(place)
+        })
     };
     let steps = instance.steps.iter();
     let own = Vec::from_iter(
@@ -260,12 +269,10 @@ pub(super) fn match_claims<'a>(instance: &'a Instance, claims: &'a [Claim]) -> M
         i64::from(is_typed(fault, claim) && place(&faults[fault], claim).is_some())
     });
     let hit = |&(fault, claim): &(usize, usize)| {
-        // A second claim at another fault's own step is about that one, though this one shows there too.
         let is_anothers = |other: usize| {
-            let is_its_own = |one: &LocatedFault| {
+            belongs_to_another(instance, &faults[fault], |one| {
                 place(one, other).is_some_and(|place| one.fault.own_places().contains(&place))
-            };
-            !is_its_own(&faults[fault]) && faults.iter().any(is_its_own)
+            })
         };
         let is_free = |other: &usize| {
             *other == claim

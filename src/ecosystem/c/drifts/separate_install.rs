@@ -18,9 +18,11 @@ const UNINSTALLED: &str = "noinst_PROGRAMS";
 
 /// The one program that a `Makefile.am` installs.
 fn program_of(text: &str) -> Option<&str> {
-    let found = regex!(r"(?m)^bin_PROGRAMS *= *([\w.-]+) *$").captures(text)?;
-    (text.matches("bin_PROGRAMS").count() == 1 && !text.contains(UNINSTALLED))
-        .then(|| found.get(1).map(|name| name.as_str()))?
+    let (_, [program]) = regex!(r"(?m)^bin_PROGRAMS *= *([\w.-]+) *$")
+        .captures(text)?
+        .extract();
+    let is_alone = text.matches("bin_PROGRAMS").count() == 1 && !text.contains(UNINSTALLED);
+    is_alone.then_some(program)
 }
 
 fn rule(program: &str, uses_libtool: bool) -> String {
