@@ -4,7 +4,7 @@ BREAKME := target/release/breakme
 SUDO := $(if $(filter 0,$(shell id -u)),,sudo)
 HARBOR := $(CURDIR)/target/harbor
 DATASETS := $(CURDIR)/target/datasets
-LINTERS := target/linters
+PYTHON := $(CURDIR)/target/python
 FIRST_RELEASE := target/first-release
 # What `make bench` proves. Recipes with commas between them are timed together.
 # With --docker-build among them, the same runs are also made as Dockerfiles.
@@ -23,8 +23,8 @@ QUICK := django-simple-menu,django-tables2,djangorestframework-jsonapi,flask
 SEED ?= 0
 HARD ?= datasets/hard
 
-.PHONY: demo dataset dataset-core test test-mutators test-llm test-agents test-browser test-cluster test-install test-limits fuzz \
-	lint bench bench-proofs bench-answers bench-publishing bench-parse bench-scoring setup build
+.PHONY: demo dataset dataset-core test test-python test-mutators test-llm test-agents test-browser test-cluster test-install test-limits fuzz \
+	lint bench bench-proofs bench-answers bench-episodes bench-publishing bench-parse bench-scoring setup build
 
 demo: setup build
 	$(BREAKME) demo --out demo
@@ -39,6 +39,11 @@ dataset-core: setup build
 test: setup
 	cargo test --locked
 
+# The Python module, with the real Inspect and verifiers.
+test-python: setup
+	bash tests/python-dev.sh $(PYTHON) module
+	$(PYTHON)/bin/pytest -rs -m 'not slow'
+
 # Every mutator's test, and the hard mix on the example web application. Their images and installs are too slow for every run.
 test-mutators: setup
 	cargo test --locked --test cli -- --include-ignored mutators:: the_hard_mix
@@ -47,16 +52,19 @@ test-mutators: setup
 test-llm: setup
 	bash tests/model-server.sh cargo test --locked --test cli a_real_server -- --ignored --nocapture --test-threads=1
 
-# Runs the real mini-swe-agent and OpenHands against scripted replies, and has Harbor and `datasets` read our exports.
+# Runs the shipped agents' real programs against scripted replies, and has Harbor and `datasets` read our exports.
 test-agents: setup
 	bash tests/python-env.sh $(HARBOR) "python=3.12 docker-compose=2.29.7" harbor
 	bash tests/python-env.sh $(DATASETS) python=3.12 datasets
 	BREAKME_HARBOR_PYTHON=$(HARBOR)/bin/python BREAKME_COMPOSE=$(HARBOR)/bin/docker-compose \
 		BREAKME_DATASETS_PYTHON=$(DATASETS)/bin/python cargo test --locked --test cli ::peer_ -- --ignored
+	bash tests/python-dev.sh $(PYTHON) module
+	BREAKME_HARBOR_PYTHON=$(HARBOR)/bin/python $(PYTHON)/bin/pytest -m slow
 
-# `cargo install` from git and from the package, outside the checkout.
+# `cargo install` and `pip install`, from git and from a package, outside the checkout.
 test-install: setup
 	bash tests/install.sh
+	bash tests/install-python.sh
 
 # The HTML report in Chromium.
 test-browser:
@@ -89,6 +97,11 @@ $(FIRST_RELEASE)/breakme:
 	cargo build --locked --release --bin breakme --manifest-path $(@D)/Cargo.toml --target-dir target
 	mv $(BREAKME) $@
 
+bench-episodes: setup
+	python3 -m venv target/episodes
+	target/episodes/bin/pip install --quiet .
+	target/episodes/bin/python benches/episodes.py datasets/hard libplist flask django-tables2
+
 bench-publishing: setup
 	cargo bench --locked --bench publishing
 
@@ -110,20 +123,17 @@ setup:
 		echo "mmdebstrap is not installed; it is needed only where no image registry answers"
 
 # Needs shellcheck, perlcritic, eslint, tsc and go.
-lint: $(LINTERS)
-	cargo fmt --check
-	cargo clippy --locked --all-targets -- -D warnings
+lint:
+	bash tests/python-dev.sh $(PYTHON)
+	cargo fmt --all --check
+	cargo clippy --locked --workspace --all-targets -- -D warnings
 	shellcheck .ci/run repos/examples/*/configure $$(git ls-files '*.sh')
 	perlcritic --stern $$(git ls-files '*.pl')
 	NODE_PATH=/usr/share/nodejs eslint --format unix $$(git ls-files '*.js')
 	tsc --noEmit --allowJs --checkJs --strict --target es2020 --typeRoots /dev/null $$(git ls-files '*.js')
-	$(LINTERS)/bin/ruff check --no-cache $$(git ls-files '*.py')
-	$(LINTERS)/bin/mypy --strict --cache-dir=$(LINTERS)/cache $$(git ls-files '*.py' | grep -v /tests/)
-	$(CC) -Wall -Wextra -Werror -fanalyzer -c -o /dev/null -I$(LINTERS) $$(git ls-files '*.c')
+	$(PYTHON)/bin/ruff check --no-cache $$(git ls-files '*.py' '*.pyi')
+	$(PYTHON)/bin/mypy --cache-dir=$(PYTHON)/cache $$(git ls-files '*.py' '*.pyi' | grep -v /tests/)
+	touch $(PYTHON)/stopwords.h
+	$(CC) -Wall -Wextra -Werror -fanalyzer -c -o /dev/null -I$(PYTHON) $$(git ls-files '*.c')
 	! gofmt -l tests/go | grep .
 	cd tests/go && GOPROXY=off go vet ./depth/... ./fathom/...
-
-$(LINTERS):
-	python3 -m venv $@
-	$@/bin/pip install --quiet mypy psycopg ruff || { rm -r $@; false; }
-	touch $@/stopwords.h

@@ -6,6 +6,7 @@
 //!
 //! - [`Generator`], which makes a proven dataset with mutators, drifts and decoys of your own;
 //! - [`Dataset`], which scores answers;
+//! - [`Evaluator`], which serves tasks, shells and grades one at a time, as training needs them;
 //! - the [`Document`] parser, with reversible [`Splice`] edits;
 //! - the command itself, as [`run_cli`].
 
@@ -35,10 +36,13 @@ mod storage;
 mod text;
 
 pub use benchmark::Preset;
-pub use cli::{run_cli, run_harbor_verifier};
+pub use cli::{run_cli, run_cli_with, run_harbor_verifier};
 pub use error::{Error, Result};
 pub use evaluate::score::Metric;
 pub use fault::{ErrorType, Files};
 pub use generate::inject::{Drift, Mutation};
-pub use library::{Dataset, Generator, Scores};
+pub use library::{
+    Answer, CommandResult, Counts, Dataset, Episode, Evaluator, Filter, Generator, Grade, Prompt,
+    Scores, Task,
+};
 pub use text::document::{Command, Document, Format, Splice};

@@ -12,5 +12,6 @@ if command -v micromamba >/dev/null; then
 else
     python3 -m venv "$home"
 fi
-"$home/bin/python" -m pip install --quiet "$@"
+"$home/bin/python" -m pip install --quiet uv
+"$home/bin/python" -m uv pip install --quiet --system-certs --python "$home/bin/python" "$@"
 touch "$home/installed"

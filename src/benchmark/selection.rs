@@ -16,20 +16,20 @@ pub(crate) struct Selection {
     /// Only a part that the dataset has a name for, such as quick
     #[arg(long, value_name = "NAME")]
     #[serde(skip_serializing_if = "Option::is_none")]
-    subset: Option<String>,
+    pub subset: Option<String>,
     /// Only this split
     #[arg(long, value_enum, ignore_case = true)]
-    split: Option<Split>,
+    pub split: Option<Split>,
     /// Only these projects
     #[arg(long, value_name = "NAMES", value_delimiter = ',')]
-    repo: Vec<String>,
+    pub repo: Vec<String>,
     /// Only instances whose id begins with one of these
     #[arg(long, value_name = "IDS", value_delimiter = ',')]
     id: Vec<String>,
     /// Only instances with so many faults; 0 is the clean controls
     #[arg(long, value_name = "COUNTS", value_delimiter = ',')]
     #[serde(skip_serializing_if = "Vec::is_empty")]
-    level: Vec<usize>,
+    pub level: Vec<usize>,
     /// Only the first N of each project
     #[arg(long, value_name = "N")]
     #[serde(skip_serializing_if = "Option::is_none")]

@@ -1,17 +1,15 @@
 //! The flags that say which agent attempts instances, and within which limits.
 
-use std::sync::Arc;
-
 use clap::Args;
 
 use super::ModelOptions;
 use crate::Result;
-use crate::evaluate::agent::{Agent, AttemptLimits, Hint, ModelAgent};
+use crate::evaluate::agent::{Agent, AttemptLimits, Hint, ModelAgent, ModelNeed};
 use crate::model::{Model, Tools};
 
 #[derive(Args, Debug)]
 pub(super) struct AgentOptions {
-    /// oracle, unchanged, flag-all, readme-blind; a shortcut: lookup, sibling-diff, published-diff, missing-name, first-failure; zero-shot, shell, mini-swe-agent, openhands, swe-agent, or an agent file
+    /// oracle, unchanged, flag-all, readme-blind; a shortcut: lookup, sibling-diff, published-diff, missing-name, first-failure; zero-shot, shell, aider, claude-code, codex, mini-swe-agent, openhands, swe-agent, or an agent file
     #[arg(long, value_name = "NAME")]
     agent: String,
     /// Have `shell` give its commands in fences, for a model without tool calls
@@ -22,11 +20,11 @@ pub(super) struct AgentOptions {
 }
 
 impl AgentOptions {
-    /// `connect` is called if the agent needs a model.
-    pub fn agent(
+    /// `connect` is not called for a baseline.
+    pub async fn agent(
         &self,
         model: &ModelOptions,
-        connect: impl FnOnce() -> Result<Model>,
+        connect: impl FnOnce(ModelNeed) -> Result<Option<Model>>,
     ) -> Result<Agent> {
         self.attempt_limits.require_room_for_budget()?;
         self.other(
@@ -35,29 +33,30 @@ impl AgentOptions {
             model,
             connect,
         )
+        .await
     }
 
     /// Another agent than `--agent`, with limits of its own.
-    pub fn other(
+    pub async fn other(
         &self,
         name: &str,
         (attempt_limits, hint): (AttemptLimits, Hint),
         model: &ModelOptions,
-        connect: impl FnOnce() -> Result<Model>,
+        connect: impl FnOnce(ModelNeed) -> Result<Option<Model>>,
     ) -> Result<Agent> {
         let tools = if self.no_tool_calls {
             Tools::None
         } else {
             Tools::Shell
         };
-        Agent::named(name, tools, |method| {
+        let equip = |method| {
             Ok(ModelAgent {
                 method,
-                model: Arc::new(connect()?),
                 prompts: model.prompts()?,
                 attempt_limits,
                 hint,
             })
-        })
+        };
+        Agent::named(name, tools, connect, equip).await
     }
 }

@@ -2,7 +2,8 @@
 
 use clap::Args;
 
-use super::{SandboxOptions, print};
+use super::{ModelOptions, SandboxOptions, print};
+use crate::model::{self, Api};
 use crate::publish::report;
 use crate::sandbox::{Builtin, Engine, host_certificates};
 use crate::storage::cache::Cache;
@@ -10,8 +11,15 @@ use crate::{Error, Result};
 
 /// Say what this machine lacks, and how to get it
 #[derive(Args, Debug)]
-#[command(after_help = "Example:\n  breakme doctor")]
-pub(super) struct Doctor {}
+#[command(after_help = "Examples:\n  breakme doctor\n  breakme doctor --model NAME")]
+pub(super) struct Doctor {
+    /// Also make one small call to this model, and say what is wrong with it
+    #[arg(long, value_name = "NAME")]
+    model: Option<String>,
+    /// Its server's protocol [default: as for `run`]
+    #[arg(long, value_enum, requires = "model")]
+    api: Option<Api>,
+}
 
 enum State {
     Ready(String),
@@ -83,6 +91,12 @@ impl Doctor {
                 "needed only for git sources: `sudo apt-get install git`",
             ),
         ));
+        if let Some(name) = self.model {
+            let probe = async {
+                model::probe(&ModelOptions::for_probe(name, self.api).connect(None, 0)?).await
+            };
+            states.push(("model", probe.await.into()));
+        }
         let row = |(name, state): &(&str, State)| {
             let (mark, text) = match state {
                 State::Ready(text) => ("ok", text.clone()),
@@ -96,14 +110,15 @@ impl Doctor {
             3,
             states.iter().map(row),
         ))?;
-        match states
-            .iter()
-            .find(|(_, state)| matches!(state, State::Missing(_)))
-        {
-            Some((name, _)) => Err(Error::Infrastructure(format!(
+        let missing = states.iter().find_map(|(name, state)| match state {
+            State::Missing(error) if *name == "model" => {
+                Some(error.reworded(format!("the model cannot be used: {error}")))
+            }
+            State::Missing(_) => Some(Error::Infrastructure(format!(
                 "breakme cannot run here yet: see {name} above"
             ))),
-            None => Ok(()),
-        }
+            _ => None,
+        });
+        missing.map_or(Ok(()), Err)
     }
 }

@@ -88,11 +88,7 @@ impl Export {
             Format::Scripts => exchange::export_scripts(dataset, instances, out, engine).await?,
             Format::Enconda => enconda::export(dataset, instances, out, engine).await?,
             Format::Harbor => {
-                let pushes = harbor::export(dataset, instances, &self.harbor, out, engine).await?;
-                let lines = pushes
-                    .iter()
-                    .map(|push| format!("Push an image with: {push}\n"));
-                return Ok(lines.collect());
+                return harbor::export(dataset, instances, &self.harbor, out, engine).await;
             }
         }
         Ok(String::new())
@@ -102,7 +98,7 @@ impl Export {
         let is_harbor = self.format == Format::Harbor;
         if !is_harbor && self.harbor != harbor::Options::default() {
             return Err(Error::input(
-                "--image-repository and --verifier are for `export harbor`; leave them out",
+                "--image-repository, --prebuilt and --verifier are for `export harbor`; leave them out",
             ));
         }
         let (kind, dataset) = (self.kind()?, benchmark::verify_or_refuse(&self.dataset)?);

@@ -61,9 +61,11 @@ pub(super) struct Harden {
 impl Harden {
     pub async fn run(self) -> Result<()> {
         let (dataset, spent) = (benchmark::verify_or_refuse(&self.dataset)?, Arc::default());
-        let connect =
-            |name: &Option<String>| self.model.connect_sharing(name.as_deref(), 0, &spent);
-        let solver = self.solver.agent(&self.model, || connect(&None))?;
+        let connect = |need, name: Option<&str>| self.model.connect_agent(need, name, &spent);
+        let solver = self
+            .solver
+            .agent(&self.model, |need| connect(need, None))
+            .await?;
         let terms = (
             AttemptLimits::default(),
             if self.hint {
@@ -72,9 +74,11 @@ impl Harden {
                 Hint::Nothing
             },
         );
-        let reference = self.solver.other(&self.reference, terms, &self.model, || {
-            connect(&self.reference_model)
-        })?;
+        let connect = |need| connect(need, self.reference_model.as_deref());
+        let reference = self
+            .solver
+            .other(&self.reference, terms, &self.model, connect)
+            .await?;
         if reference.model().is_none() {
             return Err(Error::input(
                 "a baseline does not show that an instance is fair; name an agent with a model as --reference",
@@ -82,7 +86,9 @@ impl Harden {
         }
         let injector = ModelInjector {
             prompts: self.model.prompts()?,
-            model: connect(&self.injector_model)?,
+            model: self
+                .model
+                .connect_sharing(self.injector_model.as_deref(), 0, &spent)?,
         };
         let request = Request {
             dataset: &dataset,

@@ -38,6 +38,7 @@ mod subset;
 mod verifier;
 mod verify;
 
+use std::ffi::OsString;
 use std::io::{ErrorKind, Write};
 use std::process::ExitCode;
 
@@ -148,7 +149,18 @@ fn print(text: impl AsRef<str>) -> Result<()> {
 
 /// Runs the `breakme` command with this process's arguments.
 pub fn run_cli() -> ExitCode {
-    let Cli { command, verbose } = Cli::parse();
+    run_cli_with(std::env::args_os()).into()
+}
+
+/// As [`run_cli`], with these arguments, of which the first is the program's name. Returns the exit code.
+pub fn run_cli_with(arguments: impl IntoIterator<Item = OsString>) -> u8 {
+    let Cli { command, verbose } = match Cli::try_parse_from(arguments) {
+        Ok(cli) => cli,
+        Err(usage) => {
+            usage.print().ok();
+            return if usage.use_stderr() { 2 } else { 0 };
+        }
+    };
     logging::start(verbose);
     let result = tokio::runtime::Runtime::new()
         .map_err(Into::into)
@@ -157,12 +169,14 @@ pub fn run_cli() -> ExitCode {
             runtime.shutdown_background();
             result
         });
+    // The process may be another language's, which knows nothing of this buffer.
+    std::io::stdout().flush().ok();
     result.map_or_else(
         |error| {
             progress::note(format_args!("error: {error}"));
-            ExitCode::from(error.exit_code())
+            error.exit_code()
         },
-        |()| ExitCode::SUCCESS,
+        |()| 0,
     )
 }
 

@@ -47,9 +47,8 @@ impl Run {
     pub async fn run(self) -> Result<()> {
         let dataset = crate::benchmark::verify_or_refuse(&self.dataset)?;
         let selection = self.selection.on(self.shard);
-        let agent = self
-            .agent
-            .agent(&self.model, || self.model.connect(None, 0))?;
+        let connect = |need| self.model.connect_agent(need, None, &Default::default());
+        let agent = self.agent.agent(&self.model, connect).await?;
         let conditions = self.sandbox.conditions(Reuse::Everything)?;
         let plan = Plan {
             agent: &agent,

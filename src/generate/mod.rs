@@ -7,6 +7,7 @@ pub(crate) mod discover;
 mod dry_run;
 mod earlier;
 mod fault_counts;
+mod fresh;
 mod harder;
 pub(crate) mod inject;
 mod model_injector;
@@ -29,6 +30,7 @@ use std::time::{Duration, Instant};
 
 pub(crate) use dry_run::{Forecast, dry_run};
 pub(crate) use fault_counts::{Counts, FaultCounts};
+pub(crate) use fresh::{Draw, drawn_instance, fresh_instance};
 use futures_util::StreamExt;
 pub(crate) use harder::{Lesson, Proposed, harder_instance};
 pub(crate) use model_injector::ModelInjector;

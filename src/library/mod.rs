@@ -1,10 +1,19 @@
-//! The library's entry points. Each blocks until it is done, as the command of its name does.
+//! The library's entry points. [`Dataset`] and [`Generator`] block until they are done, as the
+//! commands do. [`Evaluator`] is async, and stays open.
 
 mod dataset;
+mod episode;
+mod evaluator;
 mod generator;
+mod grade;
+mod task;
 
 pub use dataset::{Dataset, Scores};
+pub use episode::{CommandResult, Episode};
+pub use evaluator::{Answer, Evaluator};
 pub use generator::Generator;
+pub use grade::{Counts, Grade};
+pub use task::{Filter, Prompt, Task};
 
 use std::path::PathBuf;
 

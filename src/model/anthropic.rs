@@ -3,10 +3,8 @@
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::Settings;
-use super::chat::{
-    Echo, Message, Reply, SHELL_TOOL, Tokens, ToolCall, Tools, Unusable, shell_parameters,
-};
+use super::chat::{Echo, Message, Reply, SHELL_TOOL, ToolCall, Tools, Unusable, shell_parameters};
+use super::{Settings, Tokens};
 
 pub(super) const VERSION: &str = "2023-06-01";
 /// Where an [`Echo`] keeps the blocks of reasoning.
@@ -43,7 +41,8 @@ pub(super) fn request(settings: &Settings, messages: &[Message], tools: Tools) -
 struct Response {
     content: Vec<Value>,
     stop_reason: Option<String>,
-    usage: Option<Usage>,
+    #[serde(default)]
+    usage: Value,
 }
 
 #[derive(Deserialize)]
@@ -61,14 +60,6 @@ enum Block {
     Thinking {},
     #[serde(other)]
     Other,
-}
-
-#[derive(Deserialize)]
-struct Usage {
-    input_tokens: Option<u64>,
-    cache_creation_input_tokens: Option<u64>,
-    cache_read_input_tokens: Option<u64>,
-    output_tokens: Option<u64>,
 }
 
 pub(super) fn reply(body: &[u8]) -> serde_json::Result<Reply> {
@@ -100,17 +91,7 @@ pub(super) fn reply(body: &[u8]) -> serde_json::Result<Reply> {
             Some("refusal") => Some(Unusable::Refused),
             _ => None,
         },
-        tokens: usage.map(|usage| Tokens {
-            input: [
-                usage.input_tokens,
-                usage.cache_creation_input_tokens,
-                usage.cache_read_input_tokens,
-            ]
-            .into_iter()
-            .flatten()
-            .fold(0, u64::saturating_add),
-            output: usage.output_tokens.unwrap_or(0),
-        }),
+        tokens: Tokens::stated(&usage),
     };
     reply.unless_broken_off(stop_reason.as_deref())
 }

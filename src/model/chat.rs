@@ -3,6 +3,8 @@
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
+use super::Tokens;
+
 /// The one tool that a model is offered.
 pub(super) const SHELL_TOOL: (&str, &str) = (
     "bash",
@@ -28,6 +30,20 @@ pub(crate) struct ToolCall {
 pub(crate) type Echo = serde_json::Map<String, Value>;
 
 impl ToolCall {
+    /// `arguments` is JSON in a string, and from some servers an object.
+    pub(super) fn new(id: String, name: String, arguments: &Value, echo: Echo) -> Self {
+        let arguments = arguments.as_str().map_or_else(
+            || serde_json::from_value(arguments.clone()),
+            serde_json::from_str,
+        );
+        Self {
+            id,
+            name,
+            arguments: arguments.unwrap_or_default(),
+            echo,
+        }
+    }
+
     pub fn command(&self) -> Option<&str> {
         self.arguments
             .get("command")
@@ -61,60 +77,6 @@ pub(crate) enum Unusable {
     Refused,
     #[error("the reply is not in the form that was asked for: {0}")]
     Malformed(String),
-}
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub(crate) struct Tokens {
-    pub input: u64,
-    pub output: u64,
-}
-
-impl Tokens {
-    pub fn total(self) -> u64 {
-        self.input.saturating_add(self.output)
-    }
-
-    pub fn add(&mut self, other: Self) {
-        self.input = self.input.saturating_add(other.input);
-        self.output = self.output.saturating_add(other.output);
-    }
-
-    /// For servers that report no usage.
-    pub(super) fn estimate(request: &Value, reply: &str) -> Self {
-        const BYTES_PER_TOKEN: u64 = 4;
-        Self {
-            input: request.to_string().len() as u64 / BYTES_PER_TOKEN,
-            output: reply.len() as u64 / BYTES_PER_TOKEN,
-        }
-    }
-
-    /// From either API's answer, whole or streamed. A stream's last figure is its total.
-    pub(super) fn stated_in(body: &str) -> Option<Self> {
-        let figures = regex::regex!(r#"[{,]\s*"(\w+_tokens)"\s*:\s*(\d+)"#).captures_iter(body);
-        let figures = Vec::from_iter(figures.map(|found| found.extract().1));
-        let stated = |wanted: &str| {
-            let [_, figure] = figures.iter().rfind(|[name, _]| *name == wanted)?;
-            figure.parse::<u64>().ok()
-        };
-        let parts = [
-            "input_tokens",
-            "cache_creation_input_tokens",
-            "cache_read_input_tokens",
-        ];
-        // A gateway may give both APIs' fields, and `prompt_tokens` has the cached ones in it.
-        let input = stated("prompt_tokens").or_else(|| {
-            parts
-                .into_iter()
-                .filter_map(stated)
-                .reduce(u64::saturating_add)
-        })?;
-        Some(Self {
-            input,
-            output: stated("completion_tokens")
-                .or(stated("output_tokens"))
-                .unwrap_or(0),
-        })
-    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -158,20 +120,5 @@ impl Reply {
             calls,
             self.echo.clone(),
         )
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn cached_tokens_are_counted_once() {
-        for usage in [
-            json!({"input_tokens": 10, "cache_read_input_tokens": 90, "output_tokens": 5}),
-            json!({"prompt_tokens": 100, "cache_read_input_tokens": 90, "completion_tokens": 5}),
-        ] {
-            assert_eq!(Tokens::stated_in(&usage.to_string()).unwrap().total(), 105);
-        }
     }
 }

@@ -3,19 +3,22 @@
 use std::fmt;
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicU32, Ordering};
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
 use backon::{ExponentialBuilder, Retryable};
 use futures_util::TryFutureExt;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
-use serde_json::Value;
-use tokio::sync::{Semaphore, SetOnce};
+use tokio::sync::{OwnedSemaphorePermit, Semaphore, SetOnce};
 
-use super::chat::{Echo, Message, Reply, Tokens, Tools, Unusable};
-use super::transport::{Relayed, RequestFailure, Transport};
-use super::{Api, Settings, anthropic, openai};
+use super::adjustment::Adjustments;
+use super::chat::{Echo, Message, Reply, Tools, Unusable};
+use super::failure::RequestFailure;
+use super::incoming::Incoming;
+use super::request::Request;
+use super::transport::{Relayed, Transport, request_body};
+use super::{Settings, Tokens};
 use crate::storage::cache::{Cache, CachePart};
 use crate::storage::keyed_lock::KeyedLock;
 use crate::storage::{digest, store};
@@ -120,12 +123,21 @@ fn refuses_all(reason: &str) -> String {
     format!("the model's server refuses every request: {reason}")
 }
 
+/// An answer, or the start of one.
+pub(super) struct Answered<T> {
+    pub answer: T,
+    /// Before the request that was answered, by queueing and retries.
+    pub delay: Duration,
+    /// Its place among the requests at once.
+    pub slot: OwnedSemaphorePermit,
+}
+
 pub(crate) struct Model {
     pub settings: Settings,
     transport: Transport,
     replies: PathBuf,
     locks: KeyedLock,
-    slots: Semaphore,
+    slots: Arc<Semaphore>,
     usage: Mutex<Usage>,
     lost_in_a_row: AtomicU32,
     denial: SetOnce<String>,
@@ -135,10 +147,10 @@ pub(crate) struct Model {
 impl Model {
     pub fn new(settings: Settings, cache: &Cache) -> Result<Self> {
         Ok(Self {
-            transport: Transport::new(settings.endpoint.clone(), settings.timeout)?,
+            transport: Transport::new(settings.clone())?,
             replies: cache.part(CachePart::Replies),
             locks: KeyedLock::default(),
-            slots: Semaphore::new(settings.jobs),
+            slots: Semaphore::new(settings.jobs).into(),
             usage: Mutex::default(),
             lost_in_a_row: AtomicU32::new(0),
             denial: SetOnce::new(),
@@ -153,6 +165,10 @@ impl Model {
 
     pub fn usage(&self) -> Usage {
         *self.count()
+    }
+
+    pub(super) fn adjustments(&self) -> Adjustments {
+        self.transport.adjustments().clone()
     }
 
     fn reception(&self) -> MutexGuard<'_, Reception> {
@@ -173,7 +189,7 @@ impl Model {
     }
 
     /// Whose doing a request is that got no reply.
-    fn no_reply(&self, failure: RequestFailure) -> NoReply {
+    pub(super) fn no_reply(&self, failure: RequestFailure) -> NoReply {
         let mut reception = self.reception();
         let is_invalid = matches!(failure, RequestFailure::Invalid(_));
         let deny = |message: String| {
@@ -181,7 +197,7 @@ impl Model {
             NoReply::Denied(message)
         };
         match failure {
-            RequestFailure::Fatal(message) => deny(message),
+            RequestFailure::Fatal(message) | RequestFailure::NotFound(message) => deny(message),
             RequestFailure::Rejected(message)
                 if reception.has_answered || reception.had_answered =>
             {
@@ -234,14 +250,16 @@ impl Model {
             .map_or(result, |denial| Err(Error::Input(denial)))
     }
 
-    /// Sends within the limits, and again after a passing failure. Also gives the delay before the
-    /// request that was answered.
+    /// Sends within the limits, and again after a passing failure.
     async fn send_with_retries<T, F: Future<Output = Result<T, RequestFailure>>>(
         &self,
         send: impl Fn() -> F,
-    ) -> Result<(T, Duration), NoReply> {
+    ) -> Result<Answered<T>, NoReply> {
         let asked = Instant::now();
-        let _slot = self.slots.acquire().await.expect("it is never closed");
+        let slot = Arc::clone(&self.slots)
+            .acquire_owned()
+            .await
+            .expect("it is never closed");
         if let Some(denial) = self.denial.get() {
             return Err(NoReply::Denied(denial.clone()));
         } else if self
@@ -282,13 +300,17 @@ impl Model {
                 tracing::debug!(?wait, "asking the model again");
                 self.count().retries += 1;
             });
-        let reply = sent.await.map_err(|failure| self.no_reply(failure))?;
+        let (answer, delay) = sent.await.map_err(|failure| self.no_reply(failure))?;
         self.reception().has_answered = true;
         self.lost_in_a_row.store(0, Ordering::Relaxed);
-        Ok(reply)
+        Ok(Answered {
+            answer,
+            delay,
+            slot,
+        })
     }
 
-    fn spend(&self, tokens: Tokens) {
+    pub(super) fn spend(&self, tokens: Tokens) {
         tracing::trace!(input = tokens.input, output = tokens.output, "tokens spent");
         let add = |spent: u64| spent.saturating_add(tokens.total());
         self.settings
@@ -299,32 +321,36 @@ impl Model {
         usage.output_tokens = usage.output_tokens.saturating_add(tokens.output);
     }
 
-    async fn fetch(&self, request: &Value) -> Result<(Reply, Duration), NoReply> {
-        let (mut reply, delay) = self
-            .send_with_retries(|| self.transport.send(request))
-            .await
-            .inspect_err(|_| self.count().unanswered += 1)?;
-        self.spend(
-            *reply
-                .tokens
-                .get_or_insert_with(|| Tokens::estimate(request, &reply.text)),
-        );
-        Ok((reply, delay))
+    pub(super) fn count_flaw(&self, flaw: &Unusable) {
+        self.count().add(flaw);
     }
 
-    /// Sends an outside agent's own request, and gives the answer, its tokens and its delay.
-    pub(super) async fn pass_on(
+    async fn fetch(
         &self,
-        request: &Value,
-    ) -> Result<(Relayed, Tokens, Duration), NoReply> {
-        let (answer, delay) = self
-            .send_with_retries(|| self.transport.relay(request))
-            .await?;
-        let tokens = Tokens::stated_in(&answer.body)
-            .unwrap_or_else(|| Tokens::estimate(request, &answer.body));
-        self.spend(tokens);
-        self.count().truncated += u64::from(answer.is_truncated);
-        Ok((answer, tokens, delay))
+        messages: &[Message],
+        tools: Tools,
+    ) -> Result<(Reply, Duration), NoReply> {
+        let Answered { answer, delay, .. } = self
+            .send_with_retries(|| self.transport.send(messages, tools))
+            .await
+            .inspect_err(|_| self.count().unanswered += 1)?;
+        self.spend(answer.tokens.unwrap_or_default());
+        Ok((answer, delay))
+    }
+
+    /// Sends an outside agent's own request. The caller spends its tokens, once they are known.
+    pub(super) async fn pass_on(&self, request: &Request) -> Result<Answered<Relayed>, NoReply> {
+        self.send_with_retries(|| self.transport.relay(request))
+            .await
+    }
+
+    /// Whether the token limit cut off a stream that has ended.
+    pub(super) fn is_stream_truncated(
+        &self,
+        request: &Request,
+        incoming: &Incoming,
+    ) -> Result<bool, RequestFailure> {
+        self.transport.is_stream_truncated(request, incoming)
     }
 
     /// A new reply, never a cached one, since repeats have to be samples of their own; and how long
@@ -334,30 +360,20 @@ impl Model {
         messages: &[Message],
         tools: Tools,
     ) -> Result<(Reply, Duration), NoReply> {
-        let (mut reply, delay) = self.fetch(&self.request(messages, tools).0).await?;
+        let (mut reply, delay) = self.fetch(messages, tools).await?;
         if tools == Tools::None {
             reply.echo.clear();
         }
-        reply.flaw.iter().for_each(|flaw| self.count().add(flaw));
+        reply.flaw.iter().for_each(|flaw| self.count_flaw(flaw));
         Ok((reply, delay))
     }
 
-    /// The request's body, and the file for its reply.
-    fn request(&self, messages: &[Message], tools: Tools) -> (Value, PathBuf) {
-        let mut request = match self.settings.endpoint.api {
-            Api::Openai => openai::request(&self.settings, messages, tools),
-            Api::Anthropic => anthropic::request(&self.settings, messages, tools),
-        };
-        // Left out unless asked for, because many models refuse it.
-        if let Some(temperature) = self.settings.temperature {
-            request["temperature"] = temperature.into();
-        }
-        let key = digest::of_value(&(
-            self.settings.endpoint.address(),
-            &request,
-            self.settings.seed,
-        ));
-        (request, self.replies.join(format!("{key}.json")))
+    /// Where the reply to these is cached.
+    fn reply_file(&self, messages: &[Message]) -> PathBuf {
+        let (settings, endpoint) = (&self.settings, &self.settings.endpoint);
+        let request = request_body(settings, endpoint.api, messages, Tools::None);
+        let key = digest::of_value(&(endpoint.address(), request, settings.seed));
+        self.replies.join(format!("{key}.json"))
     }
 
     /// Asks for a JSON object, and adds the reply to `messages`. Only a reply that holds one is cached.
@@ -365,7 +381,7 @@ impl Model {
         &self,
         messages: &mut Vec<Message>,
     ) -> Result<Result<T, Unusable>, NoReply> {
-        let (request, path) = self.request(messages, Tools::None);
+        let path = self.reply_file(messages);
         let _lock = self.locks.lock(path.display().to_string()).await;
         let cached = store::read_json::<Reply>(&path).ok();
         let reply = match cached.clone() {
@@ -378,7 +394,7 @@ impl Model {
             None => Reply {
                 calls: Vec::new(),
                 echo: Echo::new(),
-                ..self.fetch(&request).await?.0
+                ..self.fetch(messages, Tools::None).await?.0
             },
         };
         messages.push(reply.turn());

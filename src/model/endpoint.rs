@@ -14,77 +14,116 @@ const SHORTEST_KEY: usize = 10;
 #[serde(rename_all = "lowercase")]
 #[strum(serialize_all = "lowercase")]
 pub(crate) enum Api {
-    /// Chat completions: OpenAI, Gemini, DeepSeek, vLLM, llama.cpp, Ollama
+    /// Chat completions: Gemini, DeepSeek, OpenRouter, vLLM, llama.cpp, Ollama
     Openai,
+    /// OpenAI's Responses
+    Responses,
     /// Anthropic's Messages
     Anthropic,
 }
 
 /// What an OpenAI-compatible server calls the cap on a reply.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, ValueEnum)]
 #[value(rename_all = "snake_case")]
 pub(crate) enum TokenField {
     MaxTokens,
     MaxCompletionTokens,
 }
 
+impl TokenField {
+    pub(super) fn name(self) -> &'static str {
+        match self {
+            Self::MaxTokens => "max_tokens",
+            Self::MaxCompletionTokens => "max_completion_tokens",
+        }
+    }
+}
+
 #[derive(Clone, Debug)]
 pub(crate) struct Endpoint {
     pub api: Api,
     pub token_field: TokenField,
-    pub(super) url: Url,
+    /// Without the path of any API.
+    base: Url,
     pub(super) key: Option<SecretString>,
 }
 
 impl Api {
+    /// The API whose variables and server it shares.
+    pub fn family(self) -> Self {
+        match self {
+            Self::Openai | Self::Responses => Self::Openai,
+            Self::Anthropic => Self::Anthropic,
+        }
+    }
+
     pub fn key_variable(self) -> &'static str {
         match self {
-            Self::Openai => "OPENAI_API_KEY",
+            Self::Openai | Self::Responses => "OPENAI_API_KEY",
             Self::Anthropic => "ANTHROPIC_API_KEY",
         }
     }
 
     pub fn url_variable(self) -> &'static str {
         match self {
-            Self::Openai => "OPENAI_BASE_URL",
+            Self::Openai | Self::Responses => "OPENAI_BASE_URL",
             Self::Anthropic => "ANTHROPIC_BASE_URL",
         }
     }
 
-    /// Its maker's base address, and the path that follows any base.
-    pub(super) fn address(self) -> (&'static str, &'static str) {
+    fn makers_address(self) -> &'static str {
         match self {
-            Self::Openai => ("https://api.openai.com/v1", "chat/completions"),
-            Self::Anthropic => ("https://api.anthropic.com", "v1/messages"),
+            Self::Openai | Self::Responses => "https://api.openai.com/v1",
+            Self::Anthropic => "https://api.anthropic.com",
+        }
+    }
+
+    /// What follows a base address.
+    pub(super) fn path(self) -> &'static str {
+        match self {
+            Self::Openai => "chat/completions",
+            Self::Responses => "responses",
+            Self::Anthropic => "v1/messages",
         }
     }
 
     pub fn default_model(self) -> &'static str {
         match self {
-            Self::Openai => "gpt-4.1-mini",
-            Self::Anthropic => "claude-sonnet-4-5",
+            Self::Openai | Self::Responses => "gpt-6.1-terra",
+            Self::Anthropic => "claude-sonnet-5-5",
         }
     }
 }
 
+fn set_value(value: Option<String>) -> Option<String> {
+    value
+        .map(|value| value.trim().to_owned())
+        .filter(|value| !value.is_empty())
+}
+
 impl Endpoint {
-    /// Without `api`, the first whose variables are set.
+    /// The families of API that have a key or an address in the variables.
+    pub fn set_up(variable: impl Fn(&str) -> Option<String>) -> impl Iterator<Item = Api> {
+        [Api::Openai, Api::Anthropic]
+            .into_iter()
+            .filter(move |api| {
+                let names = [api.key_variable(), api.url_variable()];
+                names
+                    .into_iter()
+                    .any(|name| set_value(variable(name)).is_some())
+            })
+    }
+
+    /// Without `chosen`, the first API whose variables are set.
     pub fn from_variables(
-        api: Option<Api>,
+        chosen: Option<Api>,
         variable: impl Fn(&str) -> Option<String>,
     ) -> Result<Self> {
-        let variable = |name: &str| {
-            variable(name)
-                .map(|value| value.trim().to_owned())
-                .filter(|value| !value.is_empty())
-        };
-        let candidates = api.map_or_else(|| vec![Api::Openai, Api::Anthropic], |api| vec![api]);
-        let is_set = |api: &&Api| {
-            variable(api.key_variable())
-                .or(variable(api.url_variable()))
-                .is_some()
-        };
-        let Some(&api) = candidates.iter().find(is_set) else {
+        let candidates = chosen.map_or_else(
+            || vec![Api::Openai, Api::Anthropic],
+            |api| vec![api.family()],
+        );
+        let Some(api) = Self::set_up(&variable).find(|api| candidates.contains(api)) else {
             let keys: Vec<&str> = candidates.iter().map(|api| api.key_variable()).collect();
             return Err(Error::Input(format!(
                 "no model is set up: set {}, or {} for a server of your own",
@@ -92,9 +131,9 @@ impl Endpoint {
                 candidates[0].url_variable()
             )));
         };
-        let (usual, path) = api.address();
-        let base = variable(api.url_variable()).unwrap_or_else(|| usual.to_owned());
-        let mut url = Url::parse(&base)
+        let (variable, usual) = (|name: &str| set_value(variable(name)), api.makers_address());
+        let given = variable(api.url_variable()).unwrap_or_else(|| usual.to_owned());
+        let mut base = Url::parse(&given)
             .ok()
             .filter(|url| matches!(url.scheme(), "http" | "https"))
             .ok_or_else(|| {
@@ -103,17 +142,15 @@ impl Endpoint {
                     api.url_variable()
                 ))
             })?;
-        let prefix = url
-            .path()
-            .trim_end_matches('/')
-            .trim_end_matches(path)
-            .trim_end_matches('/');
-        let prefix = if api == Api::Anthropic {
-            prefix.trim_end_matches("/v1")
-        } else {
-            prefix
+        let path = base.path().trim_end_matches('/').to_owned();
+        let endings: &[&str] = match api {
+            Api::Anthropic => &["/v1/messages", "/v1"],
+            _ => &["/chat/completions", "/responses"],
         };
-        url.set_path(&format!("{prefix}/{path}"));
+        let prefix = endings.iter().find_map(|ending| path.strip_suffix(ending));
+        base.set_path(prefix.unwrap_or(&path));
+        let is_at_openai = api == Api::Openai && base.as_str() == usual;
+        let takes_responses = is_at_openai || api == Api::Openai && path.ends_with("/responses");
         let key = variable(api.key_variable());
         if key
             .as_ref()
@@ -125,25 +162,44 @@ impl Endpoint {
             )));
         }
         Ok(Self {
-            api,
+            api: chosen.unwrap_or(if takes_responses { Api::Responses } else { api }),
             // OpenAI's reasoning models refuse the older name, and many other servers the newer.
-            token_field: if base.starts_with(usual) {
+            token_field: if is_at_openai {
                 TokenField::MaxCompletionTokens
             } else {
                 TokenField::MaxTokens
             },
-            url,
+            base,
             key: key.map(SecretString::from),
+        })
+    }
+
+    pub(super) fn url(&self, path: &str) -> Url {
+        let mut url = self.base.clone();
+        url.set_path(&format!(
+            "{}/{path}",
+            self.base.path().trim_end_matches('/')
+        ));
+        url
+    }
+
+    /// Where the server lists its models.
+    pub(super) fn models_url(&self) -> Url {
+        self.url(if self.api == Api::Anthropic {
+            "v1/models"
+        } else {
+            "models"
         })
     }
 
     /// The address without what could be a secret.
     pub fn address(&self) -> String {
-        format!(
-            "{}{}",
-            self.url.origin().ascii_serialization(),
-            self.url.path()
-        )
+        self.address_of(self.api)
+    }
+
+    pub(super) fn address_of(&self, api: Api) -> String {
+        let url = self.url(api.path());
+        format!("{}{}", url.origin().ascii_serialization(), url.path())
     }
 
     /// Servers repeat the key in their errors.
@@ -180,7 +236,11 @@ mod tests {
         for (variables, expected) in [
             (
                 &[("OPENAI_API_KEY", "k\n")][..],
-                "https://api.openai.com/v1/chat/completions",
+                "https://api.openai.com/v1/responses",
+            ),
+            (
+                &[("OPENAI_BASE_URL", "http://localhost/v1/responses/")],
+                "http://localhost/v1/responses",
             ),
             (
                 &[("OPENAI_API_KEY", ""), ("ANTHROPIC_API_KEY", "k")],

@@ -3,16 +3,19 @@
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::chat::{
-    Echo, Message, Reply, SHELL_TOOL, Tokens, ToolCall, Tools, Unusable, shell_parameters,
-};
-use super::{Settings, TokenField};
+use super::chat::{Echo, Message, Reply, SHELL_TOOL, ToolCall, Tools, Unusable, shell_parameters};
+use super::{Settings, Tokens};
 
 /// The endings of a reply that its server broke off.
 pub(super) const BROKEN_OFF: &[&str] =
     &["error", "abort", "aborted", "insufficient_system_resource"];
 /// The fields of a message or a tool call that make its [`Echo`].
-const ECHOED: &[&str] = &["extra_content", "reasoning_content", "reasoning_details"];
+const ECHOED: &[&str] = &[
+    "extra_content",
+    "reasoning",
+    "reasoning_content",
+    "reasoning_details",
+];
 
 fn echo_in(mut fields: Echo) -> Echo {
     fields.retain(|name, value| ECHOED.contains(&name.as_str()) && !value.is_null());
@@ -54,18 +57,15 @@ pub(super) fn request(settings: &Settings, messages: &[Message], tools: Tools) -
         let (name, description) = SHELL_TOOL;
         body["tools"] = json!([{"type": "function", "function": {"name": name, "description": description, "parameters": shell_parameters()}}]);
     }
-    let cap = match settings.endpoint.token_field {
-        TokenField::MaxTokens => "max_tokens",
-        TokenField::MaxCompletionTokens => "max_completion_tokens",
-    };
-    body[cap] = settings.max_tokens.into();
+    body[settings.endpoint.token_field.name()] = settings.max_tokens.into();
     body
 }
 
 #[derive(Deserialize)]
 struct Completion {
     choices: Vec<Choice>,
-    usage: Option<Usage>,
+    #[serde(default)]
+    usage: Value,
 }
 
 #[derive(Deserialize)]
@@ -116,36 +116,19 @@ struct Called {
 #[derive(Deserialize)]
 struct Function {
     name: String,
-    /// JSON in a string, and from some servers an object.
     #[serde(default)]
     arguments: Value,
 }
 
 impl From<Called> for ToolCall {
-    fn from(
-        Called {
-            id,
-            function: Function { name, arguments },
-            rest,
-        }: Called,
-    ) -> Self {
-        let arguments = arguments.as_str().map_or_else(
-            || serde_json::from_value(arguments.clone()),
-            serde_json::from_str,
-        );
-        Self {
-            id: id.unwrap_or_default(),
-            name,
-            arguments: arguments.unwrap_or_default(),
-            echo: echo_in(rest),
-        }
+    fn from(Called { id, function, rest }: Called) -> Self {
+        Self::new(
+            id.unwrap_or_default(),
+            function.name,
+            &function.arguments,
+            echo_in(rest),
+        )
     }
-}
-
-#[derive(Deserialize)]
-struct Usage {
-    prompt_tokens: Option<u64>,
-    completion_tokens: Option<u64>,
 }
 
 pub(super) fn reply(body: &[u8]) -> serde_json::Result<Reply> {
@@ -184,12 +167,7 @@ pub(super) fn reply(body: &[u8]) -> serde_json::Result<Reply> {
             .map(ToolCall::from)
             .collect(),
         flaw,
-        tokens: usage.and_then(|usage| {
-            Some(Tokens {
-                input: usage.prompt_tokens?,
-                output: usage.completion_tokens.unwrap_or(0),
-            })
-        }),
+        tokens: Tokens::stated(&usage),
     };
     reply.unless_broken_off(choice.finish_reason.as_deref())
 }
@@ -208,7 +186,7 @@ mod tests {
     fn reasoning_and_signatures_go_back_with_a_tool_call() {
         let call = json!({"id": "a", "type": "function", "extra_content": {"google": {"thought_signature": "s"}},
             "function": {"name": "bash", "arguments": "{\"command\":\"ls\"}"}});
-        let turn = json!({"role": "assistant", "content": "", "reasoning_content": "", "tool_calls": [call]});
+        let turn = json!({"role": "assistant", "content": "", "reasoning_content": "", "reasoning": "Hm.", "tool_calls": [call]});
         let mut said = turn.clone();
         said["annotations"] = json!([]);
         assert_eq!(message(&read(&said, "tool_calls").unwrap().turn()), turn);

@@ -6,11 +6,19 @@ use std::time::{Duration, Instant};
 
 use bytes::Bytes;
 use futures_util::future::BoxFuture;
-use serde_json::{Value, json};
+use futures_util::{StreamExt, stream};
+use reqwest::StatusCode;
+use reqwest::header::{CONTENT_TYPE, HeaderMap, HeaderValue};
+use serde_json::json;
+use tokio::sync::OwnedSemaphorePermit;
 
-use super::transport::Relayed;
-use super::{Api, Budget, Model, NoReply, Tokens};
-use crate::sandbox::{MODEL_HOST, ModelAnswer, ModelRoute};
+use super::client::Answered;
+use super::failure::RequestFailure;
+use super::incoming::Incoming;
+use super::request::{Request, passed_headers};
+use super::transport::Rest;
+use super::{Api, Budget, Model, NoReply, Tokens, Unusable};
+use crate::sandbox::{MODEL_HOST, ModelAnswer, ModelRequest, ModelRoute};
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Spent {
@@ -43,23 +51,49 @@ impl fmt::Debug for Relay {
     }
 }
 
-/// With a status that clients do not retry.
-fn refusal(message: &str) -> ModelAnswer {
-    let body = json!({"error": {"type": "invalid_request_error", "message": format!("breakme: {message}")}});
+/// `status` is one that clients do not retry.
+fn refusal(status: StatusCode, message: &str) -> ModelAnswer {
+    let error = json!({"type": "invalid_request_error", "message": format!("breakme: {message}")});
     ModelAnswer {
-        status: 400,
-        content_type: "application/json".to_owned(),
-        body: body.to_string().into(),
+        status,
+        headers: HeaderMap::from_iter([(
+            CONTENT_TYPE,
+            HeaderValue::from_static("application/json"),
+        )]),
+        body: stream::iter([json!({"type": "error", "error": error}).to_string().into()]).boxed(),
     }
 }
 
-/// Some servers refuse two messages of the user's in a row.
-fn add_user_text(messages: &mut Vec<Value>, text: &str) {
-    let last = messages.last_mut().filter(|last| last["role"] == "user");
-    match last.and_then(|last| last.get_mut("content")) {
-        Some(Value::String(content)) => *content += &format!("\n\n{text}"),
-        Some(Value::Array(parts)) => parts.push(json!({"type": "text", "text": text})),
-        _ => messages.push(json!({"role": "user", "content": text})),
+/// A reply that is passed on while it is written. It is counted when it ends, or the agent hangs up.
+struct OpenStream {
+    relay: Arc<Relay>,
+    request: Request,
+    incoming: Box<Incoming>,
+    _slot: OwnedSemaphorePermit,
+}
+
+impl OpenStream {
+    async fn next(mut self) -> Option<(Bytes, Self)> {
+        let model = &self.relay.model;
+        let failure: Option<RequestFailure> = match self.incoming.next_lines().await {
+            Ok(Some(lines)) => return Some((lines.into(), self)),
+            Ok(None) => model
+                .is_stream_truncated(&self.request, &self.incoming)
+                .err(),
+            Err(failure) => Some(failure),
+        };
+        self.relay.spent().no_reply = failure.map(|failure| model.no_reply(failure));
+        None
+    }
+}
+
+impl Drop for OpenStream {
+    fn drop(&mut self) {
+        let summary = &self.incoming.summary;
+        self.relay.count(
+            summary.tokens(&self.request.body),
+            summary.is_truncated() == Ok(true),
+        );
     }
 }
 
@@ -83,7 +117,7 @@ impl Relay {
     pub fn base_url(api: Api) -> String {
         format!(
             "http://{MODEL_HOST}{}",
-            if api == Api::Openai { "/v1" } else { "" }
+            if api == Api::Anthropic { "" } else { "/v1" }
         )
     }
 
@@ -107,59 +141,74 @@ impl Relay {
         !spent.is_over
     }
 
-    async fn answer(&self, path: &str, body: &[u8]) -> ModelAnswer {
-        let settings = &self.model.settings;
-        let (_, chat) = settings.endpoint.api.address();
-        let Some(mut request) = serde_json::from_slice::<Value>(body)
-            .ok()
-            .filter(|request| request.is_object() && path.ends_with(chat))
-        else {
-            return refusal(&format!("only requests to {chat} are passed on"));
+    fn count(&self, tokens: Tokens, is_truncated: bool) {
+        self.model.spend(tokens);
+        if is_truncated {
+            self.model.count_flaw(&Unusable::Truncated);
+        }
+        let mut spent = self.spent();
+        spent.tokens.add(tokens);
+        spent.truncated_replies += u32::from(is_truncated);
+    }
+
+    async fn answer(self: Arc<Self>, asked: ModelRequest) -> ModelAnswer {
+        let mut request = match Request::of_agent(&asked, &self.model.settings) {
+            Ok(request) => request,
+            Err(reason) => return refusal(StatusCode::NOT_FOUND, &reason),
         };
         if !self.admit() {
-            return refusal("this attempt has reached its limit of steps or tokens");
+            return refusal(
+                StatusCode::BAD_REQUEST,
+                "this attempt has reached its limit of steps or tokens",
+            );
         }
-        let is_past_budget = self.spent().requests_past_budget > 0;
-        if let Some(messages) = request["messages"]
-            .as_array_mut()
-            .filter(|_| is_past_budget)
-        {
-            add_user_text(messages, &self.budget.1);
-        }
-        // The run's record states these, so the agent does not get to choose others.
-        request["model"] = settings.name.as_str().into();
-        if let Some(temperature) = settings.temperature {
-            request["temperature"] = temperature.into();
+        if self.spent().requests_past_budget > 0 {
+            request.add_user_text(&self.budget.1);
         }
         let passed = self.model.pass_on(&request).await;
-        let mut spent = self.spent();
-        spent.no_reply = passed.as_ref().err().cloned();
-        match passed {
-            Ok((
-                Relayed {
-                    content_type,
-                    body,
-                    is_truncated,
-                },
+        self.spent().no_reply = passed.as_ref().err().cloned();
+        let Answered {
+            answer,
+            delay,
+            slot,
+        } = match passed {
+            Ok(answered) => answered,
+            Err(no_reply) => return refusal(StatusCode::BAD_REQUEST, &no_reply.to_string()),
+        };
+        self.spent().delay += delay;
+        let start = stream::iter([Bytes::from(answer.text)]);
+        let body = match answer.rest {
+            Rest::Nothing {
                 tokens,
-                delay,
-            )) => {
-                spent.truncated_replies += u32::from(is_truncated);
-                spent.delay += delay;
-                spent.tokens.add(tokens);
-                ModelAnswer {
-                    status: 200,
-                    content_type,
-                    body: body.into(),
-                }
+                is_truncated,
+            } => {
+                self.count(tokens, is_truncated);
+                start.boxed()
             }
-            Err(no_reply) => refusal(&no_reply.to_string()),
+            Rest::Stream(incoming) => {
+                let open = OpenStream {
+                    relay: self,
+                    request,
+                    incoming,
+                    _slot: slot,
+                };
+                start.chain(stream::unfold(open, OpenStream::next)).boxed()
+            }
+        };
+        let mut headers = passed_headers(&answer.headers);
+        headers
+            .entry(CONTENT_TYPE)
+            .or_insert(HeaderValue::from_static("application/json"));
+        ModelAnswer {
+            status: StatusCode::OK,
+            headers,
+            body,
         }
     }
 }
 
 impl ModelRoute for Relay {
-    fn forward(&self, path: String, body: Bytes) -> BoxFuture<'_, ModelAnswer> {
-        Box::pin(async move { self.answer(&path, &body).await })
+    fn forward(self: Arc<Self>, request: ModelRequest) -> BoxFuture<'static, ModelAnswer> {
+        Box::pin(self.answer(request))
     }
 }

@@ -10,8 +10,10 @@ use super::Endpoint;
 pub(crate) struct Settings {
     pub endpoint: Endpoint,
     pub name: String,
-    /// For one reply.
+    /// For one reply, with its reasoning.
     pub max_tokens: u32,
+    /// If the user has not chosen it, it gives way to a server that takes less.
+    pub is_max_tokens_chosen: bool,
     pub temperature: Option<f64>,
     pub timeout: Duration,
     /// Requests at once.

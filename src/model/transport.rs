@@ -1,137 +1,70 @@
-//! One request to a model's server, and what its failure calls for.
+//! One request to a model's server, in the form that the model has been found to take.
 
-use std::time::{Duration, SystemTime};
+use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
 
 use reqwest::header::{HeaderMap, HeaderValue};
-use reqwest::{Client, StatusCode, redirect};
+use reqwest::{Client, redirect};
 use secrecy::ExposeSecret;
 use serde_json::Value;
 
-use super::chat::Reply;
-use super::{Api, Endpoint, Unusable, anthropic, openai, stream};
+use super::adjustment::{Adjustment, Adjustments, Author};
+use super::chat::{Message, Reply, Tools};
+use super::failure::{RequestFailure, failure, not_a_reply, reason_in};
+use super::incoming::{Incoming, lost};
+use super::request::Request;
+use super::{Api, Settings, Tokens, Unusable, anthropic, openai, responses};
 use crate::error::with_causes;
-use crate::sandbox::retry_after;
-use crate::storage::store;
-use crate::{Error, Result, limits};
+use crate::{Error, Result};
 
-const LONGEST_MESSAGE: usize = 300;
-/// Servers report these as a bad request or a rate limit, though no request will do better.
-const SPENT_ACCOUNT: &[&str] = &[
-    "insufficient_quota",
-    "credit balance",
-    "api usage limits",
-    "spend_limit_reached",
-];
-const BAD_KEY: &[&str] = &["api key", "api_key"];
-const UNKNOWN_MODEL: &[&str] = &["model_not_found", "model not exist", "invalid model"];
-
-/// What a conversation can bring on itself: it has outgrown the model, or was filtered.
-const ABOUT_THE_CONVERSATION: &[&str] = &[
-    "context length",
-    "context_length",
-    "context size",
-    "context_size",
-    "context window",
-    "context limit",
-    "too long",
-    "too many tokens",
-    "maximum number of tokens",
-    "reduce the length",
-    "content_filter",
-    "content management policy",
-    "content policy",
-    "content_policy",
-    "flagged",
-];
-
-#[derive(Debug, PartialEq, Eq)]
-pub(super) enum RequestFailure {
-    /// Worth another try, after this long if the server says.
-    Passing(String, Option<Duration>),
-    /// The server's fault, and it asks for no other try.
-    Lasting(String),
-    /// For what the conversation holds, such as its length.
-    Rejected(String),
-    /// For anything else in the request, which may be in every request.
-    Invalid(String),
-    /// No request will do better: a bad key, an unknown model or a spent quota.
-    Fatal(String),
-}
-
-/// The `error` of an answer, which some servers put in a list.
-fn error_in(body: &str) -> Value {
-    let parsed: Value = serde_json::from_str(body).unwrap_or_default();
-    parsed.get(0).unwrap_or(&parsed)["error"].clone()
-}
-
-fn failure(
-    endpoint: &Endpoint,
-    status: StatusCode,
-    headers: &HeaderMap,
-    body: &str,
-) -> RequestFailure {
-    let error = error_in(body);
-    let said = error["message"].as_str().or(error.as_str()).unwrap_or(body);
-    let said: String = said
-        .split_whitespace()
-        .collect::<Vec<_>>()
-        .join(" ")
-        .chars()
-        .take(LONGEST_MESSAGE)
-        .collect();
-    let message = format!("{} answered {status}: {said}", endpoint.address());
-    let (key, url) = (endpoint.api.key_variable(), endpoint.api.url_variable());
-    // Not the whole body: it may repeat the request, and so a README that speaks of keys.
-    let gist = format!(
-        "{said} {} {} {}",
-        error["type"], error["code"], error["details"]
-    )
-    .to_lowercase();
-    let tells = |signs: &[&str]| signs.iter().any(|sign| gist.contains(sign));
-    let passing =
-        |message| RequestFailure::Passing(message, retry_after(headers, SystemTime::now()));
-    let should_retry = headers.get("x-should-retry").map(HeaderValue::as_bytes);
-    match status.as_u16() {
-        401..=403 => RequestFailure::Fatal(format!("{message}; check {key}")),
-        400 if tells(BAD_KEY) => RequestFailure::Fatal(format!("{message}; check {key}")),
-        400 | 429 if tells(SPENT_ACCOUNT) => {
-            RequestFailure::Fatal(format!("{message}; the account of {key} has no quota left"))
-        }
-        400 if tells(UNKNOWN_MODEL) => RequestFailure::Fatal(format!("{message}; check --model")),
-        300..=399 | 404 | 405 => {
-            RequestFailure::Fatal(format!("{message}; check --model and {url}"))
-        }
-        407 => RequestFailure::Lasting(format!("{message}; check HTTPS_PROXY")),
-        413 if headers.contains_key("retry-after") => passing(message),
-        408 | 409 | 421 | 423..=425 | 429 | 498.. if should_retry == Some(b"false") => {
-            RequestFailure::Lasting(message)
-        }
-        408 | 409 | 421 | 423..=425 | 429 | 498.. => passing(message),
-        _ if should_retry == Some(b"true") => passing(message),
-        413 => RequestFailure::Rejected(message),
-        400 | 422 if tells(ABOUT_THE_CONVERSATION) => RequestFailure::Rejected(message),
-        _ => RequestFailure::Invalid(message),
-    }
-}
+/// A stream that ends so soon is passed on whole, and can be asked for again if it broke off.
+const HELD_BACK: Duration = Duration::from_millis(300);
+const LISTING_TIME: Duration = Duration::from_secs(10);
+const MOST_MODELS_NAMED: usize = 200;
 
 /// A server's answer to an outside agent's own request.
 pub(super) struct Relayed {
-    pub content_type: String,
-    pub body: String,
-    pub is_truncated: bool,
+    pub headers: HeaderMap,
+    /// As much of the body as has come.
+    pub text: String,
+    pub rest: Rest,
+}
+
+pub(super) enum Rest {
+    Nothing { tokens: Tokens, is_truncated: bool },
+    Stream(Box<Incoming>),
+}
+
+pub(super) fn request_body(
+    settings: &Settings,
+    api: Api,
+    messages: &[Message],
+    tools: Tools,
+) -> Value {
+    let mut body = match api {
+        Api::Openai => openai::request(settings, messages, tools),
+        Api::Responses => responses::request(settings, messages, tools),
+        Api::Anthropic => anthropic::request(settings, messages, tools),
+    };
+    // Left out unless asked for, because many models refuse it.
+    if let Some(temperature) = settings.temperature {
+        body["temperature"] = temperature.into();
+    }
+    body
 }
 
 pub(super) struct Transport {
     client: Client,
-    endpoint: Endpoint,
+    settings: Settings,
+    adjustments: Mutex<Adjustments>,
 }
 
 impl Transport {
-    pub fn new(endpoint: Endpoint, timeout: Duration) -> Result<Self> {
-        let mut headers = HeaderMap::new();
+    pub fn new(settings: Settings) -> Result<Self> {
+        let (mut headers, endpoint) = (HeaderMap::new(), &settings.endpoint);
         if let Some(key) = endpoint.key.as_ref().map(ExposeSecret::expose_secret) {
             let (name, value) = match endpoint.api {
-                Api::Openai => ("authorization", format!("Bearer {key}")),
+                Api::Openai | Api::Responses => ("authorization", format!("Bearer {key}")),
                 Api::Anthropic => ("x-api-key", key.to_owned()),
             };
             let mut value = HeaderValue::try_from(value).map_err(Error::input)?;
@@ -148,7 +81,7 @@ impl Transport {
         let client = Client::builder()
             .default_headers(headers)
             .redirect(redirect::Policy::none())
-            .timeout(timeout)
+            .timeout(settings.timeout)
             .build();
         let client = client.map_err(|cause| {
             Error::Input(format!(
@@ -156,173 +89,251 @@ impl Transport {
                 with_causes(&cause)
             ))
         })?;
-        Ok(Self { client, endpoint })
-    }
-
-    /// The content type and body of a successful answer, without the key.
-    async fn post(&self, request: &Value) -> Result<(String, String), RequestFailure> {
-        let endpoint = &self.endpoint;
-        let lost = |cause: reqwest::Error| {
-            RequestFailure::Passing(
-                format!(
-                    "{}: {}",
-                    endpoint.address(),
-                    with_causes(&cause.without_url())
-                ),
-                None,
-            )
-        };
-        let mut response = self
-            .client
-            .post(endpoint.url.clone())
-            .json(request)
-            .send()
-            .await
-            .map_err(lost)?;
-        tracing::debug!(status = response.status().as_u16(), "answer from the model");
-        let mut body = Vec::new();
-        while let Some(chunk) = response.chunk().await.map_err(lost)? {
-            body.extend_from_slice(&chunk);
-            if body.len() as u64 > limits::TEXT_BYTES {
-                // The status of a failure says enough.
-                if !response.status().is_success() {
-                    break;
-                }
-                return Err(RequestFailure::Lasting(format!(
-                    "{} answered with over {} MiB",
-                    endpoint.address(),
-                    limits::TEXT_BYTES >> 20
-                )));
-            }
-        }
-        let body = endpoint.redact(&store::decode(&body));
-        if !response.status().is_success() {
-            return Err(failure(
-                endpoint,
-                response.status(),
-                response.headers(),
-                &body,
-            ));
-        }
-        let content_type = response
-            .headers()
-            .get("content-type")
-            .and_then(|value| value.to_str().ok());
-        Ok((content_type.unwrap_or("application/json").to_owned(), body))
-    }
-
-    /// A gateway that has already sent its 200 reports a failure in the body.
-    fn not_a_reply(&self, body: &str, cause: impl std::fmt::Display) -> RequestFailure {
-        let stated = error_in(body)["code"].as_u64();
-        match stated.and_then(|code| StatusCode::from_u16(code.try_into().ok()?).ok()) {
-            Some(status) => failure(&self.endpoint, status, &HeaderMap::new(), body),
-            None => RequestFailure::Passing(
-                format!(
-                    "{}: its answer is not a chat reply: {cause}",
-                    self.endpoint.address()
-                ),
-                None,
-            ),
-        }
-    }
-
-    fn reply_in(&self, body: &str) -> Result<Reply, RequestFailure> {
-        let reply = match self.endpoint.api {
-            Api::Openai => openai::reply(body.as_bytes()),
-            Api::Anthropic => anthropic::reply(body.as_bytes()),
-        };
-        reply.map_err(|cause| self.not_a_reply(body, cause))
-    }
-
-    pub async fn send(&self, request: &Value) -> Result<Reply, RequestFailure> {
-        self.reply_in(&self.post(request).await?.1)
-    }
-
-    /// As [`Transport::send`], for an answer that is passed on as it came.
-    pub async fn relay(&self, request: &Value) -> Result<Relayed, RequestFailure> {
-        let (content_type, body) = self.post(request).await?;
-        let is_truncated = match body.trim_start().starts_with(['{', '[']) {
-            true => self.reply_in(&body)?.flaw == Some(Unusable::Truncated),
-            false => stream::is_truncated(&body).map_err(|cause| self.not_a_reply(&body, cause))?,
-        };
-        Ok(Relayed {
-            content_type,
-            body,
-            is_truncated,
+        Ok(Self {
+            client,
+            settings,
+            adjustments: Mutex::default(),
         })
     }
-}
 
-#[cfg(test)]
-mod tests {
-    use super::*;
+    pub fn adjustments(&self) -> MutexGuard<'_, Adjustments> {
+        self.adjustments
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+    }
 
-    #[test]
-    fn the_wait_is_read_in_each_form_and_capped() {
-        let now = httpdate::parse_http_date("Wed, 21 Oct 2015 07:28:00 GMT").unwrap();
-        for (headers, milliseconds) in [
-            (
-                &[("retry-after", "2"), ("retry-after-ms", "250")][..],
-                Some(250),
-            ),
-            (&[("retry-after", "1.5")], Some(1500)),
-            (
-                &[("retry-after", "Wed, 21 Oct 2015 07:28:03 GMT")],
-                Some(3000),
-            ),
-            (&[("retry-after", "86400")], Some(60_000)),
-            (&[("retry-after", "-1")], None),
-        ] {
-            let headers = headers
-                .iter()
-                .map(|(name, value)| (name.parse().unwrap(), value.parse().unwrap()))
-                .collect();
-            assert_eq!(
-                retry_after(&headers, now),
-                milliseconds.map(Duration::from_millis)
-            );
+    /// The names of the server's models, if it lists any.
+    async fn served_models(&self) -> Option<Vec<String>> {
+        let endpoint = &self.settings.endpoint;
+        let response = self
+            .client
+            .get(endpoint.models_url())
+            .timeout(LISTING_TIME)
+            .send()
+            .await
+            .ok()?;
+        let mut body = String::new();
+        Incoming::new(response, endpoint, endpoint.api)
+            .read_into(&mut body)
+            .await
+            .ok()?;
+        let listed: Value = serde_json::from_str(&body).ok()?;
+        let ids = listed["data"]
+            .as_array()?
+            .iter()
+            .filter_map(|model| model["id"].as_str());
+        let mut names = Vec::from_iter(ids.map(|id| format!("{id:.100}")));
+        names.sort();
+        Some(names).filter(|names| !names.is_empty())
+    }
+
+    async fn with_served_models(&self, message: String) -> String {
+        let name = &self.settings.name;
+        match self.served_models().await {
+            None => message,
+            Some(names) if names.contains(name) => {
+                format!("{message}; the server lists {name}, so it may not speak this API")
+            }
+            Some(names) => {
+                let (named, more) = names.split_at(names.len().min(MOST_MODELS_NAMED));
+                let more = if more.is_empty() {
+                    String::new()
+                } else {
+                    format!(" and {} more", more.len())
+                };
+                format!(
+                    "{message}; the server has no {name}, but {}{more}",
+                    named.join(", ")
+                )
+            }
         }
     }
 
-    #[test]
-    fn each_failure_gets_what_it_calls_for() {
-        let endpoint = Endpoint::from_variables(None, |_| Some("http://localhost".into())).unwrap();
-        let error = |message: &str| serde_json::json!({"error": {"message": message}}).to_string();
-        let echoed = r#"{"error": {"message": "too long", "input": "Set your API key"}}"#;
-        for (status, should_retry, body, expected) in [
-            (
-                400,
-                "",
-                format!("[{}]", error("API key not valid")),
-                "Fatal(\"http://localhost/chat/completions answered 400 Bad Request: API",
-            ),
-            (400, "", error("You are at your API usage limits"), "Fatal"),
-            (400, "", error("Model Not Exist"), "Fatal"),
-            (400, "", echoed.to_owned(), "Rejected"),
-            (400, "true", error("busy"), "Passing"),
-            (
-                400,
-                "",
-                error("Unsupported parameter: max_tokens"),
-                "Invalid",
-            ),
-            (418, "", error("teapot"), "Invalid"),
-            (413, "", String::new(), "Rejected"),
-            (407, "", String::new(), "Lasting"),
-            (421, "", String::new(), "Passing"),
-            (424, "", String::new(), "Passing"),
-            (498, "", String::new(), "Passing"),
-            (499, "", String::new(), "Passing"),
-            (429, "", error("slow down with this API key"), "Passing"),
-            (503, "false", error("down"), "Lasting"),
-        ] {
-            let header = (
-                "x-should-retry".parse().unwrap(),
-                should_retry.parse().unwrap(),
-            );
-            let status = StatusCode::from_u16(status).unwrap();
-            let found = failure(&endpoint, status, &HeaderMap::from_iter([header]), &body);
-            assert!(format!("{found:?}").starts_with(expected), "{found:?}");
+    /// Takes `adjustment` up for all later requests, unless that would undo a choice. `usual` is
+    /// what the refusal is without it.
+    fn adjust(
+        &self,
+        adjustment: Adjustment,
+        author: Author,
+        usual: RequestFailure,
+    ) -> RequestFailure {
+        let (
+            Settings {
+                temperature,
+                is_max_tokens_chosen,
+                ..
+            },
+            message,
+        ) = (&self.settings, usual.message());
+        match (adjustment, author) {
+            // The run's record states it, so it cannot be dropped.
+            (Adjustment::LeaveOut("temperature"), _) if temperature.is_some() => {
+                RequestFailure::Fatal(format!("{message}; leave out --temperature"))
+            }
+            (Adjustment::UseResponses | Adjustment::LowerCap(_), Author::Agent) => usual,
+            (Adjustment::LowerCap(_), _) if *is_max_tokens_chosen => usual,
+            _ => {
+                tracing::debug!(%adjustment, "adjusting requests to the model");
+                self.adjustments().0.insert(adjustment);
+                RequestFailure::Passing(message.to_owned(), Some(Duration::ZERO))
+            }
         }
+    }
+
+    /// Gives a successful answer. `known` are the adjustments so far.
+    async fn post(
+        &self,
+        mut request: Request,
+        author: Author,
+        known: &Adjustments,
+    ) -> Result<Incoming, RequestFailure> {
+        let (endpoint, api) = (&self.settings.endpoint, request.api);
+        known.apply(&mut request.body, author);
+        let mut url = endpoint.url(api.path());
+        if request.is_beta {
+            url.query_pairs_mut().append_pair("beta", "true");
+        }
+        let sent = self
+            .client
+            .post(url)
+            .headers(request.headers)
+            .json(&request.body)
+            .send();
+        let response = sent
+            .await
+            .map_err(|cause| lost(&endpoint.address_of(api), cause))?;
+        let status = response.status();
+        tracing::debug!(status = status.as_u16(), "answer from the model");
+        let (mut incoming, mut body) = (Incoming::new(response, endpoint, api), String::new());
+        if status.is_success() {
+            return Ok(incoming);
+        }
+        // The status of a failure says enough.
+        incoming.read_into(&mut body).await.ok();
+        let usual = failure(endpoint, api, status, incoming.response.headers(), &body);
+        let is_about_request = matches!(status.as_u16(), 400 | 404 | 422);
+        let adjustment = known
+            .called_for(api, &request.body, &reason_in(&body))
+            .filter(|_| is_about_request);
+        Err(match (adjustment, usual) {
+            (Some(adjustment), usual) => self.adjust(adjustment, author, usual),
+            (None, RequestFailure::NotFound(message)) => {
+                RequestFailure::NotFound(self.with_served_models(message).await)
+            }
+            (None, usual) => usual,
+        })
+    }
+
+    fn require_whole_prompt(
+        &self,
+        api: Api,
+        request: &Value,
+        tokens: Tokens,
+    ) -> Result<(), RequestFailure> {
+        match api == Api::Openai && tokens.shows_cut_prompt(request) {
+            true => Err(RequestFailure::Lasting(format!(
+                "{} read only {} tokens of a longer conversation; raise its context, for Ollama with OLLAMA_CONTEXT_LENGTH",
+                self.settings.endpoint.address_of(api),
+                tokens.input
+            ))),
+            false => Ok(()),
+        }
+    }
+
+    /// The reply, whose tokens are estimated if the server states none.
+    fn reply_in(&self, api: Api, request: &Value, body: &str) -> Result<Reply, RequestFailure> {
+        let reply = match api {
+            Api::Openai => openai::reply(body.as_bytes()),
+            Api::Responses => responses::reply(body.as_bytes()),
+            Api::Anthropic => anthropic::reply(body.as_bytes()),
+        };
+        let mut reply =
+            reply.map_err(|cause| not_a_reply(&self.settings.endpoint, api, body, cause))?;
+        let calls = reply
+            .calls
+            .iter()
+            .map(|call| Value::from(call.arguments.clone()).to_string().len());
+        let written = reply.text.len() + calls.sum::<usize>();
+        let tokens = reply
+            .tokens
+            .get_or_insert_with(|| Tokens::estimate(request, written));
+        self.require_whole_prompt(api, request, *tokens)?;
+        Ok(reply)
+    }
+
+    pub async fn send(&self, messages: &[Message], tools: Tools) -> Result<Reply, RequestFailure> {
+        let known = self.adjustments().clone();
+        let api = known.api(self.settings.endpoint.api);
+        let (request, mut body) = (
+            request_body(&self.settings, api, messages, tools),
+            String::new(),
+        );
+        let mut incoming = self
+            .post(
+                Request::plain(api, request.clone()),
+                Author::Breakme,
+                &known,
+            )
+            .await?;
+        incoming.read_into(&mut body).await?;
+        self.reply_in(api, &request, &body)
+    }
+
+    /// As [`Transport::send`], for an answer that is passed on as it comes.
+    pub async fn relay(&self, request: &Request) -> Result<Relayed, RequestFailure> {
+        let (known, api) = (self.adjustments().clone(), request.api);
+        let mut incoming = self.post(request.clone(), Author::Agent, &known).await?;
+        incoming.drops_usage_chunk = request.has_added_usage;
+        let headers = incoming.response.headers().clone();
+        let is_stream = headers
+            .get("content-type")
+            .is_some_and(|kind| kind.as_bytes().starts_with(b"text/event-stream"));
+        let mut text = incoming.next_lines().await?.unwrap_or_default();
+        let patience = if is_stream {
+            HELD_BACK
+        } else {
+            self.settings.timeout
+        };
+        let Ok(read) = tokio::time::timeout(patience, incoming.read_into(&mut text)).await else {
+            return Ok(Relayed {
+                headers,
+                text,
+                rest: Rest::Stream(Box::new(incoming)),
+            });
+        };
+        read?;
+        let (tokens, is_truncated) = if text.trim_start().starts_with(['{', '[']) {
+            let reply = self.reply_in(api, &request.body, &text)?;
+            (
+                reply.tokens.unwrap_or_default(),
+                reply.flaw == Some(Unusable::Truncated),
+            )
+        } else {
+            (
+                incoming.summary.tokens(&request.body),
+                self.is_stream_truncated(request, &incoming)?,
+            )
+        };
+        Ok(Relayed {
+            headers,
+            text,
+            rest: Rest::Nothing {
+                tokens,
+                is_truncated,
+            },
+        })
+    }
+
+    /// For a stream that has ended.
+    pub fn is_stream_truncated(
+        &self,
+        request: &Request,
+        incoming: &Incoming,
+    ) -> Result<bool, RequestFailure> {
+        let summary = &incoming.summary;
+        self.require_whole_prompt(request.api, &request.body, summary.tokens(&request.body))?;
+        summary
+            .is_truncated()
+            .map_err(|cause| not_a_reply(&self.settings.endpoint, request.api, "", cause))
     }
 }

@@ -218,6 +218,11 @@ impl Container {
         }))
     }
 
+    /// For a caller that wants to wait until it is gone.
+    pub async fn remove(&self) {
+        docker::remove(&self.docker, self.id()).await;
+    }
+
     pub(super) fn id(&self) -> &str {
         &self.removal.id
     }

@@ -9,10 +9,12 @@ use super::{Mode, ProcessFolder, Recordings, Sandbox, Settings};
 use crate::Result;
 use crate::storage::cache::{Cache, CachePart};
 
+/// Its clones share one sandbox.
+#[derive(Clone)]
 pub(crate) struct Engine {
     cache: Cache,
     settings: Settings,
-    sandbox: OnceCell<Arc<Sandbox>>,
+    sandbox: Arc<OnceCell<Arc<Sandbox>>>,
 }
 
 impl Engine {
@@ -20,7 +22,7 @@ impl Engine {
         Self {
             cache,
             settings,
-            sandbox: OnceCell::new(),
+            sandbox: Arc::default(),
         }
     }
 

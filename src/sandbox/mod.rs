@@ -25,7 +25,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use bollard::Docker;
-use tokio::sync::{Mutex, OnceCell, OwnedSemaphorePermit, Semaphore};
+use tokio::sync::{Mutex, OnceCell, OwnedSemaphorePermit, Semaphore, SemaphorePermit};
 use tokio_util::task::TaskTracker;
 
 use crate::storage::cache::{Cache, CachePart};
@@ -35,9 +35,10 @@ pub(crate) use container::{Container, ContainerSpec};
 pub(crate) use engine::Engine;
 use gate::GateFactory;
 pub(crate) use gate::{
-    Hosts, MODEL_HOST, Mode, ModelAnswer, ModelRoute, Policy, Recordings, Traffic, host_of,
+    Hosts, MODEL_HOST, Mode, ModelAnswer, ModelRequest, ModelRoute, Policy, Recordings, Traffic,
+    host_of,
 };
-pub(crate) use image::{AgentInstall, Builtin, Image};
+pub(crate) use image::{AGENT_FILES, AgentInstall, Builtin, Image};
 #[cfg(unix)]
 pub(crate) use local_shell::LocalShell;
 pub(crate) use log::Log;
@@ -100,6 +101,7 @@ pub(crate) struct Sandbox {
     images: Mutex<HashMap<String, Arc<OnceCell<Result<Image>>>>>,
     builds: KeyedLock,
     container_slots: Arc<Semaphore>,
+    start_slots: Semaphore,
     jobs: Arc<Semaphore>,
     lock: File,
 }
@@ -133,6 +135,7 @@ impl Sandbox {
             images: Mutex::default(),
             builds: KeyedLock::default(),
             container_slots: Semaphore::new(settings.jobs + settings.jobs.div_ceil(2)).into(),
+            start_slots: Semaphore::new(2 * settings.jobs),
             jobs: Semaphore::new(settings.jobs).into(),
             lock,
             cache,
@@ -156,6 +159,14 @@ impl Sandbox {
     pub async fn container_slot(&self) -> OwnedSemaphorePermit {
         Arc::clone(&self.container_slots)
             .acquire_owned()
+            .await
+            .expect("it is never closed")
+    }
+
+    /// The right to start a container that has no slot.
+    pub async fn start_slot(&self) -> SemaphorePermit<'_> {
+        self.start_slots
+            .acquire()
             .await
             .expect("it is never closed")
     }

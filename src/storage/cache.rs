@@ -20,6 +20,8 @@ pub(crate) enum CachePart {
     Checkouts,
     /// Which instances each export had, a folder per dataset.
     Exports,
+    /// Fresh instances that were drawn from pools, a folder per dataset.
+    Instances,
     /// What models answered.
     Replies,
     Runs,
@@ -31,8 +33,9 @@ pub(crate) enum CachePart {
 
 impl CachePart {
     /// What can be made again with the same result.
-    pub const DERIVED: [Self; 5] = [
+    pub const DERIVED: [Self; 6] = [
         Self::Checkouts,
+        Self::Instances,
         Self::Runs,
         Self::Snapshots,
         Self::Scratch,

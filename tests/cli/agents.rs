@@ -8,10 +8,10 @@ use wiremock::{Request, ResponseTemplate};
 use crate::harness::{Outcome, Place, place_with_docker};
 use crate::mock_model::{KEY, MockModel, completion, says};
 
-const SCRIPT: &str = "mkdir out; cd out; echo rye > flour";
+pub const SCRIPT: &str = "mkdir out; cd out; echo rye > flour";
 
 /// One instance, in which `cd out` is `cd outs` on line 5. Returns its id.
-fn dataset(place: &Place) -> String {
+pub fn dataset(place: &Place) -> String {
     place.project(
         "mill",
         &["mkdir out", "cd out", "echo rye > flour"],
@@ -29,14 +29,14 @@ fn dataset(place: &Place) -> String {
         .to_owned()
 }
 
-fn answer(script: &str) -> String {
+pub fn answer(script: &str) -> String {
     format!(
         "It works now.\n```json\n{}\n```\n```bash\n{script}\n```",
         json!({"errors": [{"type": "E4", "line": 5, "fix": "cd out"}]})
     )
 }
 
-fn calls(tool: &str, arguments: Value) -> ResponseTemplate {
+pub fn calls(tool: &str, arguments: Value) -> ResponseTemplate {
     let call = json!({"id": format!("call{:08x}", rand::random::<u32>()), "type": "function", "function": {"name": tool, "arguments": arguments.to_string()}});
     completion(
         json!({"role": "assistant", "content": null, "tool_calls": [call]}),
@@ -44,11 +44,11 @@ fn calls(tool: &str, arguments: Value) -> ResponseTemplate {
     )
 }
 
-fn bash(command: &str) -> ResponseTemplate {
+pub fn bash(command: &str) -> ResponseTemplate {
     calls("bash", json!({"command": command}))
 }
 
-fn run(place: &Place, agent: &str, flags: &[&str]) -> Outcome {
+pub fn run(place: &Place, agent: &str, flags: &[&str]) -> Outcome {
     place.run(
         &[
             &[
@@ -66,7 +66,7 @@ fn run(place: &Place, agent: &str, flags: &[&str]) -> Outcome {
     )
 }
 
-fn audit(place: &Place, id: &str) -> Value {
+pub fn audit(place: &Place, id: &str) -> Value {
     place.run(&["audit", "run", "--json"]).json()["attempts"][id].take()
 }
 
@@ -332,70 +332,6 @@ fn a_real_workspace_holds_no_copy_of_the_working_document() {
     run(&place, "shell", &["--max-steps=2"]).assert(0, "");
     assert_eq!(model.prompts()[1], "Exit code: 1\n3\n0\n");
     assert!(model.prompts()[0].contains("The project itself has to be installed"));
-}
-
-/// Has a shipped agent run a failing command, mend the set-up and write its answer.
-fn drive(agent: &str, tool: &'static str, finish: ResponseTemplate) {
-    let mut place = place_with_docker!();
-    let id = dataset(&place);
-    let write = format!(
-        "perl -e 'print pack \"H*\", shift' {} >/run/agent/answer.md",
-        hex::encode(answer(SCRIPT))
-    );
-    let replies = [
-        "cd outs",
-        "mkdir out && echo rye > out/flour",
-        "bash tests/check.sh",
-        &write,
-    ]
-    .map(|command| calls(tool, json!({"command": command, "security_risk": "LOW"})));
-    let replies = std::sync::Mutex::new(replies.into_iter());
-    // An agent may also ask for a title or a summary, and offers no tools then.
-    let _model = MockModel::start(&mut place, "OPENAI", move |request: &Request| match request
-        .body_json::<Value>()
-        .unwrap()["tools"]
-        .is_array()
-    {
-        true => replies.lock().unwrap().next().unwrap_or(finish.clone()),
-        false => says("Setting up"),
-    });
-    let scores = run(&place, agent, &[]).json();
-    let audit = audit(&place, &id);
-    assert_eq!(
-        [&scores["pass_at_1"], &scores["fix_accuracy"]],
-        [1.0, 1.0],
-        "{audit}"
-    );
-    assert_eq!(
-        Vec::from_iter(
-            audit["commands"].as_array().unwrap()[..3]
-                .iter()
-                .map(|ran| ran["exit_code"].as_i64().unwrap().signum())
-        ),
-        [1, 0, 0],
-        "{audit}"
-    );
-    assert_eq!(audit["faults"][0]["hit"], true);
-}
-
-#[test]
-#[ignore = "installs the agent; `make test-agents` runs it"]
-fn peer_mini_swe_agent_solves_an_instance() {
-    drive(
-        "mini-swe-agent",
-        "bash",
-        bash("echo COMPLETE_TASK_AND_SUBMIT_FINAL_OUTPUT"),
-    );
-}
-
-#[test]
-#[ignore = "installs the agent; `make test-agents` runs it"]
-fn peer_openhands_solves_an_instance() {
-    drive(
-        "openhands",
-        "terminal",
-        calls("finish", json!({"message": "Done."})),
-    );
 }
 
 #[test]

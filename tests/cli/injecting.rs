@@ -204,7 +204,7 @@ fn a_bad_key_or_a_spent_quota_stops_at_once() {
             [ResponseTemplate::new(status).set_body_json(json!({"error": error}))],
         );
         assert!(!generate(&place, &[]).assert(2, remedy).stderr.contains(KEY));
-        assert_eq!(model.requests().len(), 1);
+        assert_eq!(model.bodies().len(), 1);
         assert!(!place.path("cache/runs-v1").exists());
     }
     generate(&Place::without_engine(), &[]).assert(2, "set OPENAI_API_KEY");

@@ -4,13 +4,13 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 use super::attempt_state::AttemptState;
-use super::{AgentFile, ModelAgent};
+use super::{AgentFile, ModelAgent, ModelNeed};
 use crate::evaluate::answer::read_reply;
 use crate::evaluate::trajectory::{self, Ending};
 use crate::execute::Episode;
 use crate::limits;
-use crate::model::{NoReply, Relay};
-use crate::sandbox::{Shell, Trouble};
+use crate::model::{NoReply, Relay, Spent};
+use crate::sandbox::{AGENT_FILES, Shell, Trouble};
 use crate::storage::store;
 use crate::text::shell::quote;
 
@@ -22,21 +22,31 @@ const MAKE_FOLDER: &str =
 const STAND_IN_KEY: &str = "added-by-the-gate";
 /// Its clock cannot be stopped, so delays of over one part in this many void a time-out.
 const DELAY_SHARE: u32 = 10;
+/// How bash ends for a program that is not there, or cannot be run.
+const NOT_STARTED: [i32; 2] = [126, 127];
 
 /// What the agent gets besides the image's and the recipe's variables.
 pub(super) fn variables(model_agent: &ModelAgent, file: &AgentFile) -> BTreeMap<String, String> {
-    let settings = &model_agent.model.settings;
-    let api = settings.endpoint.api;
-    let given = [
+    let mut given = vec![
         ("BREAKME_TASK", TASK.to_owned()),
         ("BREAKME_ANSWER", file.answer.clone()),
-        ("BREAKME_API", api.to_string()),
-        ("BREAKME_MODEL", settings.name.clone()),
-        ("BREAKME_BASE_URL", Relay::base_url(api)),
-        ("BREAKME_API_KEY", STAND_IN_KEY.to_owned()),
-        (api.url_variable(), Relay::base_url(api)),
-        (api.key_variable(), STAND_IN_KEY.to_owned()),
     ];
+    given.extend(
+        file.brought
+            .is_some()
+            .then(|| ("BREAKME_FILES", AGENT_FILES.to_owned())),
+    );
+    if let Some(model) = model_agent.model() {
+        let api = model.settings.endpoint.api.family();
+        given.extend([
+            ("BREAKME_API", api.to_string()),
+            ("BREAKME_MODEL", model.settings.name.clone()),
+            ("BREAKME_BASE_URL", Relay::base_url(api)),
+            ("BREAKME_API_KEY", STAND_IN_KEY.to_owned()),
+            (api.url_variable(), Relay::base_url(api)),
+            (api.key_variable(), STAND_IN_KEY.to_owned()),
+        ]);
+    }
     given
         .into_iter()
         .map(|(name, value)| (name.to_owned(), value))
@@ -47,7 +57,7 @@ pub(super) fn variables(model_agent: &ModelAgent, file: &AgentFile) -> BTreeMap<
 pub(super) async fn attempt(
     model_agent: &ModelAgent,
     file: &AgentFile,
-    relay: &Relay,
+    relay: Option<&Relay>,
     prompt: &str,
     episode: &mut Episode,
     state: &mut AttemptState,
@@ -86,7 +96,7 @@ pub(super) async fn attempt(
             state.trajectory.actions = own.actions;
         }
     }
-    let spent = relay.spent().clone();
+    let spent = relay.map_or_else(Spent::default, |relay| relay.spent().clone());
     (state.tokens, state.truncated_replies) = (spent.tokens, spent.truncated_replies);
     state.calls = spent.requests.saturating_sub(1);
     state.ending = match (&answer, spent.no_reply) {
@@ -115,11 +125,18 @@ pub(super) async fn attempt(
                 file.answer,
                 tail.trim()
             );
-            // An agent that never asked its model did not get to start.
-            if spent.requests == 0 && exit_code != Some(0) {
-                Ending::Harness(message)
-            } else {
-                Ending::ToolError(message)
+            match (file.model, relay) {
+                (ModelNeed::None, _)
+                    if exit_code.is_none_or(|code| !NOT_STARTED.contains(&code)) =>
+                {
+                    Ending::ToolError(message)
+                }
+                _ if spent.requests > 0 || exit_code == Some(0) => Ending::ToolError(message),
+                // An agent that never asked its model did not get to start.
+                (ModelNeed::Optional, None) => Ending::Harness(format!(
+                    "{message}\nNo model is set up. If it needs none, say `model = \"none\"` in its file, and this counts as its failure"
+                )),
+                _ => Ending::Harness(message),
             }
         }
     };

@@ -9,16 +9,38 @@ use newline_converter::dos2unix;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::brought::Brought;
 use crate::storage::store;
 use crate::text::shell;
 use crate::{Error, Result, limits};
 
 static SHIPPED: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/agents");
 
-#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+/// Which model an agent works with.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub(crate) enum ModelNeed {
+    /// The run's, if one is set up.
+    #[default]
+    Optional,
+    /// One behind either maker's API.
+    Any,
+    Openai,
+    Anthropic,
+    None,
+}
+
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct AgentFile {
     pub name: String,
+    #[serde(default, skip_serializing)]
+    pub model: ModelNeed,
+    /// Files and folders, from the folder of this file, to put into `/opt/agent-files` before `install`.
+    #[serde(default, skip_serializing)]
+    files: Vec<String>,
+    #[serde(skip)]
+    pub(super) brought: Option<Brought>,
     /// A Python version to put into `/opt/agent` before `install`.
     pub python: Option<String>,
     /// Bash, run once for each image and with no project in it.
@@ -44,6 +66,11 @@ impl AgentFile {
     pub(super) fn shipped() -> impl Iterator<Item = String> {
         SHIPPED
             .files()
+            .filter(|file| {
+                file.path()
+                    .extension()
+                    .is_some_and(|ending| ending == "toml")
+            })
             .filter_map(|file| Some(file.path().file_stem()?.to_str()?.to_owned()))
     }
 
@@ -80,18 +107,29 @@ impl AgentFile {
         Ok(file)
     }
 
+    pub(super) fn needs_image(&self) -> bool {
+        self.install.is_some() || self.python.is_some() || self.brought.is_some()
+    }
+
     /// By its path, or else by the name of a shipped one.
-    pub(super) fn find(name: &str) -> Result<Option<Self>> {
-        let text = match SHIPPED.get_file(format!("{name}.toml")) {
-            _ if Path::new(name).is_file() => {
-                store::read_text(Path::new(name), limits::TEXT_BYTES)?
-            }
-            Some(shipped) => store::decode(shipped.contents()),
-            None => return Ok(None),
-        };
-        Self::from_toml(&text)
-            .map(Some)
-            .map_err(|error| error.at(name))
+    pub(super) async fn find(name: &str) -> Result<Option<Self>> {
+        let (path, unpacked);
+        if Path::new(name).is_file() {
+            path = Path::new(name).to_owned();
+        } else if Self::shipped().any(|shipped| shipped == name) {
+            unpacked = tempfile::tempdir()?;
+            SHIPPED.extract(unpacked.path())?;
+            path = unpacked.path().join(format!("{name}.toml"));
+        } else {
+            return Ok(None);
+        }
+        let text = store::read_text(&path, limits::TEXT_BYTES)?;
+        let mut file = Self::from_toml(&text).map_err(|error| error.at(name))?;
+        if !file.files.is_empty() {
+            let packed = Brought::pack(path.parent().unwrap_or(&path), &file.files).await;
+            file.brought = Some(packed.map_err(|error| error.at(name))?);
+        }
+        Ok(Some(file))
     }
 }
 
@@ -99,10 +137,10 @@ impl AgentFile {
 mod tests {
     use super::*;
 
-    #[test]
-    fn each_shipped_file_reads_and_is_bash() {
+    #[tokio::test]
+    async fn each_shipped_file_reads_and_is_bash() {
         for name in AgentFile::shipped() {
-            let file = AgentFile::find(&name).unwrap().unwrap();
+            let file = AgentFile::find(&name).await.unwrap().unwrap();
             assert!(
                 file.name == name
                     && shell::is_complete(&file.run)

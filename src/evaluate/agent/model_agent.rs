@@ -1,4 +1,4 @@
-//! An agent with a model, and one attempt of it before any judging.
+//! An agent that is no baseline, and one attempt of it before any judging.
 
 use std::collections::BTreeSet;
 use std::sync::Arc;
@@ -18,11 +18,11 @@ use crate::model::{Model, Relay, Tools};
 use crate::sandbox::{AgentInstall, Engine};
 use crate::storage::digest;
 
-/// How an agent with a model goes about its task.
+/// How an agent goes about its task, and with which model.
 pub(crate) enum Method {
-    ZeroShot,
-    Shell(Tools),
-    External(AgentFile),
+    ZeroShot(Arc<Model>),
+    Shell(Arc<Model>, Tools),
+    External(Option<Arc<Model>>, Box<AgentFile>),
 }
 
 /// What an agent is told of the faults.
@@ -36,45 +36,58 @@ pub(crate) enum Hint {
 
 pub(crate) struct ModelAgent {
     pub method: Method,
-    pub model: Arc<Model>,
     pub prompts: Prompts,
     pub attempt_limits: AttemptLimits,
     pub hint: Hint,
 }
 
 impl ModelAgent {
+    pub(super) fn model(&self) -> Option<&Arc<Model>> {
+        match &self.method {
+            Method::ZeroShot(model) | Method::Shell(model, _) => Some(model),
+            Method::External(model, _) => model.as_ref(),
+        }
+    }
+
     pub(super) fn name(&self) -> &str {
         match &self.method {
-            Method::ZeroShot => "zero-shot",
-            Method::Shell(_) => "shell",
-            Method::External(file) => &file.name,
+            Method::ZeroShot(_) => "zero-shot",
+            Method::Shell(..) => "shell",
+            Method::External(_, file) => &file.name,
         }
     }
 
     fn prompt_name(&self) -> &'static str {
         match self.method {
-            Method::ZeroShot => "zero-shot.md",
-            Method::Shell(_) => "shell.md",
-            Method::External(_) => "external.md",
+            Method::ZeroShot(_) => "zero-shot.md",
+            Method::Shell(..) => "shell.md",
+            Method::External(..) => "external.md",
         }
     }
 
     pub(super) fn settings(&self) -> Value {
-        let model = &self.model.settings;
+        let model = self.model().map(|model| &model.settings).map(|model| {
+            json!({"name": model.name, "api": model.endpoint.api, "max_tokens": model.max_tokens, "temperature": model.temperature})
+        });
         let mut prompts = vec!["task.md", "types.md", self.prompt_name()];
         if self.attempt_limits.budget.is_some() {
             prompts.extend(["budget.md", "budget-spent.md"]);
         }
         prompts.extend((self.hint == Hint::Places).then_some("hint.md"));
         let mut settings = json!({
-            "model": {"name": model.name, "api": model.endpoint.api, "max_tokens": model.max_tokens, "temperature": model.temperature},
+            "model": model,
             "allowance": self.attempt_limits,
             "prompts": self.prompts.digests(&prompts),
         });
         match &self.method {
-            Method::ZeroShot => {}
-            Method::Shell(tools) => settings["tool_calls"] = (*tools == Tools::Shell).into(),
-            Method::External(file) => settings["file"] = json!(file),
+            Method::ZeroShot(_) => {}
+            Method::Shell(_, tools) => settings["tool_calls"] = (*tools == Tools::Shell).into(),
+            Method::External(_, file) => {
+                settings["file"] = json!(file);
+                if let Some(brought) = &file.brought {
+                    settings["files_sha256"] = brought.sha256.as_str().into();
+                }
+            }
         }
         settings
     }
@@ -82,7 +95,7 @@ impl ModelAgent {
     /// The executor's image with an outside agent installed in it, if the agent needs installing.
     async fn own_image(&self, executor: &Executor, engine: &Engine) -> Result<Option<String>> {
         let file = match &self.method {
-            Method::External(file) if file.install.is_some() || file.python.is_some() => file,
+            Method::External(_, file) if file.needs_image() => file,
             _ => return Ok(None),
         };
         let install = AgentInstall {
@@ -90,6 +103,10 @@ impl ModelAgent {
             python: file.python.as_deref(),
             script: file.install.as_deref().unwrap_or(""),
             hosts: &file.hosts,
+            files: file
+                .brought
+                .as_ref()
+                .map(|brought| (brought.archive.path(), brought.sha256.as_str())),
         };
         engine
             .sandbox()
@@ -103,9 +120,9 @@ impl ModelAgent {
         let mut values = task::statement(&executor.project, faulty);
         values["steps"] = self.attempt_limits.steps.into();
         match &self.method {
-            Method::ZeroShot => {}
-            Method::Shell(tools) => values["has_tools"] = (*tools == Tools::Shell).into(),
-            Method::External(file) => values["answer"] = file.answer.as_str().into(),
+            Method::ZeroShot(_) => {}
+            Method::Shell(_, tools) => values["has_tools"] = (*tools == Tools::Shell).into(),
+            Method::External(_, file) => values["answer"] = file.answer.as_str().into(),
         }
         let mut parts = vec![self.prompts.render(self.prompt_name(), values)?];
         if self.hint == Hint::Places {
@@ -116,7 +133,7 @@ impl ModelAgent {
         }
         if let Some(budget) = self.attempt_limits.budget {
             let mut values = json!(budget);
-            values["is_outside"] = matches!(self.method, Method::External(_)).into();
+            values["is_outside"] = matches!(self.method, Method::External(..)).into();
             parts.push(self.prompts.render("budget.md", values)?);
         }
         Ok(parts.join("\n\n"))
@@ -125,7 +142,7 @@ impl ModelAgent {
     /// What it is told once its budget is spent.
     fn request_for_answer(&self) -> Result<String> {
         let answer = match &self.method {
-            Method::External(file) => Some(&file.answer),
+            Method::External(_, file) => Some(&file.answer),
             _ => None,
         };
         self.prompts
@@ -147,9 +164,16 @@ impl ModelAgent {
             ..
         } = self.attempt_limits;
         let budget = (budget.unwrap_or_default(), request_for_answer.to_owned());
-        let relay = Arc::new(Relay::new(Arc::clone(&self.model), steps, tokens, budget));
-        container.model =
-            matches!(self.method, Method::External(_)).then(|| Arc::clone(&relay) as _);
+        let relay = match &self.method {
+            Method::External(Some(model), _) => Some(Arc::new(Relay::new(
+                Arc::clone(model),
+                steps,
+                tokens,
+                budget,
+            ))),
+            _ => None,
+        };
+        container.model = relay.clone().map(|relay| relay as _);
         let mut episode = executor
             .open_for_agent(container)
             .await
@@ -157,20 +181,20 @@ impl ModelAgent {
             .ok()?;
         state.restart_clock();
         let worked = match &self.method {
-            Method::External(file) => {
-                external::attempt(self, file, &relay, prompt, &mut episode, state).await
+            Method::External(_, file) => {
+                external::attempt(self, file, relay.as_deref(), prompt, &mut episode, state).await
             }
-            Method::Shell(tools) => {
+            Method::Shell(model, tools) => {
                 shell::attempt(
                     self,
-                    *tools,
+                    (model, *tools),
                     [prompt, request_for_answer],
                     &mut episode,
                     state,
                 )
                 .await
             }
-            Method::ZeroShot => Ok(()),
+            Method::ZeroShot(_) => Ok(()),
         };
         let time = state.elapsed();
         state.leave(&executor.judge_in_place(episode, worked).await);
@@ -180,7 +204,7 @@ impl ModelAgent {
     /// Returns the attempt, unjudged, and what led to it.
     pub(super) async fn act(
         &self,
-        grader: &Grader<'_>,
+        grader: &Grader,
         instance: &Instance,
         (id, repeat): AttemptId,
         run: &Value,
@@ -193,8 +217,8 @@ impl ModelAgent {
             self.prompt(executor, instance, &faulty)?,
         );
         let (mut state, mut seconds) = (AttemptState::begin(&prompt), None);
-        if let Method::ZeroShot = self.method {
-            zero_shot::attempt(self, &prompt, &mut state).await;
+        if let Method::ZeroShot(model) = &self.method {
+            zero_shot::attempt(model, &prompt, &mut state).await;
         } else {
             let container = AgentContainer {
                 document: &faulty,
@@ -206,7 +230,7 @@ impl ModelAgent {
             seconds = self.work_in(executor, container, prompts, &mut state).await;
         }
         let mut variables = BTreeSet::from_iter(executor.project.recipe.env.keys().cloned());
-        if let Method::External(file) = &self.method {
+        if let Method::External(_, file) = &self.method {
             variables.extend(external::variables(self, file).into_keys());
         }
         let boundary = Boundary {
@@ -218,13 +242,14 @@ impl ModelAgent {
             prompt_sha256: digest::of_bytes(&prompt),
             run: run.clone(),
         };
+        let counted = |count: u64| self.model().map(|_| count as f64);
         let mut attempt = Attempt::unexecuted(Prediction {
             id,
             repeat,
-            tokens: Some(state.tokens.total() as f64),
-            input_tokens: Some(state.tokens.input as f64),
-            output_tokens: Some(state.tokens.output as f64),
-            calls: Some(state.calls.into()),
+            tokens: counted(state.tokens.total()),
+            input_tokens: counted(state.tokens.input),
+            output_tokens: counted(state.tokens.output),
+            calls: counted(state.calls.into()),
             seconds: Some(seconds.unwrap_or_else(|| state.elapsed()).as_secs_f64()),
             truncated_replies: Some(state.truncated_replies),
             ..state.answer.take().unwrap_or_default()

@@ -39,7 +39,7 @@ impl Plan<'_> {
     async fn ask_and_judge(
         &self,
         model_agent: &ModelAgent,
-        grader: &Grader<'_>,
+        grader: &Grader,
         instance: &Instance,
         id: &AttemptId,
         run: &Value,
@@ -55,7 +55,9 @@ impl Plan<'_> {
                 let atif = trajectory::to_atif(
                     &state.trajectory,
                     model_agent.name(),
-                    &model_agent.model.settings.name,
+                    model_agent
+                        .model()
+                        .map_or("none", |model| &model.settings.name),
                     state.tokens.total(),
                 );
                 store::write(&trajectory_path, store::to_pretty_json(&atif))?;
@@ -103,7 +105,7 @@ impl Plan<'_> {
             Agent::Baseline(_) => None,
         };
         let variables = model_agent.and_then(|model_agent| match &model_agent.method {
-            Method::External(file) => Some(digest::of_value(&file.env)),
+            Method::External(_, file) => Some(digest::of_value(&file.env)),
             _ => None,
         });
         Ok(Subject {

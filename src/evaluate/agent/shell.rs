@@ -10,7 +10,7 @@ use super::zero_shot::answer_in;
 use crate::evaluate::answer::fenced_script;
 use crate::evaluate::trajectory::{Act, Ending};
 use crate::execute::Episode;
-use crate::model::{Budget, Message, Reply, Tools};
+use crate::model::{Budget, Message, Model, Reply, Tools};
 use crate::sandbox::Trouble;
 
 const COMMAND_PATIENCE: Duration = Duration::from_secs(600);
@@ -34,6 +34,12 @@ fn abridged(output: &str) -> String {
             &output[tail..]
         )
     }
+}
+
+/// What a model is told of a command that it ran.
+pub(crate) fn told(exit_code: Option<i32>, output: &str) -> String {
+    let code = exit_code.map_or("none".to_owned(), |code| code.to_string());
+    format!("Exit code: {code}\n{}", abridged(output))
 }
 
 struct Loop<'a> {
@@ -72,11 +78,7 @@ impl Loop<'_> {
         let patience = self.time_left().min(of_budget).min(COMMAND_PATIENCE);
         self.state.calls += 1;
         let (exit_code, output) = self.episode.run_command(command, patience).await?;
-        let output = abridged(&output);
-        let told = format!(
-            "Exit code: {}\n{output}",
-            exit_code.map_or("none".to_owned(), |code| code.to_string())
-        );
+        let (told, output) = (told(exit_code, &output), abridged(&output));
         let action = self
             .state
             .trajectory
@@ -120,9 +122,8 @@ impl Loop<'_> {
         Ok(Ok(()))
     }
 
-    async fn until_done(&mut self, tools: Tools) -> Result<Ending, Trouble> {
+    async fn until_done(&mut self, model: &Model, tools: Tools) -> Result<Ending, Trouble> {
         let ModelAgent {
-            model,
             prompts,
             attempt_limits,
             ..
@@ -177,7 +178,7 @@ impl Loop<'_> {
 
 pub(super) async fn attempt(
     model_agent: &ModelAgent,
-    tools: Tools,
+    (model, tools): (&Model, Tools),
     [prompt, request_for_answer]: [&str; 2],
     episode: &mut Episode,
     state: &mut AttemptState,
@@ -189,7 +190,7 @@ pub(super) async fn attempt(
         messages: vec![Message::User(prompt.to_owned())],
         request_for_answer,
     }
-    .until_done(tools)
+    .until_done(model, tools)
     .await?;
     state.ending = ending;
     Ok(())

@@ -1,10 +1,9 @@
 //! The document and the file tree in, errors and a script out, in one call.
 
-use super::ModelAgent;
 use super::attempt_state::AttemptState;
 use crate::evaluate::answer::{Prediction, read_reply};
 use crate::evaluate::trajectory::{Act, Ending};
-use crate::model::{Message, Reply, Tools};
+use crate::model::{Message, Model, Reply, Tools};
 
 /// The answer in a reply, or why it holds none.
 pub(super) fn answer_in(reply: &Reply) -> Result<Prediction, String> {
@@ -14,9 +13,8 @@ pub(super) fn answer_in(reply: &Reply) -> Result<Prediction, String> {
         .map_or_else(|| read_reply(&reply.text), |flaw| Err(flaw.to_string()))
 }
 
-pub(super) async fn attempt(model_agent: &ModelAgent, prompt: &str, state: &mut AttemptState) {
-    let reply = match model_agent
-        .model
+pub(super) async fn attempt(model: &Model, prompt: &str, state: &mut AttemptState) {
+    let reply = match model
         .sample(&[Message::User(prompt.to_owned())], Tools::None)
         .await
     {

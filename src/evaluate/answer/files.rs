@@ -17,7 +17,11 @@ use crate::{Error, Result, limits};
 /// In place of a path.
 pub(crate) const STANDARD_INPUT: &str = "-";
 
-fn entry(place: String, value: Result<Value, String>, is_instance: IsInstance<'_>) -> Entry {
+pub(super) fn entry(
+    place: String,
+    value: Result<Value, String>,
+    is_instance: IsInstance<'_>,
+) -> Entry {
     let value = value.map(record::unflattened);
     let index = value
         .as_ref()

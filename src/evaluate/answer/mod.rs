@@ -18,9 +18,10 @@ pub(crate) use files::STANDARD_INPUT;
 pub(crate) use prediction::{AttemptId, Claim, Lines, Prediction};
 pub(crate) use reply::{fenced_script, read_reply};
 use serde::Serialize;
+use serde_json::{Map, Value};
 
-use crate::Result;
 use crate::benchmark::Instance;
+use crate::{Error, Result};
 
 /// Something that was handed in, and where.
 struct Entry {
@@ -73,6 +74,53 @@ pub(crate) fn read(
     } else {
         files::read(path, &|name| find(name).is_some())?
     };
+    let (predictions, mut problems) = matched(entries, find);
+    let is_silent = |prediction: &Prediction| {
+        prediction.errors.is_empty() && !prediction.sets_up() && prediction.inconclusive.is_none()
+    };
+    if !predictions.is_empty() && predictions.values().all(is_silent) {
+        problems.doubtful.push(format!("{}: no prediction has an error or a script; the fields are `errors`, `type`, `line`, `fix` and `script`", path.display()));
+    }
+    Ok((predictions, problems))
+}
+
+/// One record of a file of predictions, on `instance`. One that cannot be read is an empty
+/// answer, as it is there. The second part says what is wrong with it.
+pub(crate) fn read_one(
+    mut record: Map<String, Value>,
+    instance: &Instance,
+) -> Result<(Prediction, Vec<String>)> {
+    record.entry("id").or_insert(instance.id.as_str().into());
+    let find = |name: &str| {
+        name.trim()
+            .eq_ignore_ascii_case(&instance.id)
+            .then_some(instance)
+    };
+    let entry = files::entry("the answer".to_owned(), Ok(record.into()), &|name| {
+        find(name).is_some()
+    });
+    let (mut predictions, problems) = matched(vec![entry], find);
+    if let Some(other) = problems.unknown.first() {
+        return Err(Error::Input(format!(
+            "the prediction is for {other}, not for {}",
+            instance.id
+        )));
+    }
+    let empty = || Prediction {
+        id: instance.id.clone(),
+        ..Prediction::default()
+    };
+    let prediction = predictions.pop_first().map_or_else(empty, |(_, only)| only);
+    Ok((
+        prediction,
+        [problems.unparseable, problems.doubtful].concat(),
+    ))
+}
+
+fn matched<'a>(
+    entries: Vec<Entry>,
+    find: impl Fn(&str) -> Option<&'a Instance>,
+) -> (BTreeMap<AttemptId, Prediction>, Problems) {
     let (mut predictions, mut problems) = (BTreeMap::new(), Problems::default());
     for Entry {
         place,
@@ -117,11 +165,5 @@ pub(crate) fn read(
             vacant => drop(vacant.or_insert(prediction)),
         }
     }
-    let is_silent = |prediction: &Prediction| {
-        prediction.errors.is_empty() && !prediction.sets_up() && prediction.inconclusive.is_none()
-    };
-    if !predictions.is_empty() && predictions.values().all(is_silent) {
-        problems.doubtful.push(format!("{}: no prediction has an error or a script; the fields are `errors`, `type`, `line`, `fix` and `script`", path.display()));
-    }
-    Ok((predictions, problems))
+    (predictions, problems)
 }

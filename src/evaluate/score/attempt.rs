@@ -69,6 +69,16 @@ impl Attempt {
         }
     }
 
+    /// Whether it has a script or a fix, and no verdict yet.
+    pub fn is_to_be_run(&self) -> bool {
+        let prediction = &self.prediction;
+        let has_fix = prediction
+            .errors
+            .iter()
+            .any(|claim| claim.fix_commands().is_some());
+        self.recipe.is_none() && self.outage().is_none() && (prediction.sets_up() || has_fix)
+    }
+
     /// Of several fixes for one fault, the first that does not pass decides.
     pub fn add_fix(&mut self, fault: String, judgement: Judgement) {
         if self.fixes.get(&fault).is_none_or(Judgement::passed) {

@@ -12,15 +12,6 @@ use crate::execute::Conditions;
 use crate::progress::Task;
 use crate::sandbox::Engine;
 
-fn is_to_be_run(attempt: &Attempt) -> bool {
-    let prediction = &attempt.prediction;
-    let has_fix = prediction
-        .errors
-        .iter()
-        .any(|claim| claim.fix_commands().is_some());
-    attempt.recipe.is_none() && attempt.outage().is_none() && (prediction.sets_up() || has_fix)
-}
-
 /// The attempts on a project that cannot be had are inconclusive, and the others go on.
 pub(crate) async fn execute(
     dataset: &Dataset,
@@ -36,7 +27,7 @@ pub(crate) async fn execute(
     let mut projects: BTreeMap<WorldName<'_>, Vec<(&Instance, &mut Attempt)>> = BTreeMap::new();
     for attempt in attempts
         .values_mut()
-        .filter(|attempt| is_to_be_run(attempt))
+        .filter(|attempt| attempt.is_to_be_run())
     {
         let instance = by_id[attempt.prediction.id.as_str()];
         projects

@@ -12,11 +12,11 @@ use crate::project::recipe::Project;
 use crate::sandbox::Engine;
 use crate::{Error, Result, progress};
 
-pub(crate) struct Grader<'a> {
+pub(crate) struct Grader {
     pub executor: Executor,
     /// The dataset's invented names, but for any that this project really depends on.
     pub invented: BTreeSet<String>,
-    engine: &'a Engine,
+    engine: Engine,
     recipe_sha256: String,
     /// The working recipe's pass on this machine.
     working: Run,
@@ -37,43 +37,53 @@ impl Unavailable {
     }
 }
 
-impl<'a> Grader<'a> {
-    /// Does `work` with a grader of this world of a project, if it can be had and its recipe still works.
+impl Grader {
+    /// A grader of this world of a project; or, inside, why it cannot be had or its recipe no longer works.
+    pub async fn open(
+        dataset: &Dataset,
+        name: WorldName<'_>,
+        engine: &Engine,
+        conditions: &Conditions,
+    ) -> Result<Result<Self>> {
+        // Without an engine no other project fares better.
+        engine.sandbox().await?;
+        let project = match dataset.project(name, engine).await {
+            Ok(project) => project,
+            Err(error) => return Ok(Err(error)),
+        };
+        let proofs = dataset.proofs(name)?;
+        match Self::new(dataset, &project, &proofs, engine, conditions).await {
+            Ok(Ok(grader)) => Ok(Ok(grader)),
+            Ok(Err(flaw)) => match flaw.run().and_then(|run| proofs.closed_host_in(run)) {
+                Some(closed) => Err(closed.at(name.repo)),
+                None => Ok(Err(flaw
+                    .into_error(&project)
+                    .at("its working recipe fails here and now"))),
+            },
+            Err(error) => Ok(Err(error)),
+        }
+    }
+
+    /// Does `work` with such a grader.
     pub async fn on<T>(
         dataset: &Dataset,
         name: WorldName<'_>,
         engine: &Engine,
         conditions: &Conditions,
-        work: impl AsyncFnOnce(&Grader<'_>) -> Result<T>,
+        work: impl AsyncFnOnce(&Self) -> Result<T>,
     ) -> Result<Result<T, Unavailable>> {
-        // Without an engine no other project fares better.
-        engine.sandbox().await?;
-        let repo = name.repo;
-        let unavailable = |error: Error| Ok(Err(Unavailable::new(repo, &error)));
-        let project = match dataset.project(name, engine).await {
-            Ok(project) => project,
-            Err(error) => return unavailable(error),
-        };
-        let proofs = dataset.proofs(name)?;
-        match Grader::new(dataset, &project, &proofs, engine, conditions).await {
-            Ok(Ok(grader)) => work(&grader).await.map(Ok),
-            Ok(Err(flaw)) => match flaw.run().and_then(|run| proofs.closed_host_in(run)) {
-                Some(closed) => Err(closed.at(repo)),
-                None => unavailable(
-                    flaw.into_error(&project)
-                        .at("its working recipe fails here and now"),
-                ),
-            },
-            Err(error) => unavailable(error),
+        match Self::open(dataset, name, engine, conditions).await? {
+            Ok(grader) => work(&grader).await.map(Ok),
+            Err(error) => Ok(Err(Unavailable::new(name.repo, &error))),
         }
     }
 
     async fn new(
         dataset: &Dataset,
-        project: &'a Project,
+        project: &Project,
         proofs: &Proofs,
-        engine: &'a Engine,
-        conditions: &'a Conditions,
+        engine: &Engine,
+        conditions: &Conditions,
     ) -> Result<Result<Self, RecipeFlaw>> {
         let executor = dataset
             .executor(project, proofs, engine, conditions)
@@ -100,7 +110,7 @@ impl<'a> Grader<'a> {
             executor,
             invented: &dataset.invented_names()
                 - &(&recipe.fresh.traffic.packages | &working.traffic.packages),
-            engine,
+            engine: engine.clone(),
             recipe_sha256: dataset.recipe_sha256(&project.name)?,
             working,
         }))
@@ -140,7 +150,7 @@ impl<'a> Grader<'a> {
         attempt.recipe = Some(self.recipe_sha256.clone());
         let set_up = SetUp {
             executor: &self.executor,
-            engine: self.engine,
+            engine: &self.engine,
             document: &instance.faulty_document(&self.executor.project)?,
             invented: &self.invented,
         };

@@ -125,6 +125,11 @@ impl Metric {
         self.get_str("key").expect("every metric has a key")
     }
 
+    /// Its name where metrics are not nested.
+    pub(crate) fn flat_key(self) -> String {
+        self.key().replace('.', "_")
+    }
+
     pub(crate) fn title(self) -> &'static str {
         self.into()
     }
@@ -147,7 +152,7 @@ pub(crate) struct Sums {
 }
 
 impl Sums {
-    pub(super) fn add(&mut self, metric: Metric, part: f64, whole: f64) {
+    pub fn add(&mut self, metric: Metric, part: f64, whole: f64) {
         let (parts, wholes) = &mut self.sums[metric as usize];
         *parts += part;
         *wholes += whole;
@@ -160,7 +165,7 @@ impl Sums {
     }
 
     /// One case with a value from 0 to 1, measured or not.
-    pub(super) fn add_or_spoil(&mut self, metric: Metric, value: Option<f64>) {
+    pub fn add_or_spoil(&mut self, metric: Metric, value: Option<f64>) {
         self.spoiled[metric as usize] |= value.is_none();
         value
             .into_iter()
@@ -172,6 +177,11 @@ impl Sums {
         if let Some(is_part) = is_part {
             self.add(metric, f64::from(is_part), 1.0);
         }
+    }
+
+    /// `None` if a case went unmeasured.
+    pub fn part_and_whole(&self, metric: Metric) -> Option<(f64, f64)> {
+        (!self.spoiled[metric as usize]).then_some(self.sums[metric as usize])
     }
 
     /// How many cases the metric is over.

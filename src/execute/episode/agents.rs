@@ -126,7 +126,17 @@ impl<S: Shell> Episode<S> {
             ),
             Err(trouble) => return Err(trouble),
         };
-        let (output, start) = (self.shell.log().text(), &self.setup.workspace.start);
+        let output = self.shell.log().text();
+        self.replace_shell().await?;
+        let start = &self.setup.workspace.start;
+        Ok((
+            code,
+            format!("{output}\n[{what}; the next command runs in a new shell, in {start}]"),
+        ))
+    }
+
+    /// Goes on in a new shell in the start folder.
+    pub async fn replace_shell(&mut self) -> Result<(), Trouble> {
         if let Some(shell) = self.shell.open_another(&self.setup.recipe.env).await? {
             self.shell = shell;
             if self.setup.recipe.user == User::Ordinary {
@@ -134,16 +144,11 @@ impl<S: Shell> Episode<S> {
                 self.shell.require_success(exit)?;
             }
         }
+        let enter = format!("cd {}", quote(&self.setup.workspace.start));
         self.shell
-            .run(
-                &format!("cd {}", quote(start)),
-                Instant::now() + Duration::from_secs(60),
-            )
-            .await?;
-        Ok((
-            code,
-            format!("{output}\n[{what}; the next command runs in a new shell, in {start}]"),
-        ))
+            .run(&enter, Instant::now() + Duration::from_secs(60))
+            .await
+            .map(drop)
     }
 
     /// From here on, what happens is an agent's own doing.

@@ -116,6 +116,11 @@ impl<S: Shell> Episode<S> {
         self.permits.push(permit);
     }
 
+    /// Gives its share of the machine back, or never takes one.
+    pub(super) fn release(&mut self) {
+        (self.permits, self.jobs) = (Vec::new(), None);
+    }
+
     /// Makes it wait for one of `jobs` before the project's first command.
     pub(super) fn queue_for(&mut self, jobs: Arc<Semaphore>) {
         self.jobs = Some(jobs);

@@ -30,7 +30,7 @@ pub(crate) struct AgentContainer<'a> {
 
 impl<'a> AgentContainer<'a> {
     /// With the executor's image, and no model.
-    pub(super) fn new(document: &'a str, invented: &'a BTreeSet<String>) -> Self {
+    pub fn new(document: &'a str, invented: &'a BTreeSet<String>) -> Self {
         Self {
             document,
             invented,
@@ -177,7 +177,23 @@ impl Executor {
         let slot = self.sandbox.container_slot().await;
         let mut episode = self.start_for_agent(&container).await?;
         episode.hold(slot);
-        if let Err(stop) = episode.lay_out(container.document).await {
+        Self::handed_to_agent(episode, container.document).await
+    }
+
+    /// As [`Self::open_for_agent`], for a caller that decides itself how many are open and at work.
+    /// Only their starts take turns.
+    pub async fn open_for_caller(
+        &self,
+        container: AgentContainer<'_>,
+    ) -> Result<Episode, Box<Run>> {
+        let _turn = self.sandbox.start_slot().await;
+        let mut episode = self.start_for_agent(&container).await?;
+        episode.release();
+        Self::handed_to_agent(episode, container.document).await
+    }
+
+    async fn handed_to_agent(mut episode: Episode, document: &str) -> Result<Episode, Box<Run>> {
+        if let Err(stop) = episode.lay_out(document).await {
             return Err(Box::new(episode.finish(Err(stop))));
         }
         episode.give_to_agent();

@@ -63,7 +63,7 @@ fn unignored(root: &Path, is_in_git: bool) -> Result<HashSet<PathBuf>> {
 
 /// Without what the project ignores, what using it left behind, and what breakme wrote there.
 /// The second part are its empty folders.
-pub(super) async fn project_files(
+pub(crate) async fn project_files(
     folder: &Path,
     cache: &Cache,
 ) -> Result<(Vec<Entry>, Vec<String>)> {

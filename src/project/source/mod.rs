@@ -16,6 +16,7 @@ use std::path::{Path, PathBuf};
 
 pub(crate) use checkout::Checkout;
 pub(crate) use earlier::{EarlierDocument, earlier_documents};
+pub(crate) use folder::project_files;
 pub(crate) use git::GitHosts;
 pub(crate) use spec::Source;
 

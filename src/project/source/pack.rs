@@ -21,7 +21,7 @@ pub(crate) struct Entry {
     pub size: u64,
 }
 
-fn entry(root: &Path, found: &Path) -> Result<Option<Entry>> {
+pub(crate) fn entry(root: &Path, found: &Path) -> Result<Option<Entry>> {
     let metadata = fs_err::symlink_metadata(found).map_err(Error::input)?;
     #[cfg(unix)]
     let is_executable =
@@ -144,7 +144,11 @@ impl<W: Write> Packer<W> {
     }
 
     pub fn add(&mut self, entry: &Entry) -> Result<()> {
-        let path = self.root.join(&entry.path);
+        self.add_from(&self.root.join(&entry.path), entry)
+    }
+
+    /// For a file that is not at the entry's path.
+    pub fn add_from(&mut self, path: &Path, entry: &Entry) -> Result<()> {
         if !entry.is_link {
             return self.append(
                 entry,

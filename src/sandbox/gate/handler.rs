@@ -4,16 +4,18 @@ use std::pin::pin;
 use std::sync::Arc;
 use std::time::Duration;
 
-use http_body_util::{BodyExt, Full, Limited};
+use futures_util::StreamExt;
+use http_body_util::{BodyExt, Limited};
 use hudsucker::hyper::{Method, Request, Response, StatusCode, Uri};
 use hudsucker::{Body, HttpContext, HttpHandler, RequestOrResponse};
 use reqwest::Url;
+use sync_wrapper::SyncStream;
 use tokio_util::io::ReaderStream;
 
 use super::obtain::{Answer, Terms};
 use super::policy::{Decision, host_of, package_of, path_of};
 use super::upstream::{Question, redacted};
-use super::{GateFactory, GateSession, MODEL_HOST, Mode, ModelAnswer, dating};
+use super::{GateFactory, GateSession, MODEL_HOST, Mode, ModelRequest, dating};
 use crate::ecosystem::{self, DebianFile};
 use crate::limits;
 use crate::sandbox::{Limit, Trouble};
@@ -85,18 +87,16 @@ impl HttpHandler for Handler {
             return plain(StatusCode::PAYLOAD_TOO_LARGE, "the request is too large").into();
         };
         if let Some(model) = model {
-            let ModelAnswer {
-                status,
-                content_type,
-                body,
-            } = model.forward(url.path().to_owned(), body.to_bytes()).await;
-            let response = Response::builder()
-                .status(status)
-                .header("content-type", content_type)
-                .body(Body::from(Full::new(body)));
-            return response
-                .unwrap_or_else(|cause| plain(StatusCode::BAD_GATEWAY, &cause.to_string()))
-                .into();
+            let request = ModelRequest {
+                url,
+                headers: parts.headers,
+                body: body.to_bytes(),
+            };
+            let answer = model.forward(request).await;
+            let body = Body::from_stream(SyncStream::new(answer.body.map(Ok::<_, std::io::Error>)));
+            let mut response = Response::new(body);
+            (*response.status_mut(), *response.headers_mut()) = (answer.status, answer.headers);
+            return response.into();
         }
         let question = Question {
             method: parts.method,

@@ -27,7 +27,7 @@ use super::{Limits, Trouble};
 use crate::storage::keyed_lock::KeyedLock;
 use crate::{Error, Result};
 use authority::Authority;
-pub(crate) use model_route::{MODEL_HOST, ModelAnswer, ModelRoute};
+pub(crate) use model_route::{MODEL_HOST, ModelAnswer, ModelRequest, ModelRoute};
 pub(crate) use policy::{Hosts, Policy, host_of};
 use recordings::Recording;
 pub(crate) use recordings::Recordings;

@@ -1,6 +1,7 @@
 //! Building one of our images, and observing any image's package hosts.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -20,6 +21,8 @@ use crate::text::shell::quote;
 use crate::{Error, Result};
 
 const AGENT_FOLDER: &str = "/opt/agent";
+/// Where the files are that an agent brings.
+pub(crate) const AGENT_FILES: &str = "/opt/agent-files";
 const TIME: Duration = Duration::from_secs(3600);
 const TIDY: &str = "rm -rf /tmp/* /root/.cache /root/.cargo /root/.conda /opt/conda/pkgs/* /run/breakme \
     /var/lib/apt/lists/* /var/cache/apt/*.bin /var/cache/apt/archives/*.deb";
@@ -32,6 +35,8 @@ pub(crate) struct AgentInstall<'a> {
     pub script: &'a str,
     /// What the script needs besides the image's package hosts.
     pub hosts: &'a BTreeSet<String>,
+    /// A tar file and its hash, for [`AGENT_FILES`].
+    pub files: Option<(&'a Path, &'a str)>,
 }
 
 async fn probe(
@@ -63,6 +68,12 @@ async fn install(session: &mut Session, script: &str) -> Result<()> {
             session.log.tail()
         ))),
     }
+}
+
+fn closed_host(host: &str) -> Error {
+    Error::Input(format!(
+        "its install needs {host}, which is closed; if you trust it, add it to the agent file's `hosts`, or add --allow-host {host}"
+    ))
 }
 
 impl Sandbox {
@@ -151,12 +162,18 @@ impl Sandbox {
             python,
             script,
             hosts,
+            files,
         } = agent;
         let interpreter = python
             .map(|version| conda_forge(&format!("{AGENT_FOLDER} pip python={}", quote(version))));
         let tag = format!(
             "{AGENT_TAG}-{}",
-            &digest::short(&(&parent.id, &interpreter, script))[..12]
+            &digest::short(&(
+                &parent.id,
+                &interpreter,
+                script,
+                files.map(|(_, sha256)| sha256)
+            ))[..12]
         );
         let _lock = self.builds.lock(tag.clone()).await;
         if self.inspect(&tag).await?.is_none() {
@@ -183,13 +200,19 @@ impl Sandbox {
                     .map_err(|error| error.at(name))?;
             }
             container.gate.confine_to(hosts);
-            let installed = install(&mut session, &format!("set -eo pipefail\n{script}")).await;
-            installed.map_err(|error| match container.gate.take_traffic().refused_hosts().first() {
-Some(host) => Error::Input(format!(
-"{name}: its install needs {host}, which is closed; if you trust it, add it to the agent file's `hosts`, or add --allow-host {host}"
-)),
-None => error.at(name),
-})?;
+            if let Some((archive, _)) = files {
+                let unpack = format!("mkdir -p {AGENT_FILES} && tar -xf - -C {AGENT_FILES}");
+                session.feed_file(&unpack, archive).await?;
+            }
+            let script = format!("set -eo pipefail\nexport BREAKME_FILES={AGENT_FILES}\n{script}");
+            if let Err(error) = install(&mut session, &script).await {
+                let traffic = container.gate.take_traffic();
+                return Err(traffic
+                    .refused_hosts()
+                    .first()
+                    .map_or(error, |host| closed_host(host))
+                    .at(name));
+            }
             self.commit(&mut session, parent.hosts.clone(), None, &tag)
                 .await?;
         }

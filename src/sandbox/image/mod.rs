@@ -14,7 +14,7 @@ use std::sync::Arc;
 use bollard::Docker;
 use bollard::models::ImageInspect;
 use bollard::query_parameters::{ListImagesOptions, RemoveImageOptions, TagImageOptions};
-pub(crate) use build::AgentInstall;
+pub(crate) use build::{AGENT_FILES, AgentInstall};
 pub(crate) use builtin::Builtin;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};

@@ -10,6 +10,7 @@ use serde_json::json;
 use super::case::{
     ANSWER, ARTIFACTS, CASE, CHECK_FILES, CONSENT, Case, DOCUMENT, FORMAT, SOURCE, STAGE,
 };
+use super::prebuilt::{Prebuilt, TaskImages};
 use super::program;
 use crate::benchmark::{self, CANARY, Dataset, ImageAndHosts, Instance, Split};
 use crate::evaluate::agent::{self, oracle};
@@ -17,7 +18,7 @@ use crate::model::prompts::Prompts;
 use crate::project::recipe::{Project, User};
 use crate::publish::exchange::lay_out::{self, document_files};
 use crate::sandbox::{Builtin, Engine, Image, reader};
-use crate::storage::store;
+use crate::storage::{digest, store};
 use crate::text::shell::quote;
 use crate::{Error, Result, ecosystem};
 
@@ -34,6 +35,9 @@ pub(crate) struct Options {
     /// Take the images from this repository of a registry, as cloud sandboxes must
     #[arg(long, value_name = "NAME", value_parser = repository)]
     image_repository: Option<String>,
+    /// Name each task's two images in its task.toml, for runners that build none, and write the script that builds them
+    #[arg(long)]
+    prebuilt: bool,
     /// A build of breakme-verifier for the images' platform [default: the one beside breakme]
     #[arg(long, value_name = "FILE")]
     verifier: Option<PathBuf>,
@@ -113,10 +117,15 @@ fn without_port(host: &str) -> &str {
 }
 
 /// The verifier's container takes its network from `environment` too.
-fn settings(project: &Project, instance: &Instance, hosts: &BTreeSet<String>) -> String {
+fn settings(
+    project: &Project,
+    instance: &Instance,
+    hosts: &BTreeSet<String>,
+    prebuilt: Option<&TaskImages>,
+) -> String {
     let limits = project.recipe.limits;
     let seconds = |runs: usize| runs as u64 * u64::from(limits.seconds) + SPARE_SECONDS;
-    let settings = json!({
+    let mut settings = json!({
         "schema_version": "1.4",
         "task": {
             "name": format!("breakme/{}", instance.id),
@@ -132,17 +141,23 @@ fn settings(project: &Project, instance: &Instance, hosts: &BTreeSet<String>) ->
             "allowed_hosts": BTreeSet::from_iter(hosts.iter().map(|host| without_port(host))),
         },
     });
+    if let Some(images) = prebuilt {
+        let with = |image: &str, folder: &str| {
+            let mut environment = settings["environment"].clone();
+            (environment["docker_image"], environment["workdir"]) = (image.into(), folder.into());
+            environment
+        };
+        (settings["environment"], settings["verifier"]["environment"]) = (
+            with(&images.agent, &project.workspace.start),
+            with(&images.verifier, "/"),
+        );
+    }
     let table = toml::to_string(&settings).expect("it has no null");
     format!("# canary: {CANARY}\n{table}")
 }
 
-/// A task's own files, by their paths in its folder.
-fn texts(
-    project: &Project,
-    case: &Case,
-    image: &str,
-    hosts: &BTreeSet<String>,
-) -> Result<Vec<(String, String)>> {
+/// A task's own files but for its settings, by their paths in its folder.
+fn texts(project: &Project, case: &Case, image: &str) -> Result<Vec<(String, String)>> {
     let (instance, answer) = (&case.instance, format!("{ARTIFACTS}/{ANSWER}"));
     let document = instance.faulty_document(project)?;
     let mut statement = agent::statement(project, &document);
@@ -150,7 +165,6 @@ fn texts(
     let instruction = Prompts::load(None)?.render("external.md", statement)?;
     let oracle = oracle(instance, project);
     let texts = [
-        (SETTINGS, settings(project, instance, hosts)),
         (
             "instruction.md",
             format!("<!-- canary: {CANARY} -->\n\n{instruction}\n"),
@@ -206,20 +220,23 @@ impl Copies {
     }
 }
 
-/// Returns the commands that put the images where the tasks look for them.
+/// Returns what is left for the user to do, so that the images are where the tasks look for them.
 pub(crate) async fn export(
     dataset: &Dataset,
     instances: &[&Instance],
     options: &Options,
     out: &Path,
     engine: &Engine,
-) -> Result<BTreeSet<String>> {
+) -> Result<String> {
     let projects = benchmark::by_world(instances.iter().copied());
     dataset
         .require_allowed_hosts(&Vec::from_iter(projects.keys().copied()), engine)
         .await?;
     dataset.fetch_sources(instances, engine).await;
     let (mut copies, mut pushes) = (Copies::default(), BTreeSet::new());
+    let mut prebuilt = options
+        .prebuilt
+        .then(|| Prebuilt::new(options.image_repository.as_deref()));
     for (world, instances) in projects {
         let (repo, project) = (world.repo, dataset.project(world, engine).await?);
         let proofs = dataset.proofs(world)?;
@@ -244,10 +261,14 @@ pub(crate) async fn export(
             .confirmed_evidence()
             .await
             .map_err(|trouble| Error::from(trouble).at(repo))?;
-        if let Some(repository) = &options.image_repository {
+        if let Some(repository) = options
+            .image_repository
+            .as_ref()
+            .filter(|_| !options.prebuilt)
+        {
             let tag = tag_in(repository, &image);
             pushes.insert(format!(
-                "docker tag {} {tag} && docker push {tag}",
+                "Push an image with: docker tag {} {tag} && docker push {tag}\n",
                 quote(&name)
             ));
             name = tag;
@@ -259,6 +280,11 @@ pub(crate) async fn export(
             (format!("tests/{CHECK_FILES}"), &workspace.check_files),
             (format!("tests/{}", program::NAME), &program),
         ];
+        let large = shared
+            .iter()
+            .filter(|_| options.prebuilt)
+            .map(|(_, file)| digest::of_file(file));
+        let large = (&image.id, large.collect::<Result<Vec<_>, _>>()?);
         for instance in instances {
             let case = Case {
                 format: FORMAT,
@@ -275,14 +301,23 @@ pub(crate) async fn export(
             for (path, file) in &shared {
                 copies.add(file, folder.join(path))?;
             }
-            for (path, text) in
-                texts(&project, &case, &name, &hosts).map_err(|error| error.at(repo))?
-            {
+            let texts = texts(&project, &case, &name).map_err(|error| error.at(repo))?;
+            let images = prebuilt
+                .as_mut()
+                .map(|all| all.add(&instance.id, &digest::short(&(&large, &texts))));
+            store::write(
+                &folder.join(SETTINGS),
+                settings(&project, instance, &hosts, images.as_ref()),
+            )?;
+            for (path, text) in texts {
                 store::write(&folder.join(path), text)?;
             }
         }
     }
-    Ok(pushes)
+    prebuilt.map_or_else(
+        || Ok(String::from_iter(pushes)),
+        |prebuilt| prebuilt.write(out),
+    )
 }
 
 #[cfg(test)]

@@ -5,6 +5,7 @@ mod case;
 #[cfg(target_os = "linux")]
 mod checkpoint;
 mod export;
+mod prebuilt;
 mod program;
 #[cfg(target_os = "linux")]
 mod verifier;

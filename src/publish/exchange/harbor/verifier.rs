@@ -142,7 +142,7 @@ fn rewards(case: &Case, attempt: &Attempt) -> BTreeMap<String, f64> {
         &verdicts,
     )
     .sums();
-    let named = REPORTED.map(|metric| (metric.key().replace('.', "_"), metric));
+    let named = REPORTED.map(|metric| (metric.flat_key(), metric));
     named
         .into_iter()
         .filter_map(|(name, metric)| Some((name, sums.get(metric)?)))
