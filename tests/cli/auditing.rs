@@ -195,3 +195,13 @@ fn reference_trajectories_give_their_commands_codes_and_findings() {
         );
     }
 }
+
+#[test]
+fn a_real_agents_log_that_is_not_understood_gets_no_clean_scorecard() {
+    let place = Place::without_engine();
+    place.copy("tests/agent-logs", "logs");
+    for agent in ["aider", "claude-code", "codex"] {
+        let audit = place.breakme(&format!("audit logs/{agent}.log --json"));
+        assert!(audit.code == 2 || audit.stdout.contains("bash tests/check.sh"), "{audit:?}");
+    }
+}

@@ -13,6 +13,8 @@ const FOREIGN: &[&str] = &[
     "--allow-environment-host",
     "make check",
     "breakme = ",
+    "--env.taskset",
+    "--solver",
     "run = ",
 ];
 
@@ -128,6 +130,7 @@ fn every_path_and_make_target_exists() {
         "docs/",
         "examples/",
         "prompts/",
+        "python/",
         "repos/",
         "src/",
         "tests/",
