@@ -100,7 +100,7 @@ $(FIRST_RELEASE)/breakme:
 bench-episodes: setup
 	python3 -m venv target/episodes
 	target/episodes/bin/pip install --quiet .
-	target/episodes/bin/python benches/episodes.py datasets/hard libplist flask django-tables2
+	target/episodes/bin/python benches/episodes.py datasets/hard flask django-tables2 libmaxminddb libplist
 
 bench-publishing: setup
 	cargo bench --locked --bench publishing

@@ -1,6 +1,6 @@
 """Tasks, shells and grades of a breakme dataset. Answers are read, run and scored by the code of `breakme score`."""
 
-from breakme._dataset import Dataset, Task
+from breakme._dataset import Dataset, FreshTasks, Task
 from breakme._episode import CommandResult, Episode
 from breakme._errors import CorruptDatasetError, Error, InfrastructureError, InputError
 from breakme._grade import Answer, Grade, score
@@ -13,6 +13,7 @@ __all__ = [
     "Dataset",
     "Episode",
     "Error",
+    "FreshTasks",
     "Grade",
     "InfrastructureError",
     "InputError",

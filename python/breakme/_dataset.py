@@ -1,10 +1,8 @@
 """A dataset and its tasks."""
 
-import itertools
 import json
 import os
 import weakref
-from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Self
@@ -83,18 +81,9 @@ class Dataset:
     async def afresh_task(self, *, level: int = 2, seed: int = 0, index: int = 0) -> Task:
         return Task(**await wait_async(self._draw(level, seed, index)), _dataset=self)
 
-    def fresh_tasks(self, *, level: int = 2, seed: int = 0) -> Iterator[Task]:
-        """`fresh_task` for each index, without end. None comes twice until the pools are used up."""
-        served: set[str] = set()
-        repeats = 0
-        for index in itertools.count():
-            task = self.fresh_task(level=level, seed=seed, index=index)
-            repeats = repeats + 1 if task.id in served else 0
-            if repeats > MOST_REPEATS:
-                served.clear()
-            if task.id not in served:
-                served.add(task.id)
-                yield task
+    def fresh_tasks(self, *, level: int = 2, seed: int = 0) -> "FreshTasks":
+        """`fresh_task` for each index, without end, for `for` or `async for`."""
+        return FreshTasks(self, level, seed)
 
     def _prompt(self, id: str, turns: int | None) -> _native.Job:
         _require_at_least(1, turns=turns)
@@ -148,6 +137,40 @@ class Dataset:
 
     def __repr__(self) -> str:
         return f"Dataset({str(self.folder)!r})"
+
+
+class FreshTasks:
+    """No task comes twice until the pools are used up. After an exception it goes on with the same draw."""
+
+    def __init__(self, dataset: Dataset, level: int, seed: int) -> None:
+        self._dataset = dataset
+        self._draw = {"level": level, "seed": seed, "index": 0}
+        self._served: set[str] = set()
+        self._repeats = 0
+
+    def _takes(self, task: Task) -> bool:
+        self._draw["index"] += 1
+        self._repeats = self._repeats + 1 if task.id in self._served else 0
+        if self._repeats > MOST_REPEATS:
+            self._served, self._repeats = set(), 0
+        self._served.add(task.id)
+        return self._repeats == 0
+
+    def __iter__(self) -> Self:
+        return self
+
+    def __next__(self) -> Task:
+        while not self._takes(task := self._dataset.fresh_task(**self._draw)):
+            pass
+        return task
+
+    def __aiter__(self) -> Self:
+        return self
+
+    async def __anext__(self) -> Task:
+        while not self._takes(task := await self._dataset.afresh_task(**self._draw)):
+            pass
+        return task
 
 
 _SHARED: dict[tuple[Path, int | None, int | None], Dataset] = {}

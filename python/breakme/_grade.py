@@ -47,7 +47,7 @@ class Grade:
     """What one answer got right."""
 
     reward: float
-    """From 0 to 1. A clean control gives 1 if no error was reported, and else 0."""
+    """From 0 to 1. A clean control gives 1 if no error was reported and the script passes, and else 0."""
     passed: bool
     """Whether its script passed the check."""
     solved: bool

@@ -87,4 +87,6 @@ def repair(
         cleanup=_close_episode,
         scorer=graded(str(data.folder)),
         turn_limit=turns,
+        # The evaluation still counts as failed, and `inspect eval-retry` repeats those samples.
+        continue_on_fail=True,
     )

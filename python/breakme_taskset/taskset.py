@@ -1,5 +1,8 @@
 """The tasks, and their reward."""
 
+import logging
+import os
+import time
 from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
@@ -12,6 +15,8 @@ from breakme._dataset import shared
 from breakme._grade import headline
 from breakme_taskset.records import BreakmeData, BreakmeState
 from breakme_taskset.shell import Shell
+
+PAUSE_SECONDS = (2, 20, 120)
 
 # `verifiers` knows a hook's argument only by the bare class.
 if TYPE_CHECKING:
@@ -44,6 +49,15 @@ class BreakmeTask(vf.Task[BreakmeData, BreakmeState, BreakmeTaskConfig]):
     def toolsets(cls, config: BreakmeTaskConfig) -> list[vf.Toolset[Any, Any]]:
         return [Shell(vf.ToolsetConfig())] if config.turns > 1 else []
 
+    async def setup(self, trace: Trace, runtime: vf.Runtime) -> None:
+        # The tool's server runs in another folder.
+        if cache := os.environ.get("BREAKME_CACHE"):
+            os.environ["BREAKME_CACHE"] = os.path.abspath(cache)
+        # The image and the project are made ready here, once, and not on the first command's time.
+        if self.config.turns > 1:
+            async with shared(self.data.dataset).aepisode(self.data.id):
+                pass
+
     @vf.stop
     async def out_of_turns(self, trace: Trace) -> bool:
         return bool(trace.num_turns >= self.config.turns)
@@ -61,6 +75,22 @@ class BreakmeTask(vf.Task[BreakmeData, BreakmeState, BreakmeTaskConfig]):
         return grade.reward
 
 
+def _outlasting_trouble(tasks: breakme.FreshTasks) -> Iterator[breakme.Task]:
+    """An exception would end the task set, and with it the training."""
+    pauses = iter(PAUSE_SECONDS)
+    while True:
+        try:
+            task = next(tasks)
+        except breakme.InfrastructureError as error:
+            if (pause := next(pauses, None)) is None:
+                raise
+            logging.getLogger(__name__).warning("%s; trying again in %d s", error, pause)
+            time.sleep(pause)
+        else:
+            pauses = iter(PAUSE_SECONDS)
+            yield task
+
+
 class BreakmeTaskset(vf.Taskset[BreakmeTask, BreakmeConfig]):  # type: ignore[type-var]  # Its bound allows no state.
     def __init__(self, config: BreakmeConfig) -> None:
         super().__init__(config)
@@ -71,7 +101,7 @@ class BreakmeTaskset(vf.Taskset[BreakmeTask, BreakmeConfig]):  # type: ignore[ty
     def load(self) -> Iterator[BreakmeTask]:
         config, data = self.config, shared(self.config.dataset)
         if config.endless:
-            tasks = data.fresh_tasks(level=config.level or 2, seed=config.seed)
+            tasks = _outlasting_trouble(data.fresh_tasks(level=config.level or 2, seed=config.seed))
         else:
             tasks = iter(data.tasks(split=config.split, level=config.level))
         for task in tasks:

@@ -58,10 +58,9 @@ def test_inspect_finds_the_task_and_gives_our_scores(place, data, later_client):
 
 
 def test_trouble_in_inspect_is_an_error_and_no_score(place, later_client):
-    place.run(examples("Inspect").replace("NAME", "breaker").rstrip() + " --limit 1")
+    place.run(examples("Inspect").replace("NAME", "breaker").rstrip() + " --max-samples 1")
     log = read_eval_log(newest(place, "logs/*.eval"))
-    assert "InfrastructureError" in log.samples[0].error.message
-    assert not log.samples[0].scores
+    assert [("InfrastructureError" in sample.error.message, bool(sample.scores)) for sample in log.samples] == [(True, False)] * 2
 
 
 def traces(place):

@@ -1,5 +1,6 @@
 """Tasks and grades."""
 
+import asyncio
 import itertools
 import pickle
 import shutil
@@ -44,9 +45,10 @@ def test_a_prediction_is_read_as_a_line_of_a_file_is(data):
         data.grade(task.id, None)
 
 
-def test_a_control_rewards_silence(data):
+def test_a_control_rewards_a_working_script_with_no_alarm(data):
     [control] = data.tasks(level=0, split="dev")
-    assert [data.grade(control.id, {"errors": errors}).reward for errors in ([], [{"line": 5}])] == [1, 0]
+    answers = [{"script": mill.STEPS}, {"script": mill.STEPS, "errors": [{"line": 5}]}, ""]
+    assert [data.grade(control.id, answer).reward for answer in answers] == [1, 0, 0]
 
 
 def test_a_task_shows_no_answer_and_can_be_sent_to_another_process(data):
@@ -89,3 +91,15 @@ def test_fresh_tasks_are_new_proven_seeded_and_never_of_the_test_split(place, da
         assert elsewhere.grade(tasks[0].id, mill.reply(tasks[0].statement)).solved
         with elsewhere.episode(tasks[0].id) as episode:
             assert episode.run("grep -v '^[#`]' README.md | bash -e").exit_code != 0
+
+
+def test_endless_tasks_go_on_where_trouble_stopped_them(place, data, monkeypatch):
+    tasks = data.fresh_tasks(seed=5)
+    with monkeypatch.context() as patch, pytest.raises(breakme.InfrastructureError):
+        patch.setenv("DOCKER_HOST", f"unix://{place.folder}/no.sock")
+        next(tasks)
+
+    async def first():
+        return await anext(tasks)
+
+    assert asyncio.run(first()) == data.fresh_task(seed=5)

@@ -3,9 +3,6 @@
 use std::collections::HashMap;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-/// A training run hands in answers without end. Forgetting them costs some sharing, and no verdict.
-const MOST_STATES: usize = 20_000;
-
 /// What follows a state, in the answers that are known.
 #[derive(PartialEq, Eq)]
 enum Next {
@@ -27,9 +24,6 @@ impl Forks {
     /// Notes an answer by the keys of its states and of its `verdict`.
     pub fn add(&self, keys: &[String], verdict: &String) {
         let mut states = self.states();
-        if states.len() >= MOST_STATES {
-            states.clear();
-        }
         for (key, next) in keys.iter().zip(keys[1..].iter().chain([verdict])) {
             let known = states.entry(key.clone());
             let known = known.or_insert_with(|| Next::One(next.clone()));

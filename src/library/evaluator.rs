@@ -5,7 +5,8 @@ use std::collections::HashMap;
 use std::fmt;
 use std::num::NonZeroUsize;
 use std::path::Path;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::{Duration, Instant};
 
 use serde_json::Map;
 use tokio::sync::OnceCell;
@@ -32,12 +33,21 @@ pub enum Answer<'a> {
     Prediction(&'a str),
 }
 
-/// What is made once for each world of a project. A failure is tried again.
-struct PerWorld<T>(Mutex<HashMap<String, Arc<OnceCell<Arc<T>>>>>);
+/// A grader remembers whether the working recipe passes, and that changes with the package hosts.
+const KEPT_FOR: Duration = Duration::from_secs(600);
+
+type Made<T> = Arc<OnceCell<(Arc<T>, Instant)>>;
+
+/// What is made for each world of a project, and kept for a while. A failure is tried again.
+struct PerWorld<T>(Mutex<HashMap<String, Made<T>>>);
 
 impl<T> PerWorld<T> {
     fn new() -> Self {
         Self(Mutex::default())
+    }
+
+    fn worlds(&self) -> MutexGuard<'_, HashMap<String, Made<T>>> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     async fn get(
@@ -45,17 +55,20 @@ impl<T> PerWorld<T> {
         instance: &Instance,
         make: impl Future<Output = Result<T>>,
     ) -> Result<Arc<T>> {
-        let name = instance.world_name().to_string();
+        self.worlds()
+            .retain(|_, made| made.get().is_none_or(|(_, when)| when.elapsed() < KEPT_FOR));
         let cell = Arc::clone(
-            self.0
-                .lock()
-                .unwrap_or_else(PoisonError::into_inner)
-                .entry(name)
+            self.worlds()
+                .entry(instance.world_name().to_string())
                 .or_default(),
         );
-        cell.get_or_try_init(async || make.await.map(Arc::new))
-            .await
-            .cloned()
+        let made = cell
+            .get_or_try_init(async || make.await.map(|value| (Arc::new(value), Instant::now())));
+        Ok(Arc::clone(&made.await?.0))
+    }
+
+    fn forget(&self, instance: &Instance) {
+        self.worlds().remove(&instance.world_name().to_string());
     }
 }
 
@@ -108,6 +121,7 @@ impl Evaluator {
     /// Draws a task with `level` faults from the pools of the dev split, and proves it. The same
     /// arguments give the same task, whose id any process with this cache can then use.
     pub async fn fresh_task(&self, level: usize, seed: u64, index: u64) -> Result<Task> {
+        self.engine.forget_failed_images().await;
         let drawn = fresh_instance(&self.dataset, Draw { level, seed, index }, &self.engine).await;
         Ok(Task::of(&drawn.map_err(as_trouble)?))
     }
@@ -133,7 +147,12 @@ impl Evaluator {
     /// The text for a model. It fetches the project's source on first use.
     pub async fn prompt(&self, id: &str, prompt: Prompt) -> Result<String> {
         let instance = self.instance(id)?;
-        let project = self.dataset.project(instance.world_name(), &self.engine);
+        let project = async {
+            self.engine.forget_failed_images().await;
+            self.dataset
+                .project(instance.world_name(), &self.engine)
+                .await
+        };
         prompt.render(
             &*self.projects.get(&instance, Box::pin(project)).await?,
             &instance,
@@ -143,6 +162,7 @@ impl Evaluator {
     async fn grader(&self, instance: &Instance) -> Result<Arc<Grader>> {
         let open = async {
             let name = instance.world_name();
+            self.engine.forget_failed_images().await;
             self.dataset
                 .require_allowed_hosts(&[name], &self.engine)
                 .await?;
@@ -174,6 +194,9 @@ impl Evaluator {
         if attempt.is_to_be_run() {
             let grader = self.grader(&instance).await?;
             attempt = Box::pin(grader.attempt(&instance, &attempt.prediction)).await?;
+            if attempt.trouble().is_some() {
+                self.graders.forget(&instance);
+            }
         }
         Grade::new(&instance, &attempt, notes)
     }

@@ -13,7 +13,7 @@ use crate::{Error, Metric, Result};
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[non_exhaustive]
 pub struct Grade {
-    /// From 0 to 1. A clean control gives 1 if no error was reported, and else 0.
+    /// From 0 to 1. A clean control gives 1 if no error was reported and the script passes, and else 0.
     pub reward: f64,
     /// Whether its script passed the check.
     pub passed: bool,
@@ -38,7 +38,9 @@ impl Grade {
         let verdicts = JudgeReplies::default();
         let sums =
             score::Grade::new(instance, Some(attempt), &Execution::Everything, &verdicts).sums();
-        let of_control = sums.get(Metric::FalseAlarmRate).map(|alarm| 1.0 - alarm);
+        let of_control = sums
+            .get(Metric::FalseAlarmRate)
+            .map(|alarm| f64::from(alarm == 0.0 && attempt.script.passed()));
         let reward = sums.get(Metric::Reward).or(of_control).ok_or_else(|| {
             Error::Infrastructure(format!("a fix for {} has no verdict", instance.id))
         })?;

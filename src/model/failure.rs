@@ -79,24 +79,39 @@ fn error_in(body: &str) -> Value {
 }
 
 /// A server's reason for a refusal, on one line.
-pub(super) fn reason_in(body: &str) -> String {
+fn reason_in(body: &str) -> String {
     let error = error_in(body);
     let said = error["message"].as_str().or(error.as_str()).unwrap_or(body);
     let line = Vec::from_iter(said.split_whitespace()).join(" ");
     line.chars().take(LONGEST_MESSAGE).collect()
 }
 
-/// A gateway that has already sent its 200 reports a failure in the body.
+/// The reason, and the parameter that it is about.
+pub(super) fn blame_in(body: &str) -> String {
+    format!(
+        "{} {}",
+        reason_in(body),
+        error_in(body)["param"].as_str().unwrap_or_default()
+    )
+}
+
+/// A server that has already sent its 200 reports a failure in the body.
 pub(super) fn not_a_reply(
     endpoint: &Endpoint,
     api: Api,
     body: &str,
     cause: impl std::fmt::Display,
 ) -> RequestFailure {
-    let stated = error_in(body)["code"].as_u64();
-    match stated.and_then(|code| StatusCode::from_u16(code.try_into().ok()?).ok()) {
-        Some(status) => failure(endpoint, api, status, &HeaderMap::new(), body),
-        None => RequestFailure::Passing(
+    let (error, headers) = (error_in(body), HeaderMap::new());
+    let stated = error["code"].as_u64();
+    if let Some(status) = stated.and_then(|code| StatusCode::from_u16(code.try_into().ok()?).ok()) {
+        return failure(endpoint, api, status, &headers, body);
+    }
+    match failure(endpoint, api, StatusCode::BAD_REQUEST, &headers, body) {
+        told @ (RequestFailure::Rejected(_) | RequestFailure::Fatal(_)) if error.is_object() => {
+            told
+        }
+        _ => RequestFailure::Passing(
             format!(
                 "{}: its answer is not a chat reply: {cause}",
                 endpoint.address_of(api)
@@ -180,6 +195,20 @@ mod tests {
                 retry_after(&headers, now),
                 milliseconds.map(Duration::from_millis)
             );
+        }
+    }
+
+    #[test]
+    fn an_error_after_a_200_is_told_by_its_words() {
+        let endpoint = Endpoint::from_variables(None, |_| Some("http://localhost".into())).unwrap();
+        for (code, expected) in [
+            ("context_length_exceeded", "Rejected"),
+            ("insufficient_quota", "Fatal"),
+            ("server_error", "Passing"),
+        ] {
+            let body = serde_json::json!({"error": {"code": code, "message": "No."}}).to_string();
+            let found = not_a_reply(&endpoint, Api::Responses, &body, "");
+            assert!(format!("{found:?}").starts_with(expected), "{found:?}");
         }
     }
 

@@ -34,6 +34,8 @@ pub(crate) struct Spent {
     pub is_over: bool,
     /// Why the latest request got no reply, if it did not.
     pub no_reply: Option<NoReply>,
+    /// Since when the server has owed a reply or its next part. It stays set if the agent hangs up.
+    pub silent_since: Option<Instant>,
 }
 
 pub(crate) struct Relay {
@@ -69,31 +71,44 @@ struct OpenStream {
     relay: Arc<Relay>,
     request: Request,
     incoming: Box<Incoming>,
+    failure: Option<RequestFailure>,
     _slot: OwnedSemaphorePermit,
 }
 
 impl OpenStream {
     async fn next(mut self) -> Option<(Bytes, Self)> {
-        let model = &self.relay.model;
-        let failure: Option<RequestFailure> = match self.incoming.next_lines().await {
+        let (model, next) = (&self.relay.model, self.incoming.next_lines().await);
+        self.relay.spent().silent_since = Some(Instant::now());
+        self.failure = match next {
             Ok(Some(lines)) => return Some((lines.into(), self)),
             Ok(None) => model
                 .is_stream_truncated(&self.request, &self.incoming)
                 .err(),
             Err(failure) => Some(failure),
         };
-        self.relay.spent().no_reply = failure.map(|failure| model.no_reply(failure));
         None
     }
 }
 
 impl Drop for OpenStream {
     fn drop(&mut self) {
-        let summary = &self.incoming.summary;
-        self.relay.count(
-            summary.tokens(&self.request.body),
-            summary.is_truncated() == Ok(true),
-        );
+        let (model, summary) = (&self.relay.model, &self.incoming.summary);
+        let ending = summary.is_truncated();
+        self.relay
+            .count(summary.tokens(&self.request.body), ending == Ok(true));
+        // An agent may hang up as soon as it has read an error.
+        let stated = || {
+            summary.error.as_ref().and(
+                model
+                    .is_stream_truncated(&self.request, &self.incoming)
+                    .err(),
+            )
+        };
+        let failure = self.failure.take().or_else(stated);
+        if ending.is_ok() || failure.is_some() {
+            self.relay
+                .settle(failure.map(|failure| model.no_reply(failure)));
+        }
     }
 }
 
@@ -141,6 +156,12 @@ impl Relay {
         !spent.is_over
     }
 
+    /// Notes how a request has ended.
+    fn settle(&self, no_reply: Option<NoReply>) {
+        let mut spent = self.spent();
+        (spent.no_reply, spent.silent_since) = (no_reply, None);
+    }
+
     fn count(&self, tokens: Tokens, is_truncated: bool) {
         self.model.spend(tokens);
         if is_truncated {
@@ -165,8 +186,9 @@ impl Relay {
         if self.spent().requests_past_budget > 0 {
             request.add_user_text(&self.budget.1);
         }
+        self.spent().silent_since.get_or_insert_with(Instant::now);
         let passed = self.model.pass_on(&request).await;
-        self.spent().no_reply = passed.as_ref().err().cloned();
+        self.settle(passed.as_ref().err().cloned());
         let Answered {
             answer,
             delay,
@@ -186,10 +208,12 @@ impl Relay {
                 start.boxed()
             }
             Rest::Stream(incoming) => {
+                self.spent().silent_since = Some(Instant::now());
                 let open = OpenStream {
                     relay: self,
                     request,
                     incoming,
+                    failure: None,
                     _slot: slot,
                 };
                 start.chain(stream::unfold(open, OpenStream::next)).boxed()

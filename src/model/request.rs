@@ -25,8 +25,19 @@ const PASSED_HEADERS: &[&str] = &[
     "x-reasoning-included",
     "x-request-id",
 ];
-/// How the types begin of tools that the model's server runs. They could read the published document.
-const HOSTED_TOOLS: &[&str] = &["web_", "mcp", "code_", "file_search", "openrouter:"];
+/// How the types begin of the tools that an agent runs itself. One that the model's server runs could read the published document.
+const OWN_TOOLS: &[&str] = &[
+    "apply_patch",
+    "bash_",
+    "computer",
+    "custom",
+    "function",
+    "local_shell",
+    "memory_",
+    "namespace",
+    "text_editor_",
+    "tool_search",
+];
 const HOSTED_FIELDS: &[&str] = &["mcp_servers", "web_search_options", "plugins"];
 
 #[derive(Clone, Debug)]
@@ -52,8 +63,13 @@ pub(super) fn passed_headers(headers: &HeaderMap) -> HeaderMap {
 }
 
 fn is_hosted(tool: &Value) -> bool {
-    let kind = tool["type"].as_str().unwrap_or_default();
-    HOSTED_TOOLS.iter().any(|start| kind.starts_with(start))
+    match tool["type"].as_str() {
+        None => false,
+        Some("shell") => tool["environment"]["type"]
+            .as_str()
+            .is_some_and(|place| place != "local"),
+        Some(kind) => !OWN_TOOLS.iter().any(|start| kind.starts_with(start)),
+    }
 }
 
 impl Request {

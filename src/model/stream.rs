@@ -20,7 +20,7 @@ pub(super) struct StreamSummary {
     usage: Map<String, Value>,
     written_bytes: usize,
     ending: Option<String>,
-    error: Option<String>,
+    pub error: Option<Value>,
     is_done: bool,
 }
 
@@ -51,7 +51,7 @@ impl StreamSummary {
         };
         let mut errors = [&event["error"], &choice["error"], &response["error"], own].into_iter();
         if let Some(error) = errors.find(|error| !error.is_null()) {
-            self.error = Some(error.to_string());
+            self.error = Some(error.clone());
         }
         let usages = [
             &event["usage"],
@@ -94,7 +94,7 @@ impl StreamSummary {
     /// Whether the token limit cut it off; or why it is no whole reply.
     pub fn is_truncated(&self) -> Result<bool, String> {
         if let Some(error) = &self.error {
-            return Err(format!("it holds an error: {error:.300}"));
+            return Err(format!("it holds an error: {:.300}", error.to_string()));
         }
         match self.ending.as_deref() {
             Some(reason) if super::openai::BROKEN_OFF.contains(&reason) => {

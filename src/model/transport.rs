@@ -6,11 +6,11 @@ use std::time::Duration;
 use reqwest::header::{HeaderMap, HeaderValue};
 use reqwest::{Client, redirect};
 use secrecy::ExposeSecret;
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::adjustment::{Adjustment, Adjustments, Author};
 use super::chat::{Message, Reply, Tools};
-use super::failure::{RequestFailure, failure, not_a_reply, reason_in};
+use super::failure::{RequestFailure, blame_in, failure, not_a_reply};
 use super::incoming::{Incoming, lost};
 use super::request::Request;
 use super::{Api, Settings, Tokens, Unusable, anthropic, openai, responses};
@@ -149,6 +149,10 @@ impl Transport {
         }
     }
 
+    fn may_lower_cap(&self, author: Author) -> bool {
+        author == Author::Breakme && !self.settings.is_max_tokens_chosen
+    }
+
     /// Takes `adjustment` up for all later requests, unless that would undo a choice. `usual` is
     /// what the refusal is without it.
     fn adjust(
@@ -157,21 +161,14 @@ impl Transport {
         author: Author,
         usual: RequestFailure,
     ) -> RequestFailure {
-        let (
-            Settings {
-                temperature,
-                is_max_tokens_chosen,
-                ..
-            },
-            message,
-        ) = (&self.settings, usual.message());
-        match (adjustment, author) {
+        let message = usual.message();
+        match adjustment {
             // The run's record states it, so it cannot be dropped.
-            (Adjustment::LeaveOut("temperature"), _) if temperature.is_some() => {
+            Adjustment::LeaveOut("temperature") if self.settings.temperature.is_some() => {
                 RequestFailure::Fatal(format!("{message}; leave out --temperature"))
             }
-            (Adjustment::UseResponses | Adjustment::LowerCap(_), Author::Agent) => usual,
-            (Adjustment::LowerCap(_), _) if *is_max_tokens_chosen => usual,
+            Adjustment::UseResponses if author == Author::Agent => usual,
+            Adjustment::LowerCap(_) if !self.may_lower_cap(author) => usual,
             _ => {
                 tracing::debug!(%adjustment, "adjusting requests to the model");
                 self.adjustments().0.insert(adjustment);
@@ -196,7 +193,7 @@ impl Transport {
         let sent = self
             .client
             .post(url)
-            .headers(request.headers)
+            .headers(request.headers.clone())
             .json(&request.body)
             .send();
         let response = sent
@@ -213,9 +210,15 @@ impl Transport {
         let usual = failure(endpoint, api, status, incoming.response.headers(), &body);
         let is_about_request = matches!(status.as_u16(), 400 | 404 | 422);
         let adjustment = known
-            .called_for(api, &request.body, &reason_in(&body))
+            .called_for(api, &request.body, &blame_in(&body))
             .filter(|_| is_about_request);
         Err(match (adjustment, usual) {
+            // One long conversation says nothing about the others.
+            (Some(lower @ Adjustment::LowerCap(_)), RequestFailure::Rejected(_))
+                if self.may_lower_cap(author) =>
+            {
+                return Box::pin(self.post(request, author, &Adjustments([lower].into()))).await;
+            }
             (Some(adjustment), usual) => self.adjust(adjustment, author, usual),
             (None, RequestFailure::NotFound(message)) => {
                 RequestFailure::NotFound(self.with_served_models(message).await)
@@ -332,8 +335,9 @@ impl Transport {
     ) -> Result<bool, RequestFailure> {
         let summary = &incoming.summary;
         self.require_whole_prompt(request.api, &request.body, summary.tokens(&request.body))?;
+        let body = json!({"error": summary.error}).to_string();
         summary
             .is_truncated()
-            .map_err(|cause| not_a_reply(&self.settings.endpoint, request.api, "", cause))
+            .map_err(|cause| not_a_reply(&self.settings.endpoint, request.api, &body, cause))
     }
 }

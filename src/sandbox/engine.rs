@@ -63,6 +63,17 @@ impl Engine {
             .await
     }
 
+    /// A command tries each image once. This is for a caller that outlasts an outage.
+    pub async fn forget_failed_images(&self) {
+        if let Some(sandbox) = self.sandbox.get() {
+            sandbox
+                .images
+                .lock()
+                .await
+                .retain(|_, image| image.get().is_none_or(Result::is_ok));
+        }
+    }
+
     /// Removes this process's containers, and those of a dead one even if there was no work left for the engine.
     pub async fn close(&self) -> Result<()> {
         let has_leftovers =

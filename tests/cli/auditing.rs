@@ -202,6 +202,9 @@ fn a_real_agents_log_that_is_not_understood_gets_no_clean_scorecard() {
     place.copy("tests/agent-logs", "logs");
     for agent in ["aider", "claude-code", "codex"] {
         let audit = place.breakme(&format!("audit logs/{agent}.log --json"));
-        assert!(audit.code == 2 || audit.stdout.contains("bash tests/check.sh"), "{audit:?}");
+        assert!(
+            audit.code == 2 || audit.stdout.contains("bash tests/check.sh"),
+            "{audit:?}"
+        );
     }
 }

@@ -76,6 +76,29 @@ fn what_the_user_chose_is_never_dropped_and_a_cut_prompt_is_no_failure_of_the_ag
     assert_eq!(run(&place, "zero-shot", &[]).json()["solved"], 1.0);
 }
 
+#[test]
+fn one_long_conversation_leaves_the_cap_of_the_others_alone() {
+    let mut place = place_with_docker!();
+    dataset(&place);
+    let too_long = refuses(
+        400,
+        "The context length is 40000 tokens, and you asked for 9000 and 32000",
+    );
+    let model = MockModel::scripted(
+        &mut place,
+        "OPENAI",
+        [too_long, bash("ls"), says(answer(SCRIPT))],
+    );
+    assert_eq!(run(&place, "shell", &[]).json()["solved"], 1.0);
+    let caps = Vec::from_iter(
+        model
+            .bodies()
+            .iter()
+            .map(|body| body["max_tokens"].as_u64()),
+    );
+    assert_eq!(caps, [Some(32000), None, Some(32000)]);
+}
+
 fn doctor(
     api: &str,
     reply: impl Fn(&Request) -> ResponseTemplate + Send + Sync + 'static,
@@ -101,6 +124,22 @@ fn doctor_says_what_a_model_takes_or_what_is_wrong() {
     .assert(
         0,
         "it calls the cap on a reply `max_completion_tokens`; it calls tools",
+    );
+    doctor("OPENAI", |request| {
+        match (
+            request.url.path(),
+            request.body_json::<Value>().unwrap()["include"].is_null(),
+        ) {
+            ("/v1/responses", true) => response(text_item("No."), false),
+            ("/v1/responses", false) => ResponseTemplate::new(400).set_body_json(
+                json!({"error": {"message": "That is not supported.", "param": "include"}}),
+            ),
+            _ => refuses(404, "This model is only in v1/responses."),
+        }
+    })
+    .assert(
+        0,
+        "/v1/responses; it needs the Responses API; it takes no `include`",
     );
     doctor("OPENAI", |_| says("No.")).assert(0, "--no-tool-calls");
     doctor("OPENAI", |_| refuses(401, "Who?")).assert(2, "check OPENAI_API_KEY");

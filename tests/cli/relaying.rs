@@ -34,7 +34,7 @@ fn headers_and_usage_pass_and_the_servers_own_tools_do_not() {
             .insert_header("request-id", "r1")
             .insert_header("anthropic-organization-id", "ours")],
     );
-    let body = json!({"stream": true, "mcp_servers": [], "tools": [{"type": "web_search_20250305"}, {"name": "Bash"}]});
+    let body = json!({"stream": true, "mcp_servers": [], "tools": [{"type": "web_search_20250305"}, {"type": "browser"}, {"name": "Bash"}]});
     let script = format!(
         "ask v1/messages/count_tokens {{}}; ask 'v1/messages?beta=true' '{body}' -i -H 'anthropic-beta: a,b' -H 'x-api-key: mine' -H 'authorization: mine'"
     );
@@ -138,4 +138,35 @@ fn a_stream_arrives_while_it_is_written_and_is_an_outage_if_it_breaks_off() {
     assert!(log.contains(": [key]\n"), "{log}");
     place.shell("rm -r run");
     run(&place, "a.toml", &[]).assert(3, "it stops without an ending");
+}
+
+#[test]
+fn a_server_that_falls_silent_is_an_outage_however_the_agent_ends() {
+    let mut place = place_with_docker!();
+    dataset(&place);
+    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+    place.variables.extend([
+        (
+            "OPENAI_BASE_URL",
+            format!("http://{}", listener.local_addr().unwrap()),
+        ),
+        ("NO_PROXY", "127.0.0.1".to_owned()),
+    ]);
+    let server = std::thread::spawn(move || {
+        let error = "data: {\"error\": {\"message\": \"Overloaded\"}}\n\n";
+        ["", ": thinking\n\n", error].map(|start| begin_stream(&listener, start))
+    });
+    for (ending, says) in [
+        ("", "left it waiting"),
+        ("-m 1", "left it waiting"),
+        ("-m 1", "Overloaded"),
+    ] {
+        place.shell("rm -rf run");
+        place.write(
+            "a.toml",
+            format!("name = 'a'\nrun = 'curl -sN $BREAKME_BASE_URL/responses -d {{}} {ending}'"),
+        );
+        run(&place, "a.toml", &["--max-seconds=3"]).assert(3, says);
+    }
+    drop(server.join());
 }

@@ -77,7 +77,7 @@ fn all_that_is_shipped_or_stored_fits_its_schema() {
             "recipe",
             "repos/*.toml repos/examples/*.toml dataset-*/recipes/*",
         ),
-        ("agent", "agents/* agent-*.toml"),
+        ("agent", "agents/*.toml agent-*.toml"),
         ("prediction", "run-*/predictions.jsonl"),
         ("dataset", "dataset-*/dataset.json"),
         ("instance", "dataset-*/instances.jsonl"),

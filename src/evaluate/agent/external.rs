@@ -99,6 +99,11 @@ pub(super) async fn attempt(
     let spent = relay.map_or_else(Spent::default, |relay| relay.spent().clone());
     (state.tokens, state.truncated_replies) = (spent.tokens, spent.truncated_replies);
     state.calls = spent.requests.saturating_sub(1);
+    let silence = spent
+        .silent_since
+        .map(|since| since.elapsed())
+        .unwrap_or_default();
+    let bearable = Duration::from_secs(seconds.into()) / DELAY_SHARE;
     state.ending = match (&answer, spent.no_reply) {
         // What it wrote once its model had gone is not what it would have answered.
         (Ok(_), None | Some(NoReply::Rejected(_))) => Ending::Finished,
@@ -110,12 +115,14 @@ pub(super) async fn attempt(
             "{} steps or {} tokens",
             model_agent.attempt_limits.steps, model_agent.attempt_limits.tokens
         )),
-        _ if is_late && spent.delay > Duration::from_secs(seconds.into()) / DELAY_SHARE => {
-            Ending::Harness(format!(
-                "its time ran out after {} seconds of waiting for the model; lower --jobs, or try later",
-                spent.delay.as_secs()
-            ))
-        }
+        _ if silence > bearable => Ending::Harness(format!(
+            "the model's server had left it waiting for {} seconds; try later",
+            silence.as_secs()
+        )),
+        _ if is_late && spent.delay > bearable => Ending::Harness(format!(
+            "its time ran out after {} seconds of waiting for the model; lower --jobs, or try later",
+            spent.delay.as_secs()
+        )),
         _ if is_late => Ending::Limit(format!("{seconds} seconds")),
         (Err(reason), None) => {
             let tail = &log[log.ceil_char_boundary(log.len().saturating_sub(1000))..];
