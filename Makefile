@@ -24,17 +24,17 @@ SEED ?= 0
 HARD ?= datasets/hard
 
 .PHONY: demo dataset dataset-core test test-python test-mutators test-llm test-agents test-browser test-cluster test-install test-limits fuzz \
-	lint bench bench-proofs bench-answers bench-episodes bench-publishing bench-parse bench-scoring setup build
+	lint bench bench-proofs bench-answers bench-checking bench-episodes bench-publishing bench-parse bench-scoring setup build
 
 demo: setup build
 	$(BREAKME) demo --out demo
 
 dataset: setup build
-	$(BREAKME) generate $(HARD_RECIPES:%=repos/%.toml) --out $(HARD) --seed $(SEED) --errors 2,4,8 --instances 10,3,6 --controls
+	$(BREAKME) generate $(HARD_RECIPES:%=repos/%.toml) --out $(HARD) --defaults --force --seed $(SEED) --errors 2,4,8 --instances 10,3,6 --controls
 	$(BREAKME) subset $(HARD) quick --repo $(QUICK) --level 2 --per-project 2
 
 dataset-core: setup build
-	$(BREAKME) generate $(CORE:%=repos/%.toml) --out datasets/core --preset easy --controls
+	$(BREAKME) generate $(CORE:%=repos/%.toml) --out datasets/core --defaults --force --preset easy --controls
 
 test: setup
 	cargo test --locked
@@ -96,6 +96,11 @@ $(FIRST_RELEASE)/breakme:
 	git archive af084e7 | tar -x -C $(@D)
 	cargo build --locked --release --bin breakme --manifest-path $(@D)/Cargo.toml --target-dir target
 	mv $(BREAKME) $@
+
+bench-checking: setup build
+	$(BREAKME) generate repos/examples --out target/examples --defaults --preset easy --exportable --controls --instances 10
+	python3 benches/checking.py $(BREAKME) target/examples 30
+	python3 benches/checking.py $(BREAKME) datasets/core 50
 
 bench-episodes: setup
 	python3 -m venv target/episodes

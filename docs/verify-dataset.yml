@@ -1,5 +1,5 @@
-# Copy this to .github/workflows/. Set DATASET, and the repository variable BREAKME_GIT to the
-# address of breakme's sources.
+# Copy this to .github/workflows/. Set DATASET and RECIPES, and the repository variable BREAKME_GIT
+# to the address of breakme's sources.
 name: Verify the dataset
 
 on:
@@ -10,8 +10,13 @@ on:
 permissions:
   contents: read
 
+defaults:
+  run:
+    shell: bash
+
 env:
-  DATASET: datasets/core
+  DATASET: dataset
+  RECIPES: repos
 
 jobs:
   verify:
@@ -29,12 +34,23 @@ jobs:
         with:
           ref: ${{ github.base_ref }}
           path: base
-      - name: Check the records, and rerun a sample of the proofs
+      - name: Show what changed
         run: |
-          since=()
-          if [[ -d base/$DATASET ]]; then since=(--changed-since "base/$DATASET"); fi
-          breakme verify "$DATASET" --rerun "${since[@]}" --sample 20 --seed "$GITHUB_RUN_NUMBER" \
-            --annotations --junit verify.xml
+          if [[ -d base/$DATASET ]]; then
+            breakme diff "base/$DATASET" "$DATASET" --markdown | tee -a "$GITHUB_STEP_SUMMARY"
+          fi
+      - name: Check the records against the recipes
+        run: |
+          breakme verify "$DATASET" --recipes "$RECIPES" --annotations --junit verify.xml
+      - name: Rerun all that changed, and a sample of the rest
+        run: |
+          chosen=(--sample 20 --seed "$GITHUB_RUN_NUMBER")
+          if [[ -d base/$DATASET ]]; then
+            chosen+=(--changed-since "base/$DATASET")
+          elif [[ -d base ]]; then
+            chosen=() # The whole dataset is new.
+          fi
+          breakme verify "$DATASET" --rerun "${chosen[@]}" --annotations --junit verify.xml
       - if: always()
         uses: actions/upload-artifact@v4
         with:

@@ -179,6 +179,9 @@ pub(crate) fn card(manifest: &Manifest, instances: &[Instance], rejected: &[Reje
         "removable": share(&|fault| fault.removable),
         "rejected": counted(rejected.iter().map(|rejected| rejected.reason)),
         "projects": projects,
+        "retired": Vec::from_iter(manifest.retired.iter().map(|(name, retired)| {
+            json!({"name": for_markdown(name), "kind": retired.kind, "instances": retired.instances.len(), "reason": for_markdown(&retired.reason)})
+        })),
     });
     let template = if manifest.imported_from.is_some() {
         include_str!("imported-card.md")

@@ -182,9 +182,10 @@ pub(crate) fn name_subset(folder: &Path, name: &str, selection: &Selection) -> R
     }
     let count = selection.of(&dataset)?.len();
     let mut writer = Writer::new(folder, &[])?;
-    writer.amend(|manifest| {
+    writer.amend(|records| {
         drop(
-            manifest
+            records
+                .manifest
                 .subsets
                 .insert(name.to_lowercase(), selection.on(Shard::WHOLE)),
         )

@@ -28,6 +28,8 @@ pub(crate) enum FindingKind {
     Corruption,
     /// The records are sound, but the same runs now end otherwise.
     Drift,
+    /// The records are sound, but the recipes are no longer those that they were made from.
+    Outdated,
     /// There is no instance, and so nothing that is proven.
     Empty,
     /// Identical documents whose gold has different types.

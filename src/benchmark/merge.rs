@@ -54,6 +54,7 @@ pub(crate) fn merge(folders: &[PathBuf], out: &Path) -> Result<Merged> {
         manifest.troubled.extend(dataset.manifest.troubled);
         manifest.licences.extend(dataset.manifest.licences);
         manifest.set_aside.extend(dataset.manifest.set_aside);
+        manifest.retired.extend(dataset.manifest.retired);
         manifest
             .other_parameters
             .extend(dataset.manifest.other_parameters);

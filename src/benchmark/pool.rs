@@ -17,6 +17,8 @@ use crate::text::day::Day;
 pub(crate) struct Pool {
     /// Names the recipe, its source and the options that decide a proof. With another, nothing here holds.
     pub key: String,
+    /// Names the recipe as its author wrote it, where the dataset's copy adds a version, hosts or a time limit.
+    pub recipe: Option<String>,
     /// Those that the steps used besides the image's own.
     pub hosts: BTreeSet<String>,
     pub worlds: Vec<PoolWorld>,
@@ -110,7 +112,7 @@ impl Stock {
 }
 
 impl Dataset {
-    fn unedited<T: DeserializeOwned>(&self, path: &str) -> Option<T> {
+    pub(super) fn unedited<T: DeserializeOwned>(&self, path: &str) -> Option<T> {
         let (file, listed) = (self.folder.join(path), self.manifest.files.get(path)?);
         digest::of_file(&file)
             .ok()

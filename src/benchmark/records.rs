@@ -2,7 +2,9 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::{Choice, Disclosure, FaultProof, Parameters, Rejection, Selection, Shard, WorldName};
+use super::{
+    Choice, Disclosure, FaultProof, Parameters, Rejection, Retired, Selection, Shard, WorldName,
+};
 use crate::execute::{RecipeProof, Run};
 use crate::fault::Fault;
 use crate::sandbox::Image;
@@ -33,6 +35,8 @@ pub(crate) struct Manifest {
     pub licences: BTreeMap<String, String>,
     /// Instances of an earlier version that no longer reproduce, by id, with the reason.
     pub set_aside: BTreeMap<String, String>,
+    /// By id or name, what is kept out of every later version.
+    pub retired: BTreeMap<String, Retired>,
     /// Parts of it that have a name.
     pub subsets: BTreeMap<String, Selection>,
     /// How its instances were chosen against solvers, the earliest choice first.
@@ -75,6 +79,7 @@ impl Manifest {
             licences: BTreeMap::new(),
             other_parameters: BTreeMap::new(),
             set_aside: BTreeMap::new(),
+            retired: BTreeMap::new(),
             subsets: BTreeMap::new(),
             choices: Vec::new(),
             is_only_chosen: false,

@@ -38,6 +38,27 @@ impl Records {
             .collect()
     }
 
+    /// With its files, and all that the manifest says of it.
+    pub(super) fn remove_project(&mut self, repo: &str) {
+        let manifest = &mut self.manifest;
+        self.instances.retain(|instance| instance.repo != repo);
+        self.rejected.retain(|rejected| rejected.repo != repo);
+        manifest
+            .files
+            .retain(|path, _| project_of(path) != Some(repo));
+        manifest
+            .annotated
+            .retain(|path| project_of(path) != Some(repo));
+        manifest
+            .offered
+            .retain(|name| name != repo || manifest.shard != super::Shard::WHOLE);
+        manifest.other_parameters.remove(repo);
+        manifest.licences.remove(repo);
+        manifest.skipped.remove(repo);
+        manifest.troubled.remove(repo);
+        manifest.unfinished.remove(repo);
+    }
+
     /// A project with instances here that a new try was to give again, and that trouble or a
     /// failure left with none.
     pub fn emptied_by(&self, manifest: &Manifest, instances: &[Instance]) -> Option<&str> {
@@ -93,6 +114,7 @@ impl Records {
         new.licences
             .extend(licences.map(|(repo, licence)| (repo.clone(), licence.clone())));
         new.set_aside.extend(old.set_aside.clone());
+        new.retired.extend(old.retired.clone());
         new.subsets.extend(old.subsets.clone());
         if !kept.is_empty() {
             new.choices.clone_from(&old.choices);

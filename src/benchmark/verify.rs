@@ -5,10 +5,11 @@ use std::path::Path;
 
 use serde::de::IgnoredAny;
 
+use super::contradictions::contradiction;
 use super::{
     CARD, Dataset, FOLDERS, Finding, FindingKind, Hiding, INSTANCES, Implied, Instance, MANIFEST,
-    Manifest, MustBreak, Original, Proofs, Shard, Verification, WorldName, are_unrelated, by_world,
-    evidence, labels, pool_path, proofs_path, read_manifest, recipe_path,
+    Manifest, MustBreak, Original, Pool, Proofs, Shard, Verification, WorldName, are_unrelated,
+    by_world, evidence, labels, pool_path, proofs_path, read_manifest, recipe_path,
 };
 use crate::execute::Run;
 use crate::fault::{Fault, Procedure, Variant};
@@ -39,6 +40,17 @@ pub(crate) fn verify(folder: &Path) -> Result<(Verification, Option<Dataset>)> {
                 report.corrupt(format_args!("{path}: not in the manifest"));
             }
         }
+    }
+    let is_converted = |(path, expected): &(&String, &String)| {
+        let bytes = fs_err::read(folder.join(path)).unwrap_or_default();
+        let with_lf = regex::bytes::regex!("\r\n").replace_all(&bytes, b"\n");
+        with_lf.len() < bytes.len() && digest::of_bytes(with_lf) == **expected
+    };
+    if let Some((path, _)) = manifest.files.get_key_value(INSTANCES).filter(is_converted) {
+        report.corrupt(format_args!(
+            "{path}: its line endings were changed to CRLF, as git does with core.autocrlf. Commit a .gitattributes with `* -text` in the dataset's folder, and clone it again"
+        ));
+        return Ok((report, None));
     }
     // The card is for people, who may add to it.
     for (path, expected) in manifest.files.iter().filter(|(path, _)| *path != CARD) {
@@ -167,12 +179,29 @@ fn verify_world(
     if procedure.is_none() {
         report.skipped.push(format!("{name}: the document is not in the dataset, so its edits were not applied; --rerun restores it"));
     }
+    let pool = dataset
+        .unedited::<Pool>(&pool_path(repo))
+        .unwrap_or_default();
+    let own = pool
+        .worlds
+        .into_iter()
+        .find(|own| own.id().as_deref() == name.world);
+    let pooled = own.map(|own| own.faults).unwrap_or_default();
     for instance in instances {
         let mut flaws = proof_flaws(
             instance,
             &proofs,
             dataset.manifest.parameters_of(repo).must_break(),
         );
+        flaws.extend(instance.faults.iter().filter_map(|located| {
+            contradiction(
+                located,
+                instance,
+                proofs.faults.get(&located.fault.id),
+                &recipe,
+                &pooled,
+            )
+        }));
         let faulty = procedure
             .as_ref()
             .and_then(|procedure| instance.faulty_text(procedure.document().text()));

@@ -7,6 +7,8 @@ use serde::Serialize;
 use serde_json::{Value, json};
 
 use super::counterparts::FaultChanges;
+use super::fields::{self, FieldChange};
+use super::renewal::project_of;
 use super::{
     CARD, Dataset, INSTANCES, Instance, OtherProjects, Pool, REJECTED, Records, Writer, pool_path,
     proofs_path, recipe_path,
@@ -25,6 +27,12 @@ pub(crate) struct Changes<'a> {
     pub faults: BTreeMap<&'a str, FaultChanges<'a>>,
     /// Kept instances whose labels, split or other attributes differ.
     pub reclassified: Vec<&'a str>,
+    /// By the ids of those, what differs.
+    pub labels: BTreeMap<&'a str, Vec<FieldChange>>,
+    /// By project, likewise.
+    pub recipes: BTreeMap<&'a str, Vec<FieldChange>>,
+    /// Why each of the removed instances that were retired has gone.
+    pub retired: BTreeMap<&'a str, &'a str>,
     /// Recipes, proofs, documents and sources that both have, with other content.
     pub files: Vec<&'a str>,
     /// Before and after.
@@ -52,7 +60,24 @@ fn only_in<'a>(
 
 impl<'a> Changes<'a> {
     pub fn between(earlier: &'a Dataset, later: &'a Dataset) -> Self {
-        let (before, after) = (by_id(earlier), by_id(later));
+        let (mut before, after) = (by_id(earlier), by_id(later));
+        // An id of format 1 also hashed the labels, and changed with them.
+        let proven = later
+            .instances
+            .iter()
+            .filter(|instance| instance.imported.is_none());
+        let by_task =
+            BTreeMap::from_iter(proven.map(|instance| (instance.task_id(), instance.id.as_str())));
+        for was in earlier
+            .instances
+            .iter()
+            .filter(|was| !after.contains_key(was.id.as_str()))
+        {
+            if let Some(id) = by_task.get(&was.task_id()) {
+                before.remove(was.id.as_str());
+                before.insert(id, was);
+            }
+        }
         let kept = || {
             after
                 .iter()
@@ -93,7 +118,28 @@ impl<'a> Changes<'a> {
                 faults.insert(repo, changes);
             }
         }
+        let labels = kept()
+            .filter(|(_, was, now)| was != now)
+            .map(|(id, was, now)| (id, fields::changes(was, now)));
+        let recipes = later
+            .manifest
+            .files
+            .keys()
+            .filter(|path| path.starts_with("recipes/"))
+            .filter_map(|path| {
+                let repo = project_of(path)?;
+                let [was, now] =
+                    [earlier, later].map(|dataset| dataset.recipe_file(repo).read().ok());
+                Some((repo, fields::changes(&was?, &now?)))
+                    .filter(|(_, changes)| !changes.is_empty())
+            });
+        let retired = only_before
+            .keys()
+            .filter_map(|id| Some((*id, later.manifest.reason_for_retiring(id)?)));
         Self {
+            labels: labels.collect(),
+            recipes: recipes.collect(),
+            retired: retired.collect(),
             added: only_in(&only_after, &before),
             removed: only_in(&only_before, &after),
             carried,
@@ -119,6 +165,7 @@ impl<'a> Changes<'a> {
         self.added
             .get(instance.repo.as_str())
             .is_some_and(|ids| ids.binary_search(&instance.id.as_str()).is_ok())
+            || self.labels.contains_key(instance.id.as_str())
             || self.carried.contains_key(instance.repo.as_str())
             || self.files.iter().any(|path| own.contains(*path))
     }

@@ -18,6 +18,10 @@ use crate::storage::{digest, store};
 use crate::text::document::pages;
 use crate::{Error, Result, limits};
 
+const GIT_ATTRIBUTES: &str = "* -text\n\
+    # `breakme diff` shows what changed in these.\n\
+    *.jsonl linguist-generated\npools/** linguist-generated\nproofs/** linguist-generated\n";
+
 /// What becomes of the projects that only the earlier dataset in the folder has.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum OtherProjects {
@@ -282,17 +286,17 @@ impl Writer {
         Ok(())
     }
 
-    /// Writes the manifest and the card of the dataset that is there again, after a `change` to the manifest.
-    pub(super) fn amend(&mut self, change: impl FnOnce(&mut Manifest)) -> Result<()> {
+    /// Writes the dataset that is there again, after a `change` to its records.
+    pub(super) fn amend(&mut self, change: impl FnOnce(&mut Records)) -> Result<Manifest> {
         let mut records = read_earlier(&self.folder)?;
-        change(&mut records.manifest);
-        self.add_card(&mut records)?;
-        records.manifest.files.append(&mut self.files);
-        store::write(
-            &self.staging.path.join(MANIFEST),
-            store::to_pretty_json(&records.manifest),
-        )?;
-        self.staging.move_into_place()
+        change(&mut records);
+        self.write(records)
+    }
+
+    /// Takes these projects out of the dataset that is there.
+    pub fn prune(&mut self, repos: &BTreeSet<String>) -> Result<()> {
+        self.amend(|records| repos.iter().for_each(|repo| records.remove_project(repo)))
+            .map(drop)
     }
 
     /// Writes the dataset, after which more projects can be added to it. The manifest gets its lists
@@ -302,6 +306,20 @@ impl Writer {
         records.manifest.annotated.clear();
         self.take_over_earlier(&mut records, others)?;
         self.settle_recipes(&mut records.manifest)?;
+        self.write(records)
+    }
+
+    /// A clone must have the very bytes, whatever its `core.autocrlf`. Somebody's own file stays.
+    fn add_git_attributes(&self) -> Result<()> {
+        let path = self.folder.join(".gitattributes");
+        match path.exists() {
+            true => Ok(()),
+            false => store::write(&path, GIT_ATTRIBUTES),
+        }
+    }
+
+    fn write(&mut self, mut records: Records) -> Result<Manifest> {
+        records.leave_out_retired();
         let listed = self
             .earlier
             .iter()
@@ -347,6 +365,7 @@ impl Writer {
             store::to_pretty_json(&manifest),
         )?;
         self.staging.move_into_place()?;
+        self.add_git_attributes()?;
         self.earlier = Some(Records {
             manifest: manifest.clone(),
             instances,

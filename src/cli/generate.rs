@@ -1,30 +1,21 @@
 //! `breakme generate`
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
-use clap::builder::PossibleValuesParser;
-use clap::{Args, ValueEnum, value_parser};
+use clap::Args;
 
+use super::mix_options::MixOptions;
 use super::{ModelOptions, SandboxOptions, print};
-use crate::benchmark::{Disclosure, Level, Parameters, Preset, Shard};
+use crate::benchmark::{Dataset, Disclosure, Manifest, Parameters, Preset, Shard, Writer};
 use crate::execute::Reuse;
-use crate::fault::{ErrorType, Family};
-use crate::generate::{MOST_ERRORS, ModelInjector, Request, dry_run, generate};
+use crate::generate::{ModelInjector, Renewal, Request, dry_run, generate};
 use crate::model::Model;
 use crate::project::recipe::RecipeFile;
 use crate::publish::report;
 use crate::sandbox::Engine;
 use crate::storage::store;
-use crate::{Error, Result, ecosystem};
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
-enum Injector {
-    /// Deterministic edits; `breakme mutators` lists them
-    Mutators,
-    /// A model's proposals
-    Llm,
-}
+use crate::{Result, progress};
 
 /// Prove recipes, inject faults, prove those, and write a dataset
 #[derive(Args, Debug)]
@@ -35,61 +26,21 @@ pub(super) struct Generate {
     /// Recipe files, or folders of them
     #[arg(required = true)]
     recipes: Vec<PathBuf>,
-    /// The dataset folder; other projects that it has stay as they are
+    /// The dataset folder; its other projects, and those that have not changed, stay as they are
     #[arg(long, value_name = "DATASET")]
     out: PathBuf,
-    /// The same seed gives the same instances
-    #[arg(long, value_name = "N", default_value_t = 0)]
-    seed: u64,
-    /// The mix of faults and decoys [default: hard; with --mutators, only those, and no decoys]
-    #[arg(long, value_enum, ignore_case = true)]
-    preset: Option<Preset>,
-    /// The most instances per recipe, shared among the levels; or a number for each level
-    #[arg(long, value_name = "N", value_delimiter = ',', default_value = "20", value_parser = value_parser!(u32).range(1..))]
-    instances: Vec<u32>,
-    /// Faults per instance, or several levels such as 2,4,8; 0 gives clean controls only
-    #[arg(long, value_name = "K", value_delimiter = ',', default_value = "2", value_parser = value_parser!(u8).range(0..=MOST_ERRORS as i64))]
-    errors: Vec<u8>,
-    /// The least decoys in an instance, where they fit [default: 4 in the hard mix]
-    #[arg(long, value_name = "N")]
-    decoys: Option<u8>,
-    /// Keep only faults of these types, such as E1,E7
-    #[arg(long, value_name = "TYPES", value_delimiter = ',')]
-    types: Vec<ErrorType>,
-    /// Keep only faults of these families
-    #[arg(long, value_enum, value_delimiter = ',', ignore_case = true)]
-    families: Vec<Family>,
+    /// Start from the default options, not from those that the dataset remembers
+    #[arg(long)]
+    defaults: bool,
+    /// Also generate the projects whose recipe, source and options have not changed
+    #[arg(long)]
+    force: bool,
+    /// Take the projects out of the dataset that none of these recipes is for
+    #[arg(long, conflicts_with = "dry_run")]
+    prune: bool,
     /// Only count what would be tried, and estimate the time
     #[arg(long)]
     dry_run: bool,
-    /// Also add a clean control, with decoys and no fault, for each world of a recipe
-    #[arg(long)]
-    controls: bool,
-    /// The most instances that one fault may be in
-    #[arg(long, value_name = "N", default_value_t = Parameters::default().uses as u32, value_parser = value_parser!(u32).range(1..))]
-    uses: u32,
-    /// Keep only faults whose check fails for a reader who carries on past the failing command
-    #[arg(long)]
-    blocking: bool,
-    /// The share of projects in the dev split; the others are in test
-    #[arg(long, value_name = "N", default_value_t = Parameters::default().dev_percent, value_parser = value_parser!(u8).range(0..=100))]
-    dev_percent: u8,
-    /// What proposes the faults; `mutators,llm` takes half from each
-    #[arg(long, value_enum, value_delimiter = ',', default_value = "mutators")]
-    injector: Vec<Injector>,
-    /// How often the model is asked in one conversation, rejections going back to it
-    #[arg(long, value_name = "N", default_value_t = Parameters::default().rounds as u8, value_parser = value_parser!(u8).range(1..=20))]
-    rounds: u8,
-    /// Keep only faults whose type, clarity and realism the model approves
-    #[arg(long)]
-    llm_filter: bool,
-    /// Use only these mutators; `breakme mutators` lists them
-    #[arg(long, value_name = "NAMES", value_delimiter = ',', hide_possible_values = true,
-          value_parser = PossibleValuesParser::new(ecosystem::catalogue().iter().map(|listed| listed.name)))]
-    mutators: Vec<String>,
-    /// Leave out faults that need the gate, so that every instance can be exported
-    #[arg(long)]
-    exportable: bool,
     /// Take every Nth recipe, from the Ith (counted from 0)
     #[arg(long, value_name = "I/N", default_value_t = Shard::WHOLE)]
     shard: Shard,
@@ -109,106 +60,114 @@ pub(super) struct Generate {
     #[arg(long)]
     json: bool,
     #[command(flatten)]
+    mix: MixOptions,
+    #[command(flatten)]
     sandbox: SandboxOptions,
     #[command(flatten)]
     model: ModelOptions,
 }
 
 impl Generate {
-    fn levels(&self) -> Result<Vec<Level>> {
-        let faulty = self
-            .errors
-            .iter()
-            .filter(|errors| **errors > 0)
-            .count()
-            .max(1);
-        if BTreeSet::from_iter(&self.errors).len() < self.errors.len()
-            || ![1, self.errors.len()].contains(&self.instances.len())
-        {
-            return Err(Error::input(
-                "name each level of --errors once, and give --instances one number, or one for each level",
-            ));
-        }
-        let mut levels = Vec::from_iter(self.errors.iter().zip(self.instances.iter().cycle()).map(
-            |(errors, most)| Level {
-                errors: (*errors).into(),
-                instances: *most as usize,
-            },
-        ));
-        levels.sort_by_key(|level| (level.errors == 0, level.errors));
-        for (at, level) in levels
-            .iter_mut()
-            .enumerate()
-            .filter(|_| self.instances.len() == 1)
-        {
-            level.instances = level.instances / faulty + usize::from(at < level.instances % faulty);
-        }
-        Ok(levels)
+    /// The model that the flags name, or else the one that the dataset remembers, if that can be had.
+    fn model_injector(&self, earlier: &Manifest) -> Result<Option<ModelInjector>> {
+        let mut all = [&earlier.parameters]
+            .into_iter()
+            .chain(earlier.other_parameters.values());
+        let remembered = all.find_map(|own| own.injector.as_deref().or(own.reviewer.as_deref()));
+        let seed = self.mix.applied_to(&earlier.parameters, None)?.seed;
+        let connect = || {
+            self.model
+                .connect(remembered.filter(|_| !self.model.is_named()), seed)
+        };
+        let model = match self.mix.names_a_model() {
+            true => Some(connect()?),
+            // Only a project that has changed needs it.
+            false => remembered.and_then(|_| connect().ok()),
+        };
+        model
+            .map(|model| {
+                Ok(ModelInjector {
+                    prompts: self.model.prompts()?,
+                    model,
+                })
+            })
+            .transpose()
     }
 
-    fn parameters(&self, model: Option<&String>) -> Result<Parameters> {
-        // Whoever names mutators asks for those alone.
-        let usual = if self.mutators.is_empty() {
-            Preset::Hard
-        } else {
-            Preset::Easy
-        };
-        let mut preset = Parameters::of(self.preset.unwrap_or(usual));
-        if !self.mutators.is_empty() || !self.injector.contains(&Injector::Mutators) {
-            let named = ecosystem::catalogue()
-                .iter()
-                .map(|listed| listed.name.to_owned());
-            preset.mutators = named
-                .filter(|name| {
-                    self.mutators.contains(name) && self.injector.contains(&Injector::Mutators)
-                })
-                .collect();
-            preset.reserve.clear();
+    fn disclosure(&self, earlier: &Manifest) -> Disclosure {
+        let earlier = earlier.disclosure.unwrap_or_default();
+        Disclosure {
+            documents: (self.documents || self.no_documents)
+                .then_some(self.documents)
+                .or(earlier.documents),
+            hosts: self.hosts || earlier.hosts && !self.no_hosts,
         }
-        let mut levels = self.levels()?;
-        let Level { errors, instances } = levels.remove(0);
-        Ok(Parameters {
-            seed: self.seed,
-            instances,
-            errors,
-            further_levels: levels,
-            decoys: self.decoys.map_or(preset.decoys, usize::from),
-            types: Vec::from_iter(BTreeSet::from_iter(self.types.clone())),
-            families: Vec::from_iter(BTreeSet::from_iter(self.families.clone())),
-            exportable: self.exportable,
-            uses: self.uses as usize,
-            controls: self.controls,
-            blocking: self.blocking,
-            dev_percent: self.dev_percent,
-            injector: model
-                .filter(|_| self.injector.contains(&Injector::Llm))
-                .cloned(),
-            rounds: self.rounds.into(),
-            reviewer: model.filter(|_| self.llm_filter).cloned(),
-            ..preset
-        })
+    }
+
+    /// Takes out the projects that have no recipe, or says how to.
+    fn settle_others(&self, recipes: &[RecipeFile]) -> Result<()> {
+        let Ok(dataset) = Dataset::open(&self.out) else {
+            return Ok(());
+        };
+        let skipped = dataset
+            .manifest
+            .skipped
+            .keys()
+            .filter(|name| recipes.iter().all(|file| file.name != **name));
+        let others = dataset
+            .projects_without(recipes)
+            .into_iter()
+            .map(str::to_owned);
+        let others = BTreeSet::from_iter(others.chain(skipped.cloned()));
+        let names = Vec::from_iter(others.iter().map(String::as_str)).join(", ");
+        if self.prune && !others.is_empty() {
+            Writer::new(&self.out, &[])?.prune(&others)?;
+            progress::note(format_args!("taken out: {names}"));
+        } else if !others.is_empty() && self.recipes.iter().all(|path| path.is_dir()) {
+            progress::note(format_args!(
+                "note: the dataset also has {names}, with no recipe here; --prune takes those out"
+            ));
+        }
+        Ok(())
     }
 
     pub async fn run(self) -> Result<()> {
-        let mut model_injector = None;
-        if self.llm_filter || self.injector.contains(&Injector::Llm) {
-            model_injector = Some(ModelInjector {
-                prompts: self.model.prompts()?,
-                model: self.model.connect(None, self.seed)?,
-            });
-        }
+        let dataset = Dataset::open(&self.out)
+            .ok()
+            .map(|dataset| dataset.manifest);
+        let remembered =
+            dataset.filter(|manifest| !self.defaults && manifest.imported_from.is_none());
+        let earlier = remembered.unwrap_or_else(|| Manifest::new(Parameters::of(Preset::Hard)));
+        let model_injector = self.model_injector(&earlier)?;
         let model = model_injector
             .as_ref()
             .map(|model_injector| &model_injector.model);
-        let parameters = self.parameters(model.map(|model| &model.settings.name))?;
+        let parameters_from = |earlier| {
+            self.mix
+                .applied_to(earlier, model.map(|model| &model.settings.name))
+        };
+        let (parameters, recipes) = (
+            parameters_from(&earlier.parameters)?,
+            RecipeFile::find(&self.recipes)?,
+        );
+        let others = earlier
+            .other_parameters
+            .iter()
+            .map(|(repo, own)| Ok((repo.clone(), parameters_from(own)?)));
+        let mut other_parameters = others.collect::<Result<BTreeMap<_, _>>>()?;
+        other_parameters.retain(|_, own| *own != parameters);
         let request = Request {
-            shard: self.shard,
-            disclosure: Disclosure {
-                documents: (self.documents || self.no_documents).then_some(self.documents),
-                hosts: self.hosts,
+            other_parameters,
+            // A model that is asked for by name may have other prompts or settings.
+            renewal: if self.force || self.mix.names_a_model() {
+                Renewal::All
+            } else {
+                Renewal::Changed
             },
+            shard: self.shard,
+            disclosure: self.disclosure(&earlier),
             model_injector: model_injector.as_ref(),
-            ..Request::whole(RecipeFile::find(&self.recipes)?, &self.out, parameters)
+            ..Request::whole(recipes.clone(), &self.out, parameters)
         };
         let conditions = self.sandbox.conditions(Reuse::Everything)?;
         if self.dry_run {
@@ -230,6 +189,7 @@ impl Generate {
         } else {
             report::generation(&summary, &self.out)
         })?;
+        self.settle_others(&recipes)?;
         summary.problem.map_or(Ok(()), Err)
     }
 }

@@ -5,6 +5,7 @@ mod agent_options;
 mod audit;
 mod bump;
 mod bundle;
+mod check;
 mod clean;
 mod compare;
 mod completions;
@@ -21,12 +22,14 @@ mod logging;
 mod man;
 mod measure;
 mod merge;
+mod mix_options;
 mod model_options;
 mod mutators;
 mod options;
 mod output_options;
 mod parse;
 mod report;
+mod retire;
 mod review;
 mod run;
 mod schema;
@@ -73,6 +76,7 @@ enum Command {
     Demo(demo::Demo),
     Parse(parse::Parse),
     Add(add::Add),
+    Check(check::Check),
     Bump(bump::Bump),
     Measure(measure::Measure),
     Generate(generate::Generate),
@@ -84,6 +88,7 @@ enum Command {
     Leaderboard(leaderboard::Leaderboard),
     Select(select::Select),
     Subset(subset::Subset),
+    Retire(retire::Retire),
     Harden(harden::Harden),
     Audit(audit::Audit),
     Report(report::Report),
@@ -108,6 +113,8 @@ impl Command {
             Self::Demo(command) => command.run().await,
             Self::Parse(command) => command.run(),
             Self::Add(command) => command.run().await,
+            Self::Check(command) => command.run().await,
+            Self::Retire(command) => command.run(),
             Self::Bump(command) => command.run().await,
             Self::Measure(command) => command.run().await,
             Self::Generate(command) => command.run().await,

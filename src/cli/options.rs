@@ -103,6 +103,14 @@ impl SandboxOptions {
         })
     }
 
+    /// With --no-reuse, unless --frozen asks for the recordings.
+    pub fn reusing_nothing(&self) -> Self {
+        Self {
+            no_reuse: !self.frozen,
+            ..self.clone()
+        }
+    }
+
     /// Those that can change how a run ends.
     pub fn deciding_flags(&self) -> Vec<String> {
         let switches = [(self.frozen, "--frozen"), (self.no_reuse, "--no-reuse")];

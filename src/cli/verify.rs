@@ -14,6 +14,7 @@ use crate::benchmark::{
     Verification,
 };
 use crate::execute::Reuse;
+use crate::project::recipe::RecipeFile;
 use crate::publish::report::verification;
 use crate::sandbox::Engine;
 use crate::storage::output::{self, Single};
@@ -28,16 +29,19 @@ use crate::{Result, generate, progress};
 pub(super) struct Verify {
     /// A dataset or a bundle
     dataset: PathBuf,
+    /// Also require that it was made from the recipes in this folder, as they are now
+    #[arg(long, value_name = "DIR")]
+    recipes: Vec<PathBuf>,
     /// Run every proof again in Docker, using no earlier result
     #[arg(long)]
     rerun: bool,
-    /// Rerun only this many instances, drawn at random
+    /// Rerun only this many instances, drawn at random, besides those of --changed-since
     #[arg(long, value_name = "N")]
     sample: Option<NonZeroUsize>,
     /// The same seed gives the same sample
     #[arg(long, value_name = "N", default_value_t = 0)]
     seed: u64,
-    /// Rerun only instances that are new since this version, or whose recipe or proofs differ
+    /// Rerun only instances that are new since this version, or whose labels, recipe or proofs differ
     #[arg(long, value_name = "DATASET")]
     changed_since: Option<PathBuf>,
     /// Rerun only every Nth project, from the Ith (counted from 0)
@@ -73,15 +77,21 @@ pub(super) struct Verify {
 impl Verify {
     /// The sample is drawn before the shard, so that the shards together rerun one sample.
     fn chosen<'a>(&self, dataset: &'a Dataset, earlier: Option<&Dataset>) -> Vec<&'a Instance> {
-        let mut chosen = Vec::from_iter(&dataset.instances);
-        if let Some(earlier) = earlier {
-            let changes = Changes::between(earlier, dataset);
-            chosen.retain(|instance| changes.touch(instance));
-        }
-        if let Some(sample) = self.sample {
-            chosen.shuffle(&mut ChaCha8Rng::seed_from_u64(self.seed));
-            chosen.truncate(sample.get());
-        }
+        let changes = earlier.map(|earlier| Changes::between(earlier, dataset));
+        let (mut chosen, mut others): (Vec<_>, Vec<_>) =
+            dataset
+                .instances
+                .iter()
+                .partition(|instance| match &changes {
+                    Some(changes) => changes.touch(instance),
+                    None => self.sample.is_none(),
+                });
+        others.shuffle(&mut ChaCha8Rng::seed_from_u64(self.seed));
+        chosen.extend(
+            others
+                .into_iter()
+                .take(self.sample.map_or(0, NonZeroUsize::get)),
+        );
         self.shard.unwrap_or(Shard::WHOLE).instances(chosen)
     }
 
@@ -137,6 +147,12 @@ impl Verify {
                 dataset.verify_workspaces(engine, &mut report).await;
                 Ok(())
             };
+            self.sandbox.with_engine(dataset.bundle(), work).await?;
+        }
+        if let Some(dataset) = sound.as_ref().filter(|_| !self.recipes.is_empty()) {
+            let files = RecipeFile::find(&self.recipes)?;
+            let work =
+                async |engine: &Engine| dataset.verify_recipes(&files, engine, &mut report).await;
             self.sandbox.with_engine(dataset.bundle(), work).await?;
         }
         print(match (self.json, self.annotations) {

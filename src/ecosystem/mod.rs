@@ -38,9 +38,9 @@ pub(crate) use lookup::missing_names::steps_with_missing_names;
 pub(crate) use lookup::{build_dependencies, drifters, respellings};
 pub(crate) use python::{pinning, suspects};
 
-pub(crate) use interface::{Walk, entered, is_stand_in, split_at_checkout};
+pub(crate) use interface::{REMOVAL, Walk, entered, is_stand_in, split_at_checkout};
 
-pub(crate) use lookup::{find_halves, is_nested_manifest, owner_of_package};
+pub(crate) use lookup::{find_halves, is_nested_manifest, owner_of_package, sets_projects_up};
 
 pub(crate) use interface::{Failure, Remedy, Service};
 #[cfg(test)]

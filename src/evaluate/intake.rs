@@ -208,6 +208,16 @@ impl Answers {
     /// Keeps those on `instances`, and warns of all that is wrong with them.
     fn checked(mut self, dataset: &Dataset, path: &Path, instances: &[&Instance]) -> Result<Self> {
         self.narrow_to(instances);
+        let is_retired = |named: &mut String| {
+            let id = named.split(' ').next().unwrap_or("").to_lowercase();
+            dataset.manifest.reason_for_retiring(&id).is_some()
+        };
+        let retired = self.problems.unknown.extract_if(.., is_retired).count();
+        if retired > 0 {
+            progress::note(format_args!(
+                "note: answers on retired instances do not count ({retired})"
+            ));
+        }
         if agent::is_run(path) && self.execution == Execution::Nothing {
             progress::note(
                 "note: a recipe has changed since this run, so its verdicts on that project no longer count",

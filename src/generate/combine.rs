@@ -10,7 +10,7 @@ use super::one_world::WorldGeneration;
 use super::prove::{self, Shown};
 use crate::Result;
 use crate::benchmark::{
-    Clues, Combination, Hiding, Instance, Level, Original, Rejected, Rejection,
+    Clues, Combination, Hiding, Instance, Level, Original, Rejected, Rejection, steady_and_brief,
 };
 use crate::execute::{Outcome, Run};
 use crate::fault::{Decoy, Evidence, Fault, Variant, seeded};
@@ -61,6 +61,12 @@ impl WorldGeneration<'_> {
         earlier.map(|one| &one.run)
     }
 
+    /// As a dataset records it.
+    async fn run_anew(&self, part: &Combination<'_>) -> Result<Run> {
+        let run = prove::run_together(self.runs.executor().await?, part).await?;
+        Ok(steady_and_brief(run, &self.proofs.recipe))
+    }
+
     /// The run of some decoys without any fault. It is added to `new_runs` unless it is on record.
     async fn run_decoys(
         &self,
@@ -71,7 +77,7 @@ impl WorldGeneration<'_> {
         if let Some(run) = self.proofs.decoys.get(&alone.key()) {
             return Ok(run.clone());
         }
-        let run = prove::run_together(self.runs.executor().await?, &alone).await?;
+        let run = self.run_anew(&alone).await?;
         new_runs.extend(run.trouble().is_none().then(|| (alone.key(), run.clone())));
         Ok(run)
     }
@@ -108,7 +114,7 @@ impl WorldGeneration<'_> {
             if let Some(run) = self.rejected_run(part) {
                 return Ok(run.clone());
             }
-            prove::run_together(self.runs.executor().await?, part).await
+            self.run_anew(part).await
         };
         let shown =
             prove::prove_together(whole, self.runs.project(), Some(&self.proofs), run).await?;

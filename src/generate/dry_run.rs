@@ -8,6 +8,7 @@ use super::inject::{Twins, sites};
 use super::one_recipe::{all_sites, read_history};
 use super::one_world::USUAL_USES;
 use super::proposals::Sources;
+use super::timing;
 use super::{Earlier, Request};
 use crate::Result;
 use crate::benchmark::{Parameters, Stock};
@@ -50,7 +51,8 @@ fn forecast(
     made: usize,
     engine: &Engine,
 ) -> Result<Forecast> {
-    let (parameters, custom): (&Parameters, _) = (&request.parameters, request.custom);
+    let (parameters, custom): (&Parameters, _) =
+        (request.parameters_of(&project.name), request.custom);
     let [first, second] = sites::dealt(
         all_sites(project, parameters, custom, stock),
         project,
@@ -122,11 +124,7 @@ fn forecast(
         RUNS_WITHOUT_DECOYS
     };
     runs += per_instance * forecast.instances.saturating_sub(made) as f64;
-    let timed = stock
-        .proofs
-        .values()
-        .next()
-        .map(|proofs| proofs.recipe.fresh.milliseconds.iter().sum::<u64>() as f64 / 1000.0);
+    let timed = timing::seconds(engine.cache(), project);
     (forecast.seconds, forecast.is_timed) = (
         (runs * timed.unwrap_or(USUAL_SECONDS)).ceil() as u64,
         timed.is_some(),
@@ -152,7 +150,7 @@ pub(crate) async fn dry_run(
         read_history(
             &file,
             &project,
-            &request.parameters,
+            request.parameters_of(&file.name),
             &mut stock.pool,
             engine,
         )

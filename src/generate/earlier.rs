@@ -2,10 +2,10 @@
 
 use std::path::Path;
 
-use super::Request;
-use crate::benchmark::{Dataset, Pool, Rejected, Stock};
+use super::{Renewal, Request};
+use crate::benchmark::{Agreement, Dataset, Pool, Rejected, Stock};
 use crate::execute::{Conditions, Reuse};
-use crate::project::recipe::Project;
+use crate::project::recipe::{Project, RecipeFile};
 use crate::sandbox::Engine;
 use crate::storage::digest;
 
@@ -29,6 +29,37 @@ impl Earlier {
         instances.filter(|instance| instance.repo == repo).count()
     }
 
+    /// Whether the project is retired, or would be generated from what it was generated from.
+    pub async fn stays_as_it_is(
+        &self,
+        file: &RecipeFile,
+        request: &Request<'_>,
+        engine: &Engine,
+        conditions: &Conditions,
+    ) -> bool {
+        let (Some((dataset, _)), repo) = (&self.0, &file.name) else {
+            return false;
+        };
+        let manifest = &dataset.manifest;
+        let has_its_time = |seconds| {
+            dataset
+                .recipe_file(repo)
+                .read()
+                .is_ok_and(|stored| stored.limits.seconds == seconds)
+        };
+        manifest.has_retired_project(repo)
+            || request.renewal == Renewal::Changed
+                && conditions.reuse == Reuse::Everything
+                && manifest.parameters_of(repo) == request.parameters_of(repo)
+                && manifest.disclosure == Some(request.disclosure)
+                && conditions.seconds.is_none_or(has_its_time)
+                && dataset.is_settled(repo)
+                && matches!(
+                    dataset.agreement_with(file, engine).await,
+                    Ok(Agreement::Same)
+                )
+    }
+
     /// Empty unless the recipe, its source and all that decides a proof are as they were. A built-in
     /// image is the same on every machine, and any other has to be the `own_image` of then.
     pub fn stock(
@@ -39,7 +70,7 @@ impl Earlier {
         engine: &Engine,
         conditions: &Conditions,
     ) -> Stock {
-        let parameters = &request.parameters;
+        let parameters = request.parameters_of(&project.name);
         let mut recipe = project.recipe.clone();
         // Where a folder lies says nothing about its files.
         (recipe.source, recipe.sha256) = (

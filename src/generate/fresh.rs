@@ -96,6 +96,7 @@ fn usable_faults(
         .filter(|_| !stock.pool.key.is_empty());
     let pooled = pooled.flat_map(|world| &world.faults).filter(is_usable);
     let all = pooled.chain(instances.iter().flat_map(|instance| instance.bare_faults()));
+    let all = all.filter(|fault| !dataset.manifest.retired.contains_key(&fault.id));
     let by_id = BTreeMap::from_iter(all.map(|fault| (&fault.id, fault)));
     by_id.into_values().cloned().collect()
 }

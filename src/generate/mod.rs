@@ -20,11 +20,12 @@ mod recipe_work;
 mod rerun;
 mod rounds;
 mod summary;
+mod timing;
 mod upstream;
 mod world_runs;
 mod worlds;
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 use std::time::{Duration, Instant};
 
@@ -58,10 +59,21 @@ static NO_CUSTOM: Custom = Custom {
 /// The most faults in one instance.
 pub(crate) const MOST_ERRORS: usize = 10;
 
+/// Which of the projects that the dataset has are generated again.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Renewal {
+    All,
+    /// Those whose recipe, source or options have changed.
+    Changed,
+}
+
 pub(crate) struct Request<'a> {
     pub recipes: Vec<RecipeFile>,
     pub out: &'a Path,
     pub parameters: Parameters,
+    /// Of the projects that have others.
+    pub other_parameters: BTreeMap<String, Parameters>,
+    pub renewal: Renewal,
     pub shard: Shard,
     pub disclosure: Disclosure,
     /// Needed if the parameters name a model.
@@ -71,12 +83,18 @@ pub(crate) struct Request<'a> {
 }
 
 impl<'a> Request<'a> {
+    fn parameters_of(&self, repo: &str) -> &Parameters {
+        self.other_parameters.get(repo).unwrap_or(&self.parameters)
+    }
+
     /// For every recipe, with the built-in mutators alone.
     pub fn whole(recipes: Vec<RecipeFile>, out: &'a Path, parameters: Parameters) -> Self {
         Self {
             recipes,
             out,
             parameters,
+            other_parameters: BTreeMap::new(),
+            renewal: Renewal::All,
             shard: Shard::WHOLE,
             disclosure: Disclosure::default(),
             model_injector: None,
@@ -196,12 +214,22 @@ pub(crate) async fn generate(
         disclosure,
         ..
     } = request;
-    let recipes = shard.of(request.recipes.clone());
+    let own = shard.of(request.recipes.clone());
+    let (earlier, mut summary) = (Earlier::in_folder(out), Summary::default());
+    let mut recipes = Vec::new();
+    for file in &own {
+        match earlier
+            .stays_as_it_is(file, &request, engine, conditions)
+            .await
+        {
+            true => summary.keep(&file.name, earlier.count_of(&file.name)),
+            false => recipes.push(file.clone()),
+        }
+    }
     if recipes.iter().any(|file| file.read().is_ok()) {
         engine.sandbox().await?;
     }
-    let writer = writer_for(out, shard, &recipes)?;
-    let (earlier, mut summary) = (Earlier::in_folder(out), Summary::default());
+    let writer = writer_for(out, shard, &own)?;
     let manifest = Manifest {
         shard,
         offered: request
@@ -211,6 +239,7 @@ pub(crate) async fn generate(
             .collect(),
         unfinished: recipes.iter().map(|file| file.name.clone()).collect(),
         disclosure: Some(disclosure),
+        other_parameters: request.other_parameters.clone(),
         ..Manifest::new(request.parameters.clone())
     };
     let mut output = Output {
@@ -283,6 +312,20 @@ pub(crate) async fn generate(
     summary.written = has_any || kept.is_empty() || output.last.is_some();
     if summary.written {
         output.write()?;
+        // Without those that are retired.
+        let written = output
+            .writer
+            .earlier()
+            .into_iter()
+            .flat_map(|records| &records.instances);
+        for (repo, count) in &mut summary.instances {
+            *count = (*count).min(
+                written
+                    .clone()
+                    .filter(|instance| instance.repo == *repo)
+                    .count(),
+            );
+        }
     }
     Ok(summary)
 }

@@ -10,15 +10,15 @@ use super::one_world::WorldGeneration;
 use super::proposals::Sources;
 use super::recipe_work::RecipeWork;
 use super::{Earlier, FaultCounts, Request, upstream, worlds};
-use crate::benchmark::{Instance, Level, Parameters, Pool, Preset, Stock};
+use crate::benchmark::{Instance, Level, Parameters, Pool, Preset, Stock, recipe_identity};
 use crate::execute::Conditions;
 use crate::fault::{DriftSite, Family};
 use crate::model::NoReply;
 use crate::progress::Task;
-use crate::project::recipe::{Project, RecipeFile};
+use crate::project::recipe::{Project, Recipe, RecipeFile};
 use crate::project::source;
 use crate::sandbox::Engine;
-use crate::{Result, ecosystem};
+use crate::{Error, Result, ecosystem};
 
 /// What a recipe gave.
 pub(super) struct RecipeResult {
@@ -230,6 +230,12 @@ async fn gather(
     let recipe = &mut project.recipe;
     recipe.hosts.extend(stock.pool.hosts.clone());
     recipe.limits.seconds = work.conditions.seconds.unwrap_or(recipe.limits.seconds);
+    let stored = Recipe {
+        source: project.checkout.source.clone(),
+        ..recipe.clone()
+    };
+    stock.pool.recipe =
+        Some(recipe_identity(&work.project.recipe)).filter(|own| *own != recipe_identity(&stored));
     Ok(RecipeResult {
         project,
         stock,
@@ -247,13 +253,25 @@ pub(super) async fn one_recipe(
     engine: &Engine,
     conditions: &Conditions,
 ) -> Result<RecipeResult> {
-    let task = Task::new(&file.name);
+    let (task, parameters) = (Task::new(&file.name), request.parameters_of(&file.name));
+    if let (Some(model), None) = (
+        parameters
+            .injector
+            .as_ref()
+            .or(parameters.reviewer.as_ref()),
+        request.model_injector,
+    ) {
+        return Err(Error::Input(format!(
+            "{}: the dataset's options have the model {model}; set its key or address, or give --defaults and other options",
+            file.path.display()
+        )));
+    }
     task.stage("getting the source", 0);
     let project = file.project(engine).await?;
     let work = async {
         let work = RecipeWork {
             project: &project,
-            parameters: &request.parameters,
+            parameters,
             custom: request.custom,
             model: request.model_injector,
             sandbox: engine.sandbox().await?,

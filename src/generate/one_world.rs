@@ -290,13 +290,10 @@ impl<'a> WorldGeneration<'a> {
                 verdict
             }
             None => {
-                prove::prove_fault(
-                    self.runs.executor().await?,
-                    &fault,
-                    &self.proofs.recipe,
-                    parameters.must_break(),
-                )
-                .await?
+                let (executor, recipe) = (self.runs.executor().await?, &self.proofs.recipe);
+                prove::prove_fault(executor, &fault, recipe, parameters.must_break())
+                    .await?
+                    .steady(recipe)
             }
         };
         let ProofOutcome::Proven(proof) = &verdict else {

@@ -16,6 +16,22 @@ pub(crate) enum ProofOutcome {
     Rejected(Rejection, Box<Run>),
 }
 
+impl ProofOutcome {
+    /// As a dataset records it.
+    pub fn steady(self, recipe: &RecipeProof) -> Self {
+        match self {
+            Self::Proven(mut proof) => {
+                proof.make_steady(recipe);
+                Self::Proven(proof)
+            }
+            Self::Rejected(reason, run) => Self::Rejected(
+                reason,
+                Box::new(crate::benchmark::steady_and_brief(*run, recipe)),
+            ),
+        }
+    }
+}
+
 /// Goes on if `run` went as a proof needs, and else rejects the fault.
 macro_rules! require {
     ($run:ident, $holds:expr, $rejection:expr) => {

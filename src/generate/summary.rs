@@ -16,6 +16,8 @@ pub(crate) struct Summary {
     /// How many each recipe gave.
     pub instances: BTreeMap<String, usize>,
     pub skipped: BTreeMap<String, String>,
+    /// Those that the dataset had as they are, or has retired.
+    pub unchanged: BTreeSet<String>,
     #[serde(flatten)]
     pub fault_counts: FaultCounts,
     pub runs: Totals,
@@ -35,6 +37,12 @@ impl Summary {
             self.troubled.insert(recipe.to_owned());
         }
         self.note(problem);
+    }
+
+    /// For a project that stays as the dataset has it.
+    pub(super) fn keep(&mut self, name: &str, instances: usize) {
+        self.instances.insert(name.to_owned(), instances);
+        self.unchanged.insert(name.to_owned());
     }
 
     pub(super) fn skip(&mut self, name: &str, error: &Error) {

@@ -4,7 +4,8 @@ use std::collections::BTreeMap;
 
 use tokio::sync::OnceCell;
 
-use crate::benchmark::Proofs;
+use super::timing;
+use crate::benchmark::{Proofs, steady_and_brief, steady_recipe};
 use crate::execute::{Executor, RecipeFlaw, RecipeProof};
 use crate::project::recipe::Project;
 use crate::{Error, Result};
@@ -44,10 +45,11 @@ impl WorldRuns {
                 usual_install.outcome
             )));
         }
+        timing::note(self.executor.cache(), self.project(), &recipe.fresh);
         Ok(Ok(Proofs {
             image: self.executor.image.clone(),
-            recipe,
-            usual_install: Some(usual_install),
+            usual_install: Some(steady_and_brief(usual_install, &recipe)),
+            recipe: steady_recipe(recipe),
             proposed: 0,
             faults: BTreeMap::new(),
             combinations: BTreeMap::new(),
@@ -63,7 +65,8 @@ impl WorldRuns {
             .get()
             .filter(|_| proofs.image.id != self.executor.image.id)
         {
-            (proofs.image, proofs.recipe) = (self.executor.image.clone(), recipe.clone());
+            (proofs.image, proofs.recipe) =
+                (self.executor.image.clone(), steady_recipe(recipe.clone()));
         }
     }
 

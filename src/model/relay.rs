@@ -34,6 +34,7 @@ pub(crate) struct Spent {
     pub is_over: bool,
     /// Why the latest request got no reply, if it did not.
     pub no_reply: Option<NoReply>,
+    failed_at: Option<Instant>,
     /// Since when the server has owed a reply or its next part. It stays set if the agent hangs up.
     pub silent_since: Option<Instant>,
 }
@@ -70,6 +71,7 @@ fn refusal(status: StatusCode, message: &str) -> ModelAnswer {
 struct OpenStream {
     relay: Arc<Relay>,
     request: Request,
+    asked_at: Instant,
     incoming: Box<Incoming>,
     failure: Option<RequestFailure>,
     _slot: OwnedSemaphorePermit,
@@ -106,8 +108,10 @@ impl Drop for OpenStream {
         };
         let failure = self.failure.take().or_else(stated);
         if ending.is_ok() || failure.is_some() {
-            self.relay
-                .settle(failure.map(|failure| model.no_reply(failure)));
+            self.relay.settle(
+                self.asked_at,
+                failure.map(|failure| model.no_reply(failure)),
+            );
         }
     }
 }
@@ -156,10 +160,14 @@ impl Relay {
         !spent.is_over
     }
 
-    /// Notes how a request has ended.
-    fn settle(&self, no_reply: Option<NoReply>) {
+    /// Notes how a request has ended. Only one that was made after a failure can make up for it.
+    fn settle(&self, asked_at: Instant, no_reply: Option<NoReply>) {
         let mut spent = self.spent();
-        (spent.no_reply, spent.silent_since) = (no_reply, None);
+        spent.silent_since = None;
+        if no_reply.is_some() || spent.failed_at.is_none_or(|failed| failed < asked_at) {
+            spent.failed_at = no_reply.is_some().then(Instant::now);
+            spent.no_reply = no_reply;
+        }
     }
 
     fn count(&self, tokens: Tokens, is_truncated: bool) {
@@ -186,9 +194,10 @@ impl Relay {
         if self.spent().requests_past_budget > 0 {
             request.add_user_text(&self.budget.1);
         }
-        self.spent().silent_since.get_or_insert_with(Instant::now);
+        let asked_at = Instant::now();
+        self.spent().silent_since.get_or_insert(asked_at);
         let passed = self.model.pass_on(&request).await;
-        self.settle(passed.as_ref().err().cloned());
+        self.settle(asked_at, passed.as_ref().err().cloned());
         let Answered {
             answer,
             delay,
@@ -212,6 +221,7 @@ impl Relay {
                 let open = OpenStream {
                     relay: self,
                     request,
+                    asked_at,
                     incoming,
                     failure: None,
                     _slot: slot,

@@ -182,8 +182,9 @@ fn a_debian_index_that_names_a_deleted_package_is_fetched_again() {
         "printenv DONE >done || { apt-get download holdfast && cat *.deb && false; }",
     ];
     place.project("kelp", &steps, "test -s done", &mock_recipe());
-    let resumed = &place.prove("kelp", &[])["resumed"]["resumed_after"];
-    assert!(resumed.as_array().unwrap().contains(&json!(2)), "{resumed}");
+    place.prove("kelp", &[]);
+    let resumed = place.resumed_after();
+    assert!(resumed.contains(&2), "{resumed:?}");
 
     upstream.serve("/debian/pool/holdfast_1%2bu1_all.deb", 404, "");
     release_for_debian(&upstream, 2);

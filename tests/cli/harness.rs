@@ -15,11 +15,9 @@ pub fn docker(arguments: &[&str]) -> Outcome {
     Outcome::of(Command::new("docker").args(arguments))
 }
 
-fn containers_at_default_socket(label: &str) -> Option<Vec<String>> {
-    let is_default = std::env::var_os("DOCKER_HOST").is_none();
-    let mut socket = is_default
-        .then(|| UnixStream::connect("/var/run/docker.sock"))?
-        .ok()?;
+fn containers_at_socket(label: &str) -> Option<Vec<String>> {
+    let host = std::env::var("DOCKER_HOST").unwrap_or("unix:///var/run/docker.sock".to_owned());
+    let mut socket = UnixStream::connect(host.strip_prefix("unix://")?).ok()?;
     let filter = format!(
         "%7B%22label%22:%5B%22{}%22%5D%7D",
         label.replace('=', "%3D")
@@ -420,7 +418,7 @@ impl Place {
 
     pub fn containers(&self) -> Vec<String> {
         // This follows every command, and starting the engine's client costs more than most of those.
-        if let Some(listed) = containers_at_default_socket(&self.label()) {
+        if let Some(listed) = containers_at_socket(&self.label()) {
             return listed;
         }
         let listed = Command::new("docker")
@@ -454,6 +452,49 @@ impl Place {
         )
         .assert(1, "no recipe has room");
         self.read_json(&format!("{out}/proofs/{name}.json"))["recipe"].clone()
+    }
+
+    /// After how many steps the second runs in the cache were taken over from a snapshot. No dataset says.
+    pub fn resumed_after(&self) -> Vec<u64> {
+        let files = self.shell("ls cache/runs-*/*-1.json");
+        let steps = |file| {
+            serde_json::from_value::<Vec<u64>>(self.read_json(file)["resumed_after"].take())
+                .unwrap()
+        };
+        files.lines().flat_map(steps).collect()
+    }
+
+    /// Runs the steps of a shipped workflow that call breakme, in `folder`, as GitHub would.
+    pub fn workflow(&self, name: &str, folder: &str) -> Outcome {
+        let text = std::fs::read_to_string(
+            Path::new(env!("CARGO_MANIFEST_DIR"))
+                .join("docs")
+                .join(name),
+        )
+        .unwrap();
+        let steps = text.split("run: |\n").skip(1);
+        let lines = steps.flat_map(|step| {
+            step.lines()
+                .take_while(|line| line.starts_with("          "))
+        });
+        let variables = text
+            .split("\nenv:\n")
+            .skip(1)
+            .flat_map(|block| block.lines().map_while(|line| line.trim().split_once(": ")));
+        let programs = Path::new(env!("CARGO_BIN_EXE_breakme")).parent().unwrap();
+        Outcome::of(
+            Command::new("bash")
+                .args(["-eo", "pipefail", "-c", &Vec::from_iter(lines).join("\n")])
+                .current_dir(self.path(folder))
+                .envs(variables)
+                .env(
+                    "PATH",
+                    format!("{}:{}", programs.display(), std::env::var("PATH").unwrap()),
+                )
+                .env("BREAKME_CACHE", self.path("runner-cache"))
+                .env("GITHUB_STEP_SUMMARY", self.path("summary.md"))
+                .env("GITHUB_RUN_NUMBER", "7"),
+        )
     }
 
     /// Makes `d`, with the one instance in which a `cd` of the recipe goes astray.

@@ -68,7 +68,10 @@ fn a_harmless_edit_is_rejected_and_only_new_work_is_paid_for() {
     assert!(runs.iter().all(|run| run["exit_code"] == 1
         && run["image"] == proofs["image"]["id"]
         && run["platform"].as_str().unwrap().starts_with("linux/")));
-    assert!(runs.iter().any(|run| run["resumed_after"] == json!([4])));
+    assert_ne!(
+        place.files_with(r#""resumed_after":\[4\]"#, "cache/runs-*"),
+        ""
+    );
 
     assert_eq!(generate(&place, "again", &[])["runs"]["executed"], 0);
     assert_eq!(

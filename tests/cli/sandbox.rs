@@ -19,8 +19,9 @@ fn a_snapshot_carries_the_shell_and_every_kind_of_change() {
         "[[ ! -e /etc/debian_version && ! -L /usr/local/bin/uvx && $(stat -c %a /etc/issue) == 700 ]] && ls /opt/new/empty ~/h /tmp/t > done",
     ];
     place.project("state", &steps, "test -s done && test -z \"$KEPT\"", "");
-    let resumed = &place.prove("state", &[])["resumed"]["resumed_after"];
-    assert!(resumed.as_array().unwrap().contains(&json!(4)), "{resumed}");
+    place.prove("state", &[]);
+    let resumed = place.resumed_after();
+    assert!(resumed.contains(&4), "{resumed:?}");
 }
 
 #[test]
@@ -37,8 +38,9 @@ fn no_snapshot_is_taken_while_a_service_runs() {
         "curl --fail --retry 3 --retry-connrefused localhost:8123/README.md",
         "",
     );
-    let resumed = &place.prove("service", &[])["resumed"]["resumed_after"];
-    assert!(resumed.is_null() || *resumed == json!([0]), "{resumed}");
+    place.prove("service", &[]);
+    let resumed = place.resumed_after();
+    assert!(resumed.is_empty() || resumed == [0], "{resumed:?}");
 }
 
 #[test]

@@ -88,8 +88,8 @@ fn a_service_is_stopped_for_a_snapshot_and_starts_again_as_it_first_did() {
     serve(&place, "shop", steps[1], "curl -f localhost:$PORT");
     let resumed = &place.prove("shop", &[])["resumed"];
     assert_eq!(resumed["log"], "first first", "{resumed}");
-    let after = resumed["resumed_after"].as_array().unwrap();
-    assert!(after.ends_with(&[json!(3), json!(4)]), "{resumed}");
+    let after = place.resumed_after();
+    assert!(after.ends_with(&[3, 4]), "{after:?}");
 }
 
 #[test]
@@ -106,11 +106,7 @@ fn a_run_goes_on_with_its_service_when_the_snapshot_is_too_large() {
     serve(&place, "shop", steps[1], "curl -f localhost:$PORT");
     let resumed = &place.prove("shop", &["--snapshot-mb=1"])["resumed"];
     assert_eq!(resumed["log"], "stopped", "{resumed}");
-    let pauses = resumed["resumed_after"].as_array();
-    assert!(
-        !pauses.is_some_and(|after| after.contains(&json!(3))),
-        "{resumed}"
-    );
+    assert!(!place.resumed_after().contains(&3));
 }
 
 #[test]

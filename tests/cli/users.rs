@@ -23,8 +23,9 @@ fn an_ordinary_user_runs_everything_and_is_the_same_after_a_snapshot() {
     );
     place.project("own", &steps, check, &more);
     place.write("own/tests/data", "right");
-    let resumed = &place.prove("own", &[])["resumed"]["resumed_after"];
-    assert!(resumed.as_array().unwrap().contains(&json!(3)), "{resumed}");
+    place.prove("own", &[]);
+    let resumed = place.resumed_after();
+    assert!(resumed.contains(&3), "{resumed:?}");
 
     // The runs that the cache holds are not root's.
     place.edit("own.toml", ORDINARY, "");

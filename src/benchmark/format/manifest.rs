@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::{record, stored_as};
-use crate::benchmark::{self, Choice, Disclosure, Parameters, Selection, Shard};
+use crate::benchmark::{self, Choice, Disclosure, Parameters, Retired, Selection, Shard};
 
 record! {
     /// `dataset.json`, written last.
@@ -36,6 +36,9 @@ record! {
         /// Instances of an earlier version that no longer reproduce, by id, with the reason.
         #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
         set_aside: BTreeMap<String, String>,
+        /// By id or name, what is kept out of every later version.
+        #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+        retired: BTreeMap<String, Retired>,
         /// Parts of it that have a name.
         #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
         subsets: BTreeMap<String, Selection>,

@@ -14,7 +14,7 @@ pub(crate) use proofs::Run;
 
 use super::{
     Choice, Clues, Disclosure, EarlierCommand, Hiding, Implied, Parameters, Refusal, Rejection,
-    Selection, Shard, Split, Suggested, UpstreamSearch,
+    Retired, Selection, Shard, Split, Suggested, UpstreamSearch,
 };
 use crate::execute::Outcome;
 use crate::fault::{Decoy, Difficulty, Edit, ErrorType, Evidence, Family, Place, Review, World};
@@ -117,7 +117,7 @@ stored_as_they_are!(
 stored_as_they_are!(
     Disclosure, Image, Implied, Outcome, Parameters, Rejection, Shard, Traffic
 );
-stored_as_they_are!(Choice, Selection);
+stored_as_they_are!(Choice, Retired, Selection);
 stored_as_they_are!(Clues, Decoy, Evidence, Family, Hiding, World);
 stored_as_they_are!(EarlierCommand, Refusal, Suggested, UpstreamSearch);
 

@@ -12,6 +12,9 @@ record! {
     Pool for benchmark::Pool {
         /// Names the recipe, its source and the options that decide a proof. With another, nothing here holds.
         key: String,
+        /// Names the recipe as its author wrote it, where the dataset's copy adds a version, hosts or a time limit.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        recipe: Option<String>,
         /// Those that the steps used besides the image's own.
         #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
         hosts: BTreeSet<String>,

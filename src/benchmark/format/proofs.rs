@@ -87,10 +87,11 @@ record! {
         log: String,
         image: String,
         platform: String,
-        /// After how many steps it was taken over from a snapshot, each time it was.
+        /// After how many steps it was taken over from a snapshot, each time it was. New proofs leave it out, as they do the next.
         #[serde(default, skip_serializing_if = "Vec::is_empty")]
         resumed_after: Vec<usize>,
         /// How long the start, each step that ran, and the check took.
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
         milliseconds: Vec<u64>,
         #[serde(default)]
         traffic: Traffic,

@@ -43,7 +43,7 @@ pub(crate) use halves::{Halves, find_halves};
 pub(crate) use intent::{Intent, NeededFile, Package, Pitfalls, Provision, Toolset, WantedBy};
 pub(crate) use mutator::{Mutator, prelude};
 pub(crate) use part::package_folder;
-pub(crate) use proposal::Proposal;
+pub(crate) use proposal::{Proposal, REMOVAL};
 pub(crate) use purpose::Purpose;
 pub(crate) use remedy::{Failure, Remedy, Service};
 pub(crate) use respelling::{Installed, Respelling};

@@ -320,6 +320,21 @@ pub(crate) fn image_for(toolset: &Toolset, steps: &[&ParsedStep], facts: &Facts)
         .unwrap_or_else(|| DEFAULT_IMAGE.to_owned())
 }
 
+/// Whether some use of this tool installs or builds a project.
+pub(crate) fn sets_projects_up(tool: &str) -> bool {
+    let uses = [
+        "",
+        " install .",
+        " pip install .",
+        " build",
+        " sync",
+        " -m pip install .",
+    ]
+    .map(|words| format!("{tool}{words}"));
+    let mut all = uses.iter().flat_map(|command| calls(command));
+    !tool.contains('/') && all.any(|call| call.intent.purpose.installs_or_builds())
+}
+
 /// A use of the project and its tests, looked for in the folder that has its package.
 pub(crate) async fn find_halves(search: &mut CheckSearch<'_>) -> Result<Halves, Interrupted> {
     super::interface::find_halves(search, facts_within).await

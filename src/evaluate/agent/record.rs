@@ -320,9 +320,10 @@ pub(crate) fn read_run<'d>(
     } = read_manifest(folder)?;
     let known = BTreeSet::from_iter(dataset.instances.iter().map(|instance| instance.id.clone()));
     let gone = Vec::from_iter(&asked_ids(folder, instances.clone())? - &known);
-    let has_lost_one = gone
-        .iter()
-        .any(|id| !dataset.manifest.set_aside.contains_key(id));
+    let has_lost_one = gone.iter().any(|id| {
+        !dataset.manifest.set_aside.contains_key(id)
+            && dataset.manifest.reason_for_retiring(id).is_none()
+    });
     // For attempts that do not name their recipe.
     let may_have_changed = !dataset.manifest.is_of_first_release() || has_lost_one;
     let mut has_earlier_rules = false;

@@ -23,6 +23,7 @@ use crate::Result;
 use crate::fault::{Step, Variant};
 use crate::project::recipe::Project;
 use crate::sandbox::{Hosts, Image, Limits, Policy, Sandbox, Trouble};
+use crate::storage::cache::Cache;
 use crate::storage::digest;
 use crate::storage::keyed_lock::KeyedLock;
 
@@ -176,6 +177,10 @@ impl Executor {
             void_proofs: OnceCell::new(),
             works_now: OnceCell::new(),
         }
+    }
+
+    pub fn cache(&self) -> &Cache {
+        &self.sandbox.cache
     }
 
     /// From now on, runs get only these of the image's package hosts.

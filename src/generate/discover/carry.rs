@@ -10,6 +10,8 @@ use crate::text::document::{Command, Document, Format};
 
 /// How alike two commands have to be to count as one that was reworded.
 const LEAST_LIKENESS: f32 = 0.6;
+/// If they begin with different words, as they do after a slip in the first.
+const LEAST_LIKENESS_OF_OTHER_TOOL: f32 = 0.75;
 
 /// How many of the nearest lines that could hold a step are read.
 const MOST_PLACES: usize = 50;
@@ -129,13 +131,19 @@ fn carried_quote(
         is_free(command.line(), command.text())
             && others.iter().all(|other| other.text != command.text())
     };
-    let alike = commands
+    let is_alike = |command: &&Command| {
+        let least = if command.text().starts_with(first_word) {
+            LEAST_LIKENESS
+        } else {
+            LEAST_LIKENESS_OF_OTHER_TOOL
+        };
+        !quote.is_worded() && likeness(command) as f32 >= 1000.0 * least
+    };
+    let best = commands
         .iter()
         .filter(is_new)
-        .filter(|command| !quote.is_worded() && command.text().starts_with(first_word));
-    let best = alike
-        .max_by_key(likeness)
-        .filter(|best| likeness(best) as f32 >= 1000.0 * LEAST_LIKENESS)?;
+        .filter(is_alike)
+        .max_by_key(likeness)?;
     Some(Quote {
         line: best.line(),
         text: best.text().to_owned(),

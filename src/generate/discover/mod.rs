@@ -2,6 +2,7 @@
 
 mod bump;
 mod carry;
+mod checking;
 mod list;
 mod outcome;
 mod planning;
@@ -15,6 +16,7 @@ use std::sync::{Arc, Mutex};
 use std::time::{Duration, SystemTime};
 
 use crate::text::day::Day;
+pub(crate) use checking::{Breakage, Checked, Checker, Fixer};
 pub(crate) use list::{Wanted, read_list};
 pub(crate) use outcome::{GivenUp, Reason, RecipeSummary};
 pub(crate) use planning::dry_run::summaries;

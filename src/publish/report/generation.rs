@@ -66,6 +66,13 @@ pub(crate) fn generation(summary: &Summary, out: &Path) -> String {
         summary.runs.executed,
         summary.runs.reused
     );
+    if !summary.unchanged.is_empty() {
+        let names = Vec::from_iter(summary.unchanged.iter().map(String::as_str));
+        text += &format!(
+            "unchanged or retired, and not generated again: {}\n",
+            names.join(", ")
+        );
+    }
     if let Some(usage) = &summary.model {
         text += &format!(
             "model: {usage}; {} proposals broke a rule and were not run\n",

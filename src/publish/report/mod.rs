@@ -3,6 +3,8 @@
 mod added;
 mod audit;
 mod budgets;
+pub(crate) mod changes;
+pub(crate) mod checked;
 mod enconda;
 mod figures;
 mod generation;

@@ -82,14 +82,17 @@ pub(crate) fn junit(report: &Verification, dataset: &str) -> String {
     )
 }
 
+/// So that it cannot end its command, or begin another.
+pub(super) fn as_workflow_text(text: &str) -> String {
+    text.replace('%', "%25")
+        .replace('\r', "%0D")
+        .replace('\n', "%0A")
+}
+
 /// Each stays on one line, so that no text of a dataset becomes a workflow command.
 pub(crate) fn annotations(report: &Verification) -> String {
     let line = |level: &str, title: &str, message: &str| {
-        let message = message
-            .replace('%', "%25")
-            .replace('\r', "%0D")
-            .replace('\n', "%0A");
-        format!("::{level} title={title}::{message}\n")
+        format!("::{level} title={title}::{}\n", as_workflow_text(message))
     };
     let findings = report
         .findings

@@ -6,6 +6,7 @@ pub(super) mod candidate;
 pub(super) mod draft;
 pub(super) mod dry_run;
 pub(super) mod headings;
+pub(super) mod literal;
 pub(super) mod patching;
 pub(super) mod placement;
 pub(super) mod plan;

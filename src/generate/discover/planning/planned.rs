@@ -40,6 +40,8 @@ pub(crate) struct Planned {
     /// A sentence as a repair has it read.
     pub reworded: Option<String>,
     pub role: Role,
+    /// It stands in a block of the set-up, and so is no mere example.
+    pub is_among_set_up: bool,
     pub input: Vec<String>,
     pub ready: Option<String>,
     /// On which its own server listens.
@@ -64,6 +66,7 @@ impl Planned {
             parsed,
             role,
             reworded: None,
+            is_among_set_up: false,
             input: Vec::new(),
             ready: None,
             port: None,

@@ -4,10 +4,10 @@ use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
 use super::checks;
-use super::trial::{Followed, Stuck, Trial, last_lines};
+use super::trial::{Followed, SideSteps, Stuck, Trial, last_lines};
 use crate::Result;
 use crate::ecosystem::Subject;
-use crate::execute::{Conditions, Executor, RecipeFlaw, Run, Stage, explain};
+use crate::execute::{Conditions, Episode, Executor, RecipeFlaw, Run, Stage, explain};
 use crate::generate::discover::GivenUp;
 use crate::generate::discover::Reason;
 use crate::generate::discover::planning::candidate::Candidate;
@@ -197,6 +197,30 @@ impl Search<'_> {
         })
     }
 
+    pub fn trial<'t>(
+        &'t self,
+        episode: &'t mut Episode,
+        candidate: &'t mut Candidate,
+        project: &'t Project,
+    ) -> Trial<'t> {
+        let mut prerequisites = project.recipe.prerequisites.iter();
+        Trial {
+            episode,
+            candidate,
+            project,
+            manual: self.manual,
+            subject: self.subject,
+            may_repair: self.may_repair,
+            side_steps: SideSteps::AreLeftOut,
+            released: self.released,
+            task: self.task,
+            repairs_left: MOST_REPAIRS,
+            stored: None,
+            left_out: Vec::new(),
+            has_package_lists: prerequisites.any(|command| command.ends_with("apt-get update")),
+        }
+    }
+
     /// One container's try. `None` if the candidate needs another.
     async fn follow(
         &self,
@@ -207,23 +231,7 @@ impl Search<'_> {
             Ok(episode) => episode,
             Err(run) => return Ok(Some(Err(given_up(&run, project)))),
         };
-        let mut trial = Trial {
-            episode: &mut episode,
-            candidate,
-            project,
-            manual: self.manual,
-            subject: self.subject,
-            may_repair: self.may_repair,
-            released: self.released,
-            task: self.task,
-            repairs_left: MOST_REPAIRS,
-            stored: None,
-            has_package_lists: project
-                .recipe
-                .prerequisites
-                .iter()
-                .any(|command| command.ends_with("apt-get update")),
-        };
+        let mut trial = self.trial(&mut episode, candidate, project);
         let followed = trial.follow().await;
         let stored = trial.stored;
         let found = match followed {

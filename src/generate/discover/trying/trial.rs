@@ -22,7 +22,7 @@ use crate::project::recipe::{Project, commands};
 use crate::sandbox::Trouble;
 use crate::text::day::Day;
 use crate::text::patterns::captures;
-use crate::text::shell::quote;
+use crate::text::shell::{self, quote};
 
 /// Every proof pays for a test or a use, so a slower one is no step.
 const ASIDE_SECONDS: u32 = 60;
@@ -82,6 +82,41 @@ pub(crate) enum Followed {
     StartAgain,
 }
 
+/// What becomes of a step that the procedure could do without, if it fails.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum SideSteps {
+    AreLeftOut,
+    /// But for an example that needs something of the reader's own.
+    HaveToPass,
+}
+
+impl Stuck {
+    /// Whether it is a use of the project that lacks the reader's own file, host or patience.
+    fn is_an_example(&self) -> bool {
+        let words = self
+            .step
+            .parsed
+            .text()
+            .split([' ', '<', '"', '\'', '='])
+            .skip(1);
+        let mut files = words.filter(|word| word.contains(['.', '/']));
+        let is_missing = |file: &str| {
+            let mut complaints = self.output.lines().filter(|line| line.contains(file));
+            complaints.any(|line| {
+                regex!("(?i)no such file|not (?:exist|found)|cannot (?:find|open)").is_match(line)
+            })
+        };
+        self.step.role == Role::Use
+            && !self.step.is_among_set_up
+            && (!self.refused.is_empty()
+                || self.exit_code.is_none_or(|code| code == TIMED_OUT)
+                || files.any(is_missing)
+                || shell::placeholders(self.step.parsed.text())
+                    .next()
+                    .is_some())
+    }
+}
+
 pub(crate) struct Trial<'a> {
     pub episode: &'a mut Episode,
     /// Its `steps` are those that have passed.
@@ -91,6 +126,7 @@ pub(crate) struct Trial<'a> {
     pub manual: &'a Manual,
     pub subject: &'a Subject<'a>,
     pub may_repair: bool,
+    pub side_steps: SideSteps,
     /// The day as of which the project's dependencies fitted it.
     pub released: Day,
     pub task: &'a Task,
@@ -98,6 +134,8 @@ pub(crate) struct Trial<'a> {
     pub has_package_lists: bool,
     /// What the databases held before the first test ran.
     pub stored: Option<Vec<FoundPromise>>,
+    /// Where each step stands that failed and was left out.
+    pub left_out: Vec<String>,
 }
 
 impl Trial<'_> {
@@ -124,9 +162,15 @@ impl Trial<'_> {
         }
         let may_serve = if step.role == Role::Use { "yes" } else { "''" };
         let script = include_str!("try-aside.sh");
+        let seconds = match (self.side_steps, step.role) {
+            (SideSteps::HaveToPass, Role::Test) => {
+                self.project.recipe.limits.seconds.saturating_sub(5).max(1)
+            }
+            _ => ASIDE_SECONDS,
+        };
         let (code, output) = self
             .shell(&format!(
-                "(set -- {} {ASIDE_SECONDS} {may_serve}\n{script})",
+                "(set -- {} {seconds} {may_serve}\n{script})",
                 quote(&command)
             ))
             .await?;
@@ -256,6 +300,7 @@ impl Trial<'_> {
             refused,
             ..
         } = stuck;
+        self.left_out.push(step.place());
         // They took it further, so a later step or the check may need them.
         for repair in &mut self.candidate.steps[from..] {
             repair.made_for = Some(Arc::new(step.clone()));
@@ -306,7 +351,10 @@ impl Trial<'_> {
             let (step, ended) = match self.settle(step.clone(), &told).await {
                 Ok(Settled::Passed(step)) => (*step, None),
                 Ok(Settled::StartAgain(step)) => (*step, Some(Ok(Followed::StartAgain))),
-                Ok(Settled::Stuck(stuck)) if step.role == Role::Main => {
+                Ok(Settled::Stuck(stuck))
+                    if step.role == Role::Main
+                        || self.side_steps == SideSteps::HaveToPass && !stuck.is_an_example() =>
+                {
                     (step, Some(Ok(Followed::Stuck(stuck))))
                 }
                 Ok(Settled::Stuck(stuck)) => {
