@@ -30,11 +30,11 @@ demo: setup build
 	$(BREAKME) demo --out demo
 
 dataset: setup build
-	$(BREAKME) generate $(HARD_RECIPES:%=repos/%.toml) --out $(HARD) --defaults --force --seed $(SEED) --errors 2,4,8 --instances 10,3,6 --controls
+	$(BREAKME) generate $(HARD_RECIPES:%=repos/%.toml) --out $(HARD) --defaults --seed $(SEED) --errors 2,4,8 --instances 10,3,6 --controls
 	$(BREAKME) subset $(HARD) quick --repo $(QUICK) --level 2 --per-project 2
 
 dataset-core: setup build
-	$(BREAKME) generate $(CORE:%=repos/%.toml) --out datasets/core --defaults --force --preset easy --controls
+	$(BREAKME) generate $(CORE:%=repos/%.toml) --out datasets/core --defaults --preset easy --controls
 
 test: setup
 	cargo test --locked

@@ -98,9 +98,12 @@ pub(super) fn contradiction(
     pooled: &[Fault],
 ) -> Option<String> {
     let fault = &located.fault;
+    // A model may hit on an edit that the pool has under another label.
+    let is_its_own =
+        |other: &&Fault| other.id == fault.id && fault.model.is_none() && other.model.is_none();
     let found = with_mutator(fault)
         .or_else(|| with_steps(fault, proof?, recipe))
         .or_else(|| with_places(located, instance))
-        .or_else(|| with_pool(fault, pooled.iter().find(|other| other.id == fault.id)?))?;
+        .or_else(|| with_pool(fault, pooled.iter().find(is_its_own)?))?;
     Some(format!("the label of fault {} is wrong: {found}", fault.id))
 }

@@ -30,7 +30,7 @@ fn faults<'a>(instances: &[&'a Instance]) -> BTreeMap<&'a str, &'a Fault> {
 }
 
 /// What it does, without where.
-fn wording(fault: &Fault) -> String {
+pub(super) fn wording(fault: &Fault) -> String {
     let edited = fault
         .edits
         .iter()

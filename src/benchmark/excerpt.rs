@@ -105,6 +105,10 @@ impl Excerpt<'_> {
             is_only_chosen: true,
             generator: first.manifest.generator.clone(),
             disclosure: first.manifest.disclosure,
+            retired: sources
+                .values()
+                .flat_map(|(dataset, _)| dataset.manifest.retired.clone())
+                .collect(),
             ..Manifest::new(first.manifest.parameters_of(&one.repo).clone())
         };
         let (mut holders, mut rejected) = (BTreeMap::<&str, Vec<&Dataset>>::new(), Vec::new());

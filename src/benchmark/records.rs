@@ -3,7 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::{
-    Choice, Disclosure, FaultProof, Parameters, Rejection, Retired, Selection, Shard, WorldName,
+    Choice, Disclosure, FaultProof, Instance, Parameters, Rejection, Retired, RetiredKind,
+    Selection, Shard, WorldName,
 };
 use crate::execute::{RecipeProof, Run};
 use crate::fault::Fault;
@@ -88,6 +89,25 @@ impl Manifest {
             checksums: BTreeMap::new(),
             files: BTreeMap::new(),
         }
+    }
+
+    pub fn has_retired_project(&self, repo: &str) -> bool {
+        self.retired
+            .get(repo)
+            .is_some_and(|retired| retired.kind == RetiredKind::Project)
+    }
+
+    pub fn has_retired(&self, instance: &Instance) -> bool {
+        self.retired
+            .iter()
+            .any(|(name, retired)| retired.covers(name, instance))
+    }
+
+    /// Why the instance with this id is gone, if it was retired.
+    pub fn reason_for_retiring(&self, id: &str) -> Option<&str> {
+        let mut all = self.retired.values();
+        all.find(|retired| retired.instances.contains(id))
+            .map(|retired| retired.reason.as_str())
     }
 }
 

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::choice::RATES;
-use super::{Instance, Manifest, Rejected};
+use super::{Instance, Manifest, Rejected, RetiredKind};
 
 /// A dataset's records, apart from its projects' files.
 pub(crate) struct Records {
@@ -36,6 +36,24 @@ impl Records {
             .chain(with_instances)
             .map(str::to_owned)
             .collect()
+    }
+
+    /// For every version that is written, so that no generation brings one back.
+    pub(super) fn leave_out_retired(&mut self) {
+        for (name, retired) in self.manifest.retired.clone() {
+            let is_gone = |instance: &mut Instance| retired.covers(&name, instance);
+            let gone = Vec::from_iter(
+                self.instances
+                    .extract_if(.., is_gone)
+                    .map(|instance| instance.id),
+            );
+            if let Some(own) = self.manifest.retired.get_mut(&name) {
+                own.instances.extend(gone);
+            }
+            if retired.kind == RetiredKind::Project {
+                self.remove_project(&name);
+            }
+        }
     }
 
     /// With its files, and all that the manifest says of it.

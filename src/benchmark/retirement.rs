@@ -3,78 +3,8 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
-
-use super::{Dataset, Instance, Manifest, Records, Writer, verify_or_refuse};
+use super::{Dataset, Retired, RetiredKind, Writer, verify_or_refuse};
 use crate::{Error, Result};
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema, strum::Display)]
-#[serde(rename_all = "kebab-case")]
-#[strum(serialize_all = "kebab-case")]
-pub(crate) enum RetiredKind {
-    Instance,
-    Fault,
-    Project,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-pub(crate) struct Retired {
-    pub kind: RetiredKind,
-    pub reason: String,
-    /// Those that it took with it.
-    pub instances: BTreeSet<String>,
-}
-
-impl RetiredKind {
-    fn names_in(self, instance: &Instance) -> Vec<&String> {
-        match self {
-            Self::Instance => vec![&instance.id],
-            Self::Fault => instance
-                .bare_faults()
-                .into_iter()
-                .map(|fault| &fault.id)
-                .collect(),
-            Self::Project => vec![&instance.repo],
-        }
-    }
-}
-
-impl Manifest {
-    pub fn has_retired_project(&self, repo: &str) -> bool {
-        self.retired
-            .get(repo)
-            .is_some_and(|retired| retired.kind == RetiredKind::Project)
-    }
-
-    /// Why the instance with this id is gone, if it was retired.
-    pub fn reason_for_retiring(&self, id: &str) -> Option<&str> {
-        let mut all = self.retired.values();
-        all.find(|retired| retired.instances.contains(id))
-            .map(|retired| retired.reason.as_str())
-    }
-}
-
-impl Records {
-    /// For every version that is written, so that no generation brings one back.
-    pub(super) fn leave_out_retired(&mut self) {
-        for (name, retired) in self.manifest.retired.clone() {
-            let is_gone =
-                |instance: &mut Instance| retired.kind.names_in(instance).contains(&&name);
-            let gone = Vec::from_iter(
-                self.instances
-                    .extract_if(.., is_gone)
-                    .map(|instance| instance.id),
-            );
-            if let Some(own) = self.manifest.retired.get_mut(&name) {
-                own.instances.extend(gone);
-            }
-            if retired.kind == RetiredKind::Project {
-                self.remove_project(&name);
-            }
-        }
-    }
-}
 
 /// What `given` means: a project's name, or the start of an instance's or a fault's id.
 fn named(dataset: &Dataset, given: &str) -> Result<(RetiredKind, String)> {
@@ -125,17 +55,13 @@ pub(crate) fn retire(folder: &Path, given: &str, reason: &str) -> Result<(String
         return Err(Error::input("say why with --reason; the card will show it"));
     }
     let manifest = Writer::new(folder, &[])?.amend(|records| {
-        let instances = records
+        let new = Retired::new(kind, &name, &dataset.instances);
+        records
             .manifest
             .retired
-            .remove(&name)
-            .map(|earlier| earlier.instances);
-        let retired = Retired {
-            kind,
-            reason,
-            instances: instances.unwrap_or_default(),
-        };
-        records.manifest.retired.insert(name.clone(), retired);
+            .entry(name.clone())
+            .or_insert(new)
+            .reason = reason;
     })?;
     let retired = manifest.retired[&name].clone();
     Ok((name, retired))

@@ -7,11 +7,12 @@ use regex::Regex;
 
 use super::FaultProof;
 use crate::execute::{RecipeProof, Run};
+use crate::project::recipe::BROKEN;
 
 /// Less than a run keeps, so that where its log was cut does not show.
 const LOG_BYTES: usize = 1500;
 
-/// A line with `[` is no sign of a check, and so is never asked of an agent's run.
+/// Patterns, and the marks that take their place.
 static VARYING: LazyLock<Vec<(Regex, &str)>> = LazyLock::new(|| {
     let rules = [
         (
@@ -49,11 +50,19 @@ static VARYING: LazyLock<Vec<(Regex, &str)>> = LazyLock::new(|| {
 });
 
 fn steady_log(log: &str) -> String {
+    // A promise is known by its very words.
+    let (log, promise) = log.split_at(log.rfind(BROKEN).unwrap_or(log.len()));
     let mut log = log.to_owned();
     for (pattern, replacement) in VARYING.iter() {
         log = pattern.replace_all(&log, *replacement).into_owned();
     }
+    log += promise;
     let mut lines = Vec::from_iter(log.lines());
+    // The programs of a pipeline complain in any order.
+    let is_complaint = |line: &str| line.ends_with("not found");
+    lines
+        .chunk_by_mut(|one, next| is_complaint(one) && is_complaint(next))
+        .for_each(<[_]>::sort_unstable);
     lines.dedup_by(|later, earlier| later == earlier && *later == "[progress]");
     let log = lines.join("\n");
     let tail = &log[log.ceil_char_boundary(log.len().saturating_sub(LOG_BYTES))..];
@@ -114,6 +123,10 @@ mod tests {
     #[test]
     fn two_runs_of_one_command_give_one_log() {
         for [one, other] in [
+            [
+                "sed: not found\ntr: not found",
+                "tr: not found\nsed: not found",
+            ],
             ["Ran 2 tests in 0.003s", "Ran 2 tests in 10.250s"],
             [
                 "1/2 Test #1: io ...   Passed    0.01 sec",
@@ -150,6 +163,8 @@ mod tests {
         }
         let kept = "kelp 1.2.3 needs Python 3.12: 0.84 m, see /tmp/settings.ini:12:5";
         assert_eq!(steady_log(kept), kept);
+        let promise = format!("{BROKEN}it answers in 5 seconds");
+        assert_eq!(steady_log(&promise), promise);
         let long = "a line\n".repeat(280);
         assert_eq!(steady_log(&long[1..]), steady_log(&long[3..]));
     }

@@ -31,6 +31,8 @@ pub(crate) struct Changes<'a> {
     pub labels: BTreeMap<&'a str, Vec<FieldChange>>,
     /// By project, likewise.
     pub recipes: BTreeMap<&'a str, Vec<FieldChange>>,
+    /// By project that has or had options of its own, likewise.
+    pub options: BTreeMap<&'a str, Vec<FieldChange>>,
     /// Why each of the removed instances that were retired has gone.
     pub retired: BTreeMap<&'a str, &'a str>,
     /// Recipes, proofs, documents and sources that both have, with other content.
@@ -136,7 +138,26 @@ impl<'a> Changes<'a> {
         let retired = only_before
             .keys()
             .filter_map(|id| Some((*id, later.manifest.reason_for_retiring(id)?)));
+        let has_own_options = |repo: &&str| {
+            [earlier, later]
+                .iter()
+                .any(|dataset| dataset.manifest.other_parameters.contains_key(*repo))
+        };
+        let options = earlier_projects
+            .keys()
+            .copied()
+            .filter(has_own_options)
+            .map(|repo| {
+                (
+                    repo,
+                    fields::changes(
+                        earlier.manifest.parameters_of(repo),
+                        later.manifest.parameters_of(repo),
+                    ),
+                )
+            });
         Self {
+            options: options.filter(|(_, changes)| !changes.is_empty()).collect(),
             labels: labels.collect(),
             recipes: recipes.collect(),
             retired: retired.collect(),

@@ -24,7 +24,7 @@ pub(super) struct Check {
     /// A folder, an archive, a git address or a package, as for `add` [default: the recipe's source, or this folder]
     source: Option<String>,
     /// The document to start at, from the project's top folder [default: its README]
-    #[arg(long, value_name = "PATH")]
+    #[arg(long, value_name = "PATH", conflicts_with = "recipe")]
     document: Option<String>,
     /// A command that has to pass after the steps [default: the documents' tests, or a use of the project]
     #[arg(long, value_name = "COMMAND")]

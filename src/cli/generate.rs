@@ -29,7 +29,7 @@ pub(super) struct Generate {
     /// The dataset folder; its other projects, and those that have not changed, stay as they are
     #[arg(long, value_name = "DATASET")]
     out: PathBuf,
-    /// Start from the default options, not from those that the dataset remembers
+    /// Start from the default options, not from those that the dataset remembers; implies --force
     #[arg(long)]
     defaults: bool,
     /// Also generate the projects whose recipe, source and options have not changed
@@ -94,6 +94,16 @@ impl Generate {
             .transpose()
     }
 
+    fn renewal(&self) -> Renewal {
+        // The dataset does not say for each project what it disclosed, or how its model was set up.
+        let sets_disclosure =
+            self.defaults || self.documents || self.no_documents || self.hosts || self.no_hosts;
+        match self.force || sets_disclosure || self.mix.names_a_model() {
+            true => Renewal::All,
+            false => Renewal::Changed,
+        }
+    }
+
     fn disclosure(&self, earlier: &Manifest) -> Disclosure {
         let earlier = earlier.disclosure.unwrap_or_default();
         Disclosure {
@@ -142,9 +152,10 @@ impl Generate {
         let model = model_injector
             .as_ref()
             .map(|model_injector| &model_injector.model);
+        let named = model.filter(|_| self.mix.names_a_model() || self.model.is_named());
         let parameters_from = |earlier| {
             self.mix
-                .applied_to(earlier, model.map(|model| &model.settings.name))
+                .applied_to(earlier, named.map(|model| &model.settings.name))
         };
         let (parameters, recipes) = (
             parameters_from(&earlier.parameters)?,
@@ -158,12 +169,7 @@ impl Generate {
         other_parameters.retain(|_, own| *own != parameters);
         let request = Request {
             other_parameters,
-            // A model that is asked for by name may have other prompts or settings.
-            renewal: if self.force || self.mix.names_a_model() {
-                Renewal::All
-            } else {
-                Renewal::Changed
-            },
+            renewal: self.renewal(),
             shard: self.shard,
             disclosure: self.disclosure(&earlier),
             model_injector: model_injector.as_ref(),

@@ -178,7 +178,11 @@ async fn prove_first(
                 troubled.run.outcome
             )));
         }
-        if let Some(instance) = world.instances.pop() {
+        if let Some(instance) = world
+            .instances
+            .pop()
+            .filter(|instance| !dataset.manifest.has_retired(instance))
+        {
             let (whole, proofs) = (instance.whole(), &mut world.proofs);
             let parts = whole.parts().into_iter();
             let combinations = parts

@@ -324,6 +324,7 @@ impl<'a> Hardener<'a> {
             offered: vec![name.clone()],
             disclosure: Some(disclosure),
             licences: [(name.clone(), work.project.checkout.licence())].into(),
+            retired: self.lesson.dataset.manifest.retired.clone(),
             choices: self.lesson.dataset.manifest.choices.clone(),
             ..Manifest::new(work.parameters.clone())
         };

@@ -254,15 +254,16 @@ pub(super) async fn one_recipe(
     conditions: &Conditions,
 ) -> Result<RecipeResult> {
     let (task, parameters) = (Task::new(&file.name), request.parameters_of(&file.name));
-    if let (Some(model), None) = (
-        parameters
-            .injector
-            .as_ref()
-            .or(parameters.reviewer.as_ref()),
-        request.model_injector,
-    ) {
+    let connected = request
+        .model_injector
+        .map(|injector| &injector.model.settings.name);
+    let wanted = parameters
+        .injector
+        .as_ref()
+        .or(parameters.reviewer.as_ref());
+    if let Some(model) = wanted.filter(|_| wanted != connected) {
         return Err(Error::Input(format!(
-            "{}: the dataset's options have the model {model}; set its key or address, or give --defaults and other options",
+            "{}: the dataset's options have the model {model}; set its key or address, name it with --model, or give --defaults and other options",
             file.path.display()
         )));
     }

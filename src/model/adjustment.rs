@@ -133,7 +133,7 @@ impl Adjustments {
             .filter(|number| (SMALLEST_CAP..cap).contains(number))
             .max();
         match api {
-            _ if !numbers.contains(&cap) && !(is_blamed(name) && lower.is_some()) => None,
+            _ if !(numbers.contains(&cap) || is_blamed(name) && lower.is_some()) => None,
             // It is the one API that needs a cap.
             Api::Anthropic => lower.map(|most| Adjustment::LowerCap(Some(most))),
             Api::Openai | Api::Responses => Some(Adjustment::LowerCap(None)),

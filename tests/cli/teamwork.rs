@@ -167,6 +167,31 @@ fn each_change_is_small_and_ci_judges_it_rightly() {
     assert_eq!(place.shell("git -C windows status --short dataset"), "");
 }
 
+#[test]
+fn options_that_are_given_for_one_project_are_its_own() {
+    let place = place_with_docker!();
+    start_with_mill(&place);
+    add_project(&place, "kiln");
+    generate(&place, "").assert(0, "4 instances");
+    place.shell("cp -r team/dataset base");
+    let of_kiln = |flag: &str| {
+        place.breakme(&format!(
+            "generate team/repos/kiln.toml --out=team/dataset {flag}"
+        ))
+    };
+    of_kiln("--instances=1").assert(0, "1 instances");
+    generate(&place, "").assert(0, "3 instances");
+    place
+        .breakme("diff base team/dataset")
+        .assert(0, "options of kiln\n    -instances: 2\n    +instances: 1\n");
+    of_kiln("--no-documents").assert(0, "");
+    generate(&place, "--no-documents").assert(0, "3 instances");
+    assert_eq!(
+        place.shell("find team/dataset -path '*/documents/*' -type f"),
+        ""
+    );
+}
+
 /// Edits the first instance, and computes every hash again.
 fn relabel(place: &Place, dataset: &str, from: &str, to: &str) {
     let file = format!("{dataset}/instances.jsonl");
@@ -205,10 +230,8 @@ fn a_label_that_its_edit_does_not_bear_out_is_a_finding() {
     ] {
         place.shell("rm -rf edited; cp -r d edited");
         relabel(&place, "edited", from, to);
-        place
-            .breakme("verify edited")
-            .assert(1, finding)
-            .assert(1, "failed verification: 1 ");
+        let outcome = place.breakme("verify edited");
+        assert!(!outcome.assert(1, finding).stdout.contains("checksum"));
     }
     place.shell("cp -r d crlf; cd crlf; sed -i 's/$/\\r/' *.json* */*.json */*.toml");
     place
@@ -250,6 +273,11 @@ fn a_project_that_is_broken_today_blocks_no_other_and_can_be_taken_out() {
         "{instances}"
     );
     assert_eq!(place.shell("ls team/dataset/proofs"), "kiln.json");
+
+    // This gives every fault another id.
+    place.edit("team/repos/kiln/README.md", "# kiln", "# Kiln");
+    generate(&place, "").assert(0, "2 instances");
+    assert_ne!(place.read("team/dataset/instances.jsonl"), instances);
     place
         .breakme("verify team/dataset --recipes=team/repos")
         .assert(0, "2 instances verified");

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::expectation::Expectation;
 use crate::text::shell::quote;
 
-const BROKEN: &str = "breakme: this promise is not kept: ";
+pub(crate) const BROKEN: &str = "breakme: this promise is not kept: ";
 
 /// The evaluator's own test that the environment works.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]

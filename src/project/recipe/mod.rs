@@ -15,7 +15,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-pub(crate) use check::{Check, Promise};
+pub(crate) use check::{BROKEN, Check, Promise};
 pub(crate) use file::{Origin, Recipe, Start, User};
 pub(crate) use rewrite::rewritten;
 pub(crate) use workspace::{PARENT, Workspace};

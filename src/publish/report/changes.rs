@@ -130,6 +130,7 @@ fn parts(changes: &Changes<'_>, later: &Dataset) -> Result<Vec<Part>> {
             detail: fields(changed),
         }))
     };
+    parts.extend(of_fields("options of", &changes.options));
     parts.extend(of_fields("recipe of", &changes.recipes));
     parts.extend(
         changes

@@ -221,7 +221,8 @@ impl Checker<'_> {
         }
         let source = recipe_files::source_from(self.repos, checkout, Path::new(""))?;
         let (file, known) = recipe_files::file_for(self.repos, name, &source, checkout);
-        Ok(known.map(|recipe| (file.name, recipe)))
+        let is_wanted = |recipe: &Recipe| self.document.is_none_or(|path| path == recipe.document);
+        Ok(known.filter(is_wanted).map(|recipe| (file.name, recipe)))
     }
 
     /// `base` is what the path of `source` is relative to.

@@ -162,8 +162,8 @@ impl Trial<'_> {
         }
         let may_serve = if step.role == Role::Use { "yes" } else { "''" };
         let script = include_str!("try-aside.sh");
-        let seconds = match (self.side_steps, step.role) {
-            (SideSteps::HaveToPass, Role::Test) => {
+        let seconds = match self.side_steps {
+            SideSteps::HaveToPass if step.role == Role::Test || step.is_among_set_up => {
                 self.project.recipe.limits.seconds.saturating_sub(5).max(1)
             }
             _ => ASIDE_SECONDS,
