@@ -17,7 +17,9 @@ fn file(cache: &Cache, project: &Project) -> PathBuf {
 /// It serves only forecasts, so a failure to write is none.
 pub(super) fn note(cache: &Cache, project: &Project, run: &Run) {
     let seconds = run.milliseconds.iter().sum::<u64>() as f64 / 1000.0;
-    store::write_to_cache(&file(cache, project), store::to_json(&seconds)).ok();
+    if self::seconds(cache, project).is_none() {
+        store::write_to_cache(&file(cache, project), store::to_json(&seconds)).ok();
+    }
 }
 
 pub(super) fn seconds(cache: &Cache, project: &Project) -> Option<f64> {

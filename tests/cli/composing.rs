@@ -19,7 +19,13 @@ fn generate(place: &Place, flags: &[&str]) -> Vec<Value> {
     place.write("mill/Makefile", "all:\ncheck:\n");
     let mutators = "--mutators=wrong-directory,unexported-variable,unknown-target";
     place
-        .run(&[&["generate", "mill.toml", "--out=d", mutators], flags].concat())
+        .run(
+            &[
+                &["generate", "mill.toml", "--out=d", "--defaults", mutators],
+                flags,
+            ]
+            .concat(),
+        )
         .assert(0, "");
     place.run(&["verify", "d"]).assert(0, "instances verified");
     place.read_lines("d/instances.jsonl")

@@ -256,7 +256,9 @@ fn verdicts_by_an_earlier_check_are_not_used_and_a_lost_instance_is_named() {
     );
 
     place.edit("mill.toml", "test -e", "test -f");
-    place.generate_small("mill.toml").assert(0, "1 instances");
+    place
+        .generate_small("mill.toml --defaults")
+        .assert(0, "1 instances");
     let scores = place
         .breakme("score d run --json")
         .assert(0, "instances that the dataset does not have")

@@ -126,7 +126,7 @@ fn progress_and_colour_suit_where_they_go() {
         "test -f out/made",
         "",
     );
-    let generate = "generate mill.toml --out=d --errors=1 --mutators=wrong-directory";
+    let generate = "generate mill.toml --out=d --errors=1 --mutators=wrong-directory --force";
     let stage = "mill: proving the recipe";
     let bars = on_terminal(&place, "NO_COLOR=1", generate);
     assert!(

@@ -72,9 +72,9 @@ fn regenerating_one_project_leaves_the_rest_and_every_note() {
     assert_eq!(hashes(&place, "d"), before);
     place
         .generate_small("d/recipes/mill.toml")
-        .assert(0, "1 instances");
+        .assert(0, "2 instances");
     assert!(place.read("d/recipes/mill.toml").contains("Mondays"));
-    place.breakme("verify d").assert(0, "2 instances verified");
+    place.breakme("verify d").assert(0, "3 instances verified");
 
     place.edit("d/instances.jsonl", "\"E4\"", "\"E8\"");
     place

@@ -319,6 +319,12 @@ fn no_cell_of_a_sheet_is_a_formula() {
             })
     });
     place.seal_instances("d", &records);
+    // Only a fix that was run may differ from the recipe's step.
+    let mut proofs = place.read_json("d/proofs/wordfreq.json");
+    proofs["faults"][faults[0]["id"].as_str().unwrap()]["fixed"] =
+        proofs["recipe"]["fresh"].clone();
+    place.write("d/proofs/wordfreq.json", proofs.to_string());
+    place.seal("d", "proofs/wordfreq.json");
     place
         .run(&["export", "csv", "d", "--out=sheet"])
         .assert(0, "8 instances");
