@@ -49,7 +49,7 @@ class BreakmeTask(vf.Task[BreakmeData, BreakmeState, BreakmeTaskConfig]):
     def toolsets(cls, config: BreakmeTaskConfig) -> list[vf.Toolset[Any, Any]]:
         return [Shell(vf.ToolsetConfig())] if config.turns > 1 else []
 
-    async def setup(self, trace: Trace, runtime: vf.Runtime) -> None:
+    async def setup(self, trace: Trace, runtime: vf.Runtime) -> None:  # type: ignore[override]  # It has our state.
         # The tool's server runs in another folder.
         if cache := os.environ.get("BREAKME_CACHE"):
             os.environ["BREAKME_CACHE"] = os.path.abspath(cache)
