@@ -113,6 +113,11 @@ impl Default for Parameters {
 }
 
 impl Parameters {
+    /// The name of the model that injects or reviews, if one does.
+    pub fn model(&self) -> Option<&str> {
+        self.injector.as_deref().or(self.reviewer.as_deref())
+    }
+
     pub fn of(preset: Preset) -> Self {
         match preset {
             Preset::Easy => Self::default(),

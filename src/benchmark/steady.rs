@@ -91,13 +91,11 @@ fn steady(mut run: Run, recipe: &RecipeProof) -> Run {
 }
 
 /// The log of a run that passed only repeats the recipe's.
-pub(crate) fn steady_and_brief(run: Run, recipe: &RecipeProof) -> Run {
-    let log = if run.passed() {
-        String::new()
-    } else {
-        run.log.clone()
-    };
-    steady(Run { log, ..run }, recipe)
+pub(crate) fn steady_and_brief(mut run: Run, recipe: &RecipeProof) -> Run {
+    if run.passed() {
+        run.log.clear();
+    }
+    steady(run, recipe)
 }
 
 pub(crate) fn steady_recipe(mut proof: RecipeProof) -> RecipeProof {

@@ -120,9 +120,10 @@ impl<'a> Changes<'a> {
                 faults.insert(repo, changes);
             }
         }
-        let labels = kept()
+        let labels: BTreeMap<_, _> = kept()
             .filter(|(_, was, now)| was != now)
-            .map(|(id, was, now)| (id, fields::changes(was, now)));
+            .map(|(id, was, now)| (id, fields::changes(was, now)))
+            .collect();
         let recipes = later
             .manifest
             .files
@@ -158,7 +159,8 @@ impl<'a> Changes<'a> {
             });
         Self {
             options: options.filter(|(_, changes)| !changes.is_empty()).collect(),
-            labels: labels.collect(),
+            reclassified: labels.keys().copied().collect(),
+            labels,
             recipes: recipes.collect(),
             retired: retired.collect(),
             added: only_in(&only_after, &before),
@@ -166,10 +168,6 @@ impl<'a> Changes<'a> {
             carried,
             faults,
             kept: kept().count(),
-            reclassified: kept()
-                .filter(|(_, was, now)| was != now)
-                .map(|(id, ..)| id)
-                .collect(),
             files: files.map(|(path, _)| path.as_str()).collect(),
             parameters: parameters
                 .map(|name| (name.clone(), [was[name].clone(), now[name].clone()]))

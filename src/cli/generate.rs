@@ -73,7 +73,7 @@ impl Generate {
         let mut all = [&earlier.parameters]
             .into_iter()
             .chain(earlier.other_parameters.values());
-        let remembered = all.find_map(|own| own.injector.as_deref().or(own.reviewer.as_deref()));
+        let remembered = all.find_map(Parameters::model);
         let seed = self.mix.applied_to(&earlier.parameters, None)?.seed;
         let connect = || {
             self.model

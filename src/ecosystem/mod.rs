@@ -38,7 +38,7 @@ pub(crate) use lookup::missing_names::steps_with_missing_names;
 pub(crate) use lookup::{build_dependencies, drifters, respellings};
 pub(crate) use python::{pinning, suspects};
 
-pub(crate) use interface::{REMOVAL, Walk, entered, is_stand_in, split_at_checkout};
+pub(crate) use interface::{REMOVAL, TIMED_OUT, Walk, entered, is_stand_in, split_at_checkout};
 
 pub(crate) use lookup::{find_halves, is_nested_manifest, owner_of_package, sets_projects_up};
 

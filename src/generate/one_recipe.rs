@@ -256,12 +256,8 @@ pub(super) async fn one_recipe(
     let (task, parameters) = (Task::new(&file.name), request.parameters_of(&file.name));
     let connected = request
         .model_injector
-        .map(|injector| &injector.model.settings.name);
-    let wanted = parameters
-        .injector
-        .as_ref()
-        .or(parameters.reviewer.as_ref());
-    if let Some(model) = wanted.filter(|_| wanted != connected) {
+        .map(|injector| injector.model.settings.name.as_str());
+    if let Some(model) = parameters.model().filter(|model| Some(*model) != connected) {
         return Err(Error::Input(format!(
             "{}: the dataset's options have the model {model}; set its key or address, name it with --model, or give --defaults and other options",
             file.path.display()

@@ -6,13 +6,13 @@ use std::time::Duration;
 use serde::Serialize;
 use tokio::runtime::Handle;
 
+use crate::ecosystem::TIMED_OUT;
 use crate::evaluate::agent;
 use crate::execute;
 use crate::sandbox::{Limit, Trouble};
 use crate::{Error, Result};
 
-/// What `timeout` and the shell give for a command that was stopped, and for one that was killed.
-const TIMED_OUT: i32 = 124;
+/// What the shell gives for a command that was killed.
 const KILLED: i32 = 137;
 
 /// What came of a command.

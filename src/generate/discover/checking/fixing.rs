@@ -1,6 +1,6 @@
 //! A model's fix for documents that do not work. It counts only once they work with it.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use regex::regex;
 use serde::Deserialize;
@@ -122,7 +122,9 @@ impl Fixer {
             .iter()
             .filter_map(|step| step.split(':').next());
         let documents = Documents::from_iter(
-            paths.filter_map(|path| Some((path.to_owned(), checkout.exact_text_at(path)?))),
+            BTreeSet::from_iter(paths)
+                .into_iter()
+                .filter_map(|path| Some((path.to_owned(), checkout.exact_text_at(path)?))),
         );
         let numbered = Vec::from_iter(
             documents

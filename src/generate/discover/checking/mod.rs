@@ -18,7 +18,7 @@ use super::trying::checks;
 use super::trying::search::{Search, given_up};
 use super::trying::trial::{Followed, SideSteps, Stuck, last_lines};
 use super::{recipe_files, release_day};
-use crate::ecosystem::Subject;
+use crate::ecosystem::{Subject, TIMED_OUT};
 use crate::execute::{Conditions, Episode};
 use crate::progress::Task;
 use crate::project::recipe::{Recipe, RecipeFile};
@@ -85,7 +85,9 @@ impl Breakage {
 
     fn of(stuck: &Stuck) -> Self {
         let mut problem = match stuck.exit_code {
-            None | Some(124) => "ran out of time; raise --timeout if it is only slow".to_owned(),
+            None | Some(TIMED_OUT) => {
+                "ran out of time; raise --timeout if it is only slow".to_owned()
+            }
             Some(code) => format!("failed with exit code {code}"),
         };
         for refusal in &stuck.refused {

@@ -59,7 +59,7 @@ fn is_done_already(item: &Item) -> bool {
             .any(|call| ["tar", "unzip"].contains(&call.tool.as_str()))
 }
 
-/// Whether `item` belongs with `steps`, which lack it.
+/// Whether `item`, which a reader types, belongs with the candidate's steps and is not among them.
 fn is_missed(item: &Item, page: &Page, candidate: &Candidate) -> bool {
     let own = candidate
         .steps
@@ -84,8 +84,7 @@ fn is_missed(item: &Item, page: &Page, candidate: &Candidate) -> bool {
             .calls
             .iter()
             .any(|call| ecosystem::sets_projects_up(&call.tool));
-    is_typed(item)
-        && !is_done_already(item)
+    !is_done_already(item)
         && !own
             .filter_map(Planned::written)
             .any(|written| written.span().contains(&item.command.span().start))
@@ -129,20 +128,9 @@ fn add_missed(candidate: &mut Candidate) {
         }
     }
     // Whatever stands in a block of the set-up is a step of it, and no example.
+    let setting_up = candidate.steps.iter().filter(|step| sets_up(step));
     let blocks = Vec::from_iter(
-        candidate
-            .steps
-            .iter()
-            .filter(|step| sets_up(step))
-            .filter_map(item_of)
-            .cloned()
-            .zip(
-                candidate
-                    .steps
-                    .iter()
-                    .filter(|step| sets_up(step) && item_of(step).is_some())
-                    .map(|step| step.page.path.clone()),
-            ),
+        setting_up.filter_map(|step| Some((item_of(step)?.clone(), step.page.path.clone()))),
     );
     for step in &mut candidate.steps {
         let is_among = |item: &Item| {

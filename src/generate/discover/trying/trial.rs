@@ -11,6 +11,7 @@ use regex::regex;
 use super::checks;
 use super::mending::Mended;
 use super::prompts;
+use crate::ecosystem::TIMED_OUT;
 use crate::ecosystem::promises::FoundPromise;
 use crate::ecosystem::{Purpose, Remedy, Subject};
 use crate::execute::Episode;
@@ -26,7 +27,6 @@ use crate::text::shell::{self, quote};
 
 /// Every proof pays for a test or a use, so a slower one is no step.
 const ASIDE_SECONDS: u32 = 60;
-const TIMED_OUT: i32 = 124;
 const MOST_INPUTS: usize = 8;
 
 /// A step that failed, whatever was tried.
